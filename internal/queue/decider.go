@@ -1,0 +1,160 @@
+package queue
+
+import "fmt"
+
+// A Decider turns calls into facts. Each of its methods reads the state,
+// refuses or decides, appends facts to the open batch and has the state apply
+// them. A method that returns an error has changed nothing, except that it may
+// have run timers that were due.
+//
+// There is one Decider for each term, and it is not safe for concurrent use.
+type Decider struct {
+	// Moment is the time of the call. The owner sets it; Now never goes back.
+	Moment
+
+	state *State
+	term  uint64
+
+	facts     writer
+	start     uint64 // position of facts[0]
+	factStart int
+
+	schedule sorted[struct{}] // queues, by when their next timer is due and id
+	changed  []*queue
+	events   []Event
+
+	// Scratch space, so that the steady path allocates nothing.
+	seqs    []uint64
+	picks   []message
+	targets []target
+}
+
+// An Event tells a front of a change that its connections have to follow.
+type Event struct {
+	What Change
+	Kind Kind
+	Name string
+}
+
+// Change is what an Event reports.
+type Change uint8
+
+// The changes.
+const (
+	Created Change = iota
+	Dropped
+	Purged
+)
+
+// NewDecider takes charge of a state. The first batch will lie at start.
+func NewDecider(state *State, term, start uint64) *Decider {
+	d := &Decider{Moment: state.Clock(), state: state, term: term, start: start}
+	state.touched = func(q *queue) {
+		if !q.changed {
+			q.changed, d.changed = true, append(d.changed, q)
+		}
+	}
+	for _, q := range state.byID {
+		q.due, q.changed = 0, false
+		d.reschedule(q)
+	}
+	return d
+}
+
+// Pending returns the size of the open batch.
+func (d *Decider) Pending() int { return len(d.facts) }
+
+// End returns the position just past the open batch.
+func (d *Decider) End() uint64 { return d.start + uint64(len(d.facts)) }
+
+// Seal closes the open batch with the time and returns it. The next one is
+// built in spare and will lie gap bytes after it.
+func (d *Decider) Seal(spare []byte, gap int) []byte {
+	d.factStart = len(d.facts)
+	d.facts.number(uint64(factClock))
+	d.facts.time(d.Now)
+	d.facts.signed(d.Wall)
+	d.apply()
+	sealed := d.facts
+	d.start, d.facts = d.End()+uint64(gap), spare[:0]
+	return sealed
+}
+
+// NextChanged returns, once, each queue that facts have touched, so that its
+// waiting receivers can try again. Call it until it runs out after every call:
+// it also keeps the timers' schedule.
+func (d *Decider) NextChanged() (name string, found bool) {
+	for len(d.changed) > 0 {
+		last := len(d.changed) - 1
+		q := d.changed[last]
+		d.changed[last], d.changed, q.changed = nil, d.changed[:last], false
+		if d.reschedule(q); q.Kind == Queue {
+			return q.Name, true
+		}
+	}
+	return "", false
+}
+
+// TakeEvents returns the events since it was last called.
+func (d *Decider) TakeEvents() []Event {
+	events := d.events
+	d.events = nil
+	return events
+}
+
+// begin starts a fact about q; apply ends it.
+func (d *Decider) begin(kind factKind, q *queue) *writer {
+	d.factStart = len(d.facts)
+	d.facts.number(uint64(kind))
+	d.facts.number(q.ID)
+	return &d.facts
+}
+
+func (d *Decider) apply() {
+	if err := d.state.Apply(d.facts[d.factStart:], d.start+uint64(d.factStart)); err != nil {
+		// Going on would write a log that cannot be replayed.
+		panic(fmt.Sprintf("queue: a fact that was just decided does not apply: %v", err))
+	}
+}
+
+// open finds a queue or topic and runs one step of its timers.
+func (d *Decider) open(kind Kind, name string) (*queue, error) {
+	q, err := d.state.lookup(kind, name)
+	if err == nil && (q.changed || q.due != 0 && q.due <= d.Now) {
+		d.step(q)
+	}
+	return q, err
+}
+
+func (d *Decider) remove(q *queue, why cause, seqs []uint64) {
+	if len(seqs) > 0 {
+		w := d.begin(factRemove, q)
+		w.number(uint64(why))
+		w.runs(seqs)
+		d.apply()
+	}
+}
+
+// giveBack makes messages ready, or with a time that is not zero, delayed.
+func (d *Decider) giveBack(q *queue, why cause, until Time, lastError string, seqs ...uint64) {
+	if len(seqs) > 0 {
+		w := d.begin(factReturn, q)
+		w.number(uint64(why))
+		w.time(until)
+		w.text(lastError)
+		w.runs(seqs)
+		d.apply()
+	}
+}
+
+func (d *Decider) move(q *queue, why cause, at Time, seqs []uint64, targets ...target) {
+	for _, t := range targets {
+		t.queue.movedAt = d.End()
+	}
+	w := d.begin(factMove, q)
+	w.number(uint64(why))
+	w.time(at)
+	w.targets(targets)
+	w.runs(seqs)
+	d.apply()
+}

@@ -1,0 +1,32 @@
+package queue
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Every refusal of a call matches one of these with [errors.Is]. Its own text
+// names the cause and is fit to show to the caller.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrInvalid  = errors.New("invalid")
+	ErrTooLarge = errors.New("too large")
+	ErrFull     = errors.New("queue is at its cap")
+	ErrLimit    = errors.New("limit reached")
+	ErrConflict = errors.New("conflict")
+)
+
+// ErrCorrupt marks facts, checkpoints and records that cannot be what vowq wrote.
+var ErrCorrupt = errors.New("corrupt")
+
+type refusal struct {
+	kind error
+	text string
+}
+
+func (r *refusal) Error() string { return r.text }
+func (r *refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return &refusal{kind, fmt.Sprintf(format, args...)}
+}

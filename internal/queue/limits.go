@@ -1,0 +1,40 @@
+package queue
+
+import "time"
+
+const day = 24 * time.Hour
+
+// Defaults of the native API. Each front has its own for the queues it creates.
+const (
+	DefaultVisibility  = 30 * time.Second
+	DefaultKeyWindow   = 5 * time.Minute
+	DefaultMessageSize = 1 << 20
+)
+
+// Limits of the core. A front may set lower ones.
+const (
+	MaxNameLength    = 256
+	MaxQueues        = 100_000 // and as many topics
+	MaxSubscriptions = 10_000  // of one topic
+	MaxSettingsSize  = 512 << 10
+
+	MaxMessageSize = 32 << 20 // the highest that a queue's setting goes
+	MaxAttributes  = 256      // of one message
+	MaxKeyLength   = 1024     // also of a group
+	MaxErrorLength = 4096     // longer error texts are cut
+	MaxSendCount   = 1 << 20
+	MaxSendSize    = 64 << 20
+
+	MaxReceiveCount = 10_000   // also of one peek and one settling
+	MaxReceiveSize  = 16 << 20 // exceeded only by a single message
+
+	MaxHold      = 12 * time.Hour
+	MaxDelay     = 365 * day
+	MaxRetention = 10 * 365 * day
+	MaxKeyWindow = 7 * day
+	MinRate      = 0.001
+	MaxRate      = 1_000_000
+)
+
+// maxStep bounds the messages that one step of background work touches.
+const maxStep = 2048

@@ -1,0 +1,227 @@
+package queue
+
+import (
+	"cmp"
+	"time"
+)
+
+// A Want is what a receiver asks for.
+type Want struct {
+	Max int // 1 to MaxReceiveCount
+
+	// Visibility replaces the queue's timeout if it is above zero or
+	// NoQueueVisibility is set.
+	Visibility        time.Duration
+	NoQueueVisibility bool
+
+	HoldLimit time.Duration // zero means MaxHold
+}
+
+// A Delivery is a message as a receive or a peek shows it.
+type Delivery struct {
+	Content // filled in by whoever reads the record
+
+	ID       ID
+	Receipt  Receipt // zero in a peek
+	Sequence uint64  // rises with each arrival in this queue
+	Status   Status
+	Attempts uint32
+
+	Until          time.Time // the deadline or the end of the delay, if it is hidden
+	FirstReady     time.Time
+	FirstDelivered time.Time // zero if never
+
+	LastError string
+	Source    string // the queue that it was dead-lettered from
+	Redrives  uint16 // how often a redrive has made it new
+	Wrapped   bool   // see Subscription.Wrapped
+
+	Position uint64 // of its record in the log
+	Size     uint32 // of its record
+}
+
+// Received is the result of a receive.
+type Received struct {
+	Deliveries []Delivery
+	// Needs is a position that has to be committed before the receiver may
+	// see the deliveries.
+	Needs uint64
+	// RetryAt, after an empty receive, is when to try again even if no fact
+	// touches the queue. It is not after now if work was left for another step.
+	RetryAt Time
+	// Capped says that the receive is empty because of MaxInFlight.
+	Capped bool
+}
+
+// maxDeadLetterRounds bounds one receive's search among worn-out messages.
+const maxDeadLetterRounds = 32
+
+func (w *Want) check() error {
+	if w.Max < 1 || w.Max > MaxReceiveCount {
+		return refuse(ErrInvalid, "a receive takes 1 to %d messages, not %d", MaxReceiveCount, w.Max)
+	}
+	return cmp.Or(checkPeriod("visibility timeout", w.Visibility, MaxHold), checkPeriod("hold limit", w.HoldLimit, MaxHold))
+}
+
+// Receive holds as many ready messages as it may, and appends them to into.
+func (d *Decider) Receive(name string, want Want, into []Delivery) (Received, error) {
+	got := Received{Deliveries: into, RetryAt: Never}
+	if err := want.check(); err != nil {
+		return got, err
+	}
+	q, err := d.open(Queue, name)
+	if err != nil || q.Settings.Paused {
+		return got, err
+	}
+	if q.retentionDue() <= d.Now || !q.deliverable() && q.hiddenDue() <= d.Now {
+		got.RetryAt = d.Now
+		return got, nil
+	}
+	if !q.deliverable() {
+		return got, nil
+	}
+	limit, slot := want.Max, d.Now
+	if q.Settings.MaxInFlight > 0 {
+		if limit = min(limit, q.Settings.MaxInFlight-q.count(InFlight)); limit <= 0 {
+			got.Capped = true
+			return got, nil
+		}
+	}
+	if rate := q.Settings.Rate; rate > 0 {
+		var free int
+		if free, slot = slots(rate, q.PacedAt, d.Now); free == 0 {
+			got.RetryAt = slot
+			return got, nil
+		}
+		limit = min(limit, free)
+	}
+	picks := withinSize(d.pickSound(q, limit))
+	if len(picks) > 0 {
+		d.deliver(q, &want, picks, slot, &got)
+	} else if q.deliverable() {
+		got.RetryAt = d.Now
+	}
+	return got, nil
+}
+
+// pickSound returns the next messages, after dead-lettering those among them
+// that have used up their attempts.
+func (d *Decider) pickSound(q *queue, limit int) []message {
+	deadLetters := d.state.byName[Queue][q.Settings.DeadLetter]
+	for round := 1; ; round++ {
+		d.picks = q.upNext(d.picks[:0], limit)
+		if deadLetters == nil {
+			return d.picks
+		}
+		sound, worn := d.picks[:0], d.seqs[:0]
+		for _, m := range d.picks {
+			if m.attemptsHere() < q.Settings.MaxAttempts {
+				sound = append(sound, m)
+			} else {
+				worn = append(worn, m.seq)
+			}
+		}
+		if d.seqs = worn; len(worn) > 0 {
+			d.move(q, byDeadLetter, d.Now, worn, target{queue: deadLetters})
+		}
+		if len(worn) == 0 || round == maxDeadLetterRounds {
+			return sound
+		}
+	}
+}
+
+func withinSize(picks []message) []message {
+	size := 0
+	for i := range picks {
+		if size += int(picks[i].size); size > MaxReceiveSize && i > 0 {
+			return picks[:i]
+		}
+	}
+	return picks
+}
+
+// deliver holds picks; the first of them takes the rate's slot at slot.
+func (d *Decider) deliver(q *queue, want *Want, picks []message, slot Time, got *Received) {
+	hold, visibility := cmp.Or(want.HoldLimit, MaxHold), want.Visibility
+	if visibility == 0 && !want.NoQueueVisibility {
+		visibility = q.Settings.Visibility
+	}
+	visibility = min(visibility, hold)
+	if q.Settings.Rate > 0 {
+		slot += Time(len(picks)-1) * slotLength(q.Settings.Rate)
+	}
+	got.Needs = q.movedAt
+	if q.ordered() {
+		got.Needs = d.End() // a forgotten delivery could break the order
+	}
+	d.seqs = d.seqs[:0]
+	for i := range picks {
+		m := &picks[i]
+		m.status, m.until, m.delivery = InFlight, d.Now.Add(visibility), m.nextDelivery(d.term)
+		m.firstDelivered = cmp.Or(m.firstDelivered, d.Now)
+		got.Deliveries = append(got.Deliveries, d.show(m))
+		got.Deliveries[len(got.Deliveries)-1].Receipt = Receipt{d.state.store, q.ID, m.seq, m.delivery}
+		got.Needs, d.seqs = max(got.Needs, m.position), append(d.seqs, m.seq)
+	}
+	w := d.begin(factDeliver, q)
+	w.number(d.term)
+	w.time(d.Now)
+	w.time(Time(visibility))
+	w.time(Time(hold))
+	w.time(d.Now - slot)
+	w.runs(d.seqs)
+	d.apply()
+}
+
+func (d *Decider) show(m *message) Delivery {
+	details := m.details()
+	return Delivery{
+		ID: d.state.idAt(m.position), Sequence: m.seq, Status: m.status, Attempts: m.attempts,
+		Until: d.onWall(m.until), FirstReady: d.onWall(m.born), FirstDelivered: d.onWall(m.firstDelivered),
+		LastError: details.lastError, Source: details.source, Redrives: m.redrives, Wrapped: m.wrapped,
+		Position: m.position, Size: m.size,
+	}
+}
+
+// Peek lists up to limit messages in one status, in the order of arrival,
+// whose Sequence is above after. It returns fewer only at the end or when they
+// reach MaxReceiveSize, and changes nothing.
+func (d *Decider) Peek(kind Kind, name string, status Status, after uint64, limit int) ([]Delivery, error) {
+	if limit < 1 || limit > MaxReceiveCount || status >= statuses {
+		return nil, refuse(ErrInvalid, "a peek shows 1 to %d messages, not %d", MaxReceiveCount, limit)
+	}
+	q, err := d.open(kind, name)
+	if err != nil || after >= q.NextSeq {
+		return nil, err
+	}
+	d.picks = d.picks[:0]
+	q.walk(status, after+1, func(m message) bool {
+		d.picks = append(d.picks, m)
+		return len(d.picks) < limit
+	})
+	var shown []Delivery
+	for _, m := range withinSize(d.picks) {
+		shown = append(shown, d.show(&m))
+	}
+	return shown, nil
+}
+
+// Held shows again the deliveries that receipts name. It returns nothing unless
+// every one of them is still in flight.
+func (d *Decider) Held(name string, receipts []Receipt) ([]Delivery, error) {
+	q, err := d.open(Queue, name)
+	if err != nil {
+		return nil, err
+	}
+	var shown []Delivery
+	for _, receipt := range receipts {
+		m, outcome := d.redeem(q, receipt)
+		if outcome != Done || m.status != InFlight || m.delivery != receipt.delivery {
+			return nil, nil
+		}
+		again := d.show(&m)
+		again.Receipt = receipt
+		shown = append(shown, again)
+	}
+	return shown, nil
+}

@@ -1,0 +1,157 @@
+package queue
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Redrive moves the messages that were ready in a queue when it started to
+// other queues, with their attempts reset. It runs in the background and goes
+// on after a restart. The JSON names are part of the format on disk.
+type Redrive struct {
+	ID      uint64        `json:"id"`            // unique in the store
+	To      string        `json:"to,omitzero"`   // empty: where each was dead-lettered from
+	Rate    float64       `json:"rate,omitzero"` // messages a second
+	Status  RedriveStatus `json:"status"`
+	Failure string        `json:"failure,omitzero"`
+	Total   uint64        `json:"total"`
+	Moved   uint64        `json:"moved"`
+	Started time.Time     `json:"started"`
+	MovedAt Time          `json:"moved_at,omitzero"`
+}
+
+// RedriveStatus is how far a redrive has come.
+type RedriveStatus string
+
+// The statuses.
+const (
+	RedriveRunning   RedriveStatus = "running"
+	RedriveCompleted RedriveStatus = "completed"
+	RedriveCancelled RedriveStatus = "cancelled"
+	RedriveFailed    RedriveStatus = "failed" // a message had no queue to go to; the rest stays
+)
+
+// keptRedrives is how many of a queue's redrives are remembered.
+const keptRedrives = 10
+
+// StartRedrive starts one. A queue runs one at a time.
+func (d *Decider) StartRedrive(name, to string, rate float64) (Redrive, error) {
+	q, err := d.open(Queue, name)
+	if err == nil && to != "" {
+		_, err = d.state.lookup(Queue, to)
+	}
+	switch err = cmp.Or(err, checkRate(rate)); {
+	case err != nil:
+		return Redrive{}, err
+	case to == name:
+		return Redrive{}, refuse(ErrInvalid, "queue %q cannot be redriven into itself", name)
+	case q.redriving():
+		return Redrive{}, refuse(ErrConflict, "a redrive out of queue %q is already running", name)
+	}
+	task := Redrive{
+		ID: d.End(), To: to, Rate: rate, Status: RedriveRunning,
+		Total: uint64(q.count(Ready)), Started: time.Unix(0, d.Wall).UTC(),
+	}
+	d.record(q, task)
+	return task, nil
+}
+
+// CancelRedrive stops the running redrive with that id, or with zero whichever
+// is running. What has moved stays moved.
+func (d *Decider) CancelRedrive(name string, id uint64) (Redrive, error) {
+	q, err := d.state.lookup(Queue, name)
+	if err != nil {
+		return Redrive{}, err
+	}
+	i := slices.IndexFunc(q.Redrives, func(task Redrive) bool { return id == 0 || task.ID == id })
+	if i < 0 {
+		return Redrive{}, refuse(ErrNotFound, "queue %q has no such redrive", name)
+	}
+	if status := q.Redrives[i].Status; status != RedriveRunning {
+		return Redrive{}, refuse(ErrConflict, "the redrive out of queue %q is not running: it has status %s", name, status)
+	}
+	d.endRedrive(q, RedriveCancelled, "")
+	return q.Redrives[0], nil
+}
+
+func (q *queue) redriving() bool {
+	return len(q.Redrives) > 0 && q.Redrives[0].Status == RedriveRunning
+}
+
+func (q *queue) redriveDue() Time {
+	switch {
+	case !q.redriving():
+		return Never
+	case q.Redrives[0].Rate == 0:
+		return 0
+	}
+	return q.Redrives[0].MovedAt + slotLength(q.Redrives[0].Rate)
+}
+
+// redrive moves the next messages that share a destination.
+func (d *Decider) redrive(q *queue) {
+	task := q.Redrives[0]
+	limit := int(min(maxStep, task.Total-min(task.Moved, task.Total)))
+	if task.Rate > 0 {
+		// Whole slots are counted from the last move, so the rate is never exceeded.
+		free, _ := slots(task.Rate, task.MovedAt, d.Now)
+		limit = min(limit, free)
+	}
+	var to string
+	seqs := d.seqs[:0]
+	q.walk(Ready, 0, func(m message) bool {
+		next := cmp.Or(task.To, m.details().source)
+		if len(seqs) == limit || len(seqs) > 0 && next != to {
+			return false
+		}
+		to, seqs = next, append(seqs, m.seq)
+		return true
+	})
+	d.seqs = seqs
+	switch destination := d.state.byName[Queue][to]; {
+	case len(seqs) == 0:
+		d.endRedrive(q, RedriveCompleted, "")
+	case to == "":
+		d.endRedrive(q, RedriveFailed, "a message was not dead-lettered, so the redrive has to name a queue")
+	case destination == nil:
+		d.endRedrive(q, RedriveFailed, fmt.Sprintf("queue %q does not exist", to))
+	default:
+		d.move(q, byRedrive, d.Now, seqs, target{queue: destination})
+		if q.Redrives[0].Moved >= task.Total {
+			d.endRedrive(q, RedriveCompleted, "")
+		}
+	}
+}
+
+func (d *Decider) endRedrive(q *queue, status RedriveStatus, failure string) {
+	task := q.Redrives[0]
+	task.Status, task.Failure = status, failure
+	d.record(q, task)
+}
+
+func (d *Decider) record(q *queue, task Redrive) {
+	encoded, _ := json.Marshal(task) // its rate is checked, and nothing else can fail
+	d.begin(factRedrive, q).bytes(encoded)
+	d.apply()
+}
+
+func applyRedrive(r *reader, q *queue) {
+	var task Redrive
+	r.json(&task)
+	older := q.Redrives
+	if len(older) > 0 && older[0].ID == task.ID {
+		older = older[1:]
+	}
+	q.Redrives = append([]Redrive{task}, older[:min(len(older), keptRedrives-1)]...)
+}
+
+func (q *queue) noteRedriven(moved uint64, at Time) {
+	if q.redriving() {
+		q.Redrives = slices.Clone(q.Redrives)
+		q.Redrives[0].Moved += moved
+		q.Redrives[0].MovedAt = at
+	}
+}

@@ -1,0 +1,102 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+)
+
+// State is every queue and topic of one store. It is not safe for concurrent use.
+type State struct {
+	totals
+	store    uint64
+	byID     map[uint64]*queue
+	byName   [kinds]map[string]*queue
+	names    [kinds][]string // sorted
+	released int64
+
+	salvaging bool
+	touched   func(*queue) // tells the Decider, if there is one
+	targets   []target     // scratch
+}
+
+// totals is what a checkpoint keeps beside the queues.
+type totals struct {
+	Clock  Moment `json:"clock"` // of the latest batch
+	NextID uint64 `json:"next_id"`
+	// Discarded counts the messages that went with their queue or topic.
+	Discarded uint64 `json:"discarded,omitzero"`
+}
+
+// NewState returns the state of an empty store with the given id.
+func NewState(store uint64) *State {
+	return &State{
+		totals: totals{NextID: 1},
+		store:  store,
+		byID:   map[uint64]*queue{},
+		byName: [kinds]map[string]*queue{{}, {}},
+	}
+}
+
+// Clock returns when the latest batch was sealed.
+func (s *State) Clock() Moment { return s.totals.Clock }
+
+// Released is a running total of the bytes of messages that left a queue. It
+// tells when reclaiming is worth a try.
+func (s *State) Released() int64 { return s.released }
+
+// Size estimates a checkpoint's bytes, from above.
+func (s *State) Size() (size int64) {
+	const forQueue, forMessage, forKey = 1024, 80, 48
+	for _, q := range s.byID {
+		size += int64(forQueue + q.backlog.size*8 + q.messages.size*forMessage + q.keys.size*forKey)
+	}
+	return size
+}
+
+func (s *State) lookup(kind Kind, name string) (*queue, error) {
+	if q := s.byName[kind][name]; q != nil {
+		return q, nil
+	}
+	return nil, refuse(ErrNotFound, "%s %.300q does not exist", kind, name)
+}
+
+func (s *State) insert(h header) (*queue, error) {
+	if h.Kind >= kinds || s.byID[h.ID] != nil || s.byName[h.Kind][h.Name] != nil {
+		return nil, fmt.Errorf("%w: %s %q (number %d) is there twice", ErrCorrupt, h.Kind, h.Name, h.ID)
+	}
+	q := &queue{stored: stored{header: h}}
+	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
+	i, _ := slices.BinarySearch(s.names[h.Kind], h.Name)
+	s.names[h.Kind] = slices.Insert(s.names[h.Kind], i, h.Name)
+	s.NextID = max(s.NextID, h.ID+1)
+	return q, nil
+}
+
+func (s *State) drop(q *queue) {
+	s.Discarded += uint64(q.size())
+	s.empty(q)
+	for len(q.topics) > 0 {
+		s.unsubscribe(q.topics[0], q)
+	}
+	for _, sub := range q.Subscriptions {
+		s.byID[sub.Queue].leave(q)
+	}
+	q.Redrives, q.Subscriptions, q.keyAges = nil, nil, sorted[uint64]{} // nothing is due any more
+	delete(s.byID, q.ID)
+	delete(s.byName[q.Kind], q.Name)
+	i, _ := slices.BinarySearch(s.names[q.Kind], q.Name)
+	s.names[q.Kind] = slices.Delete(s.names[q.Kind], i, i+1)
+}
+
+func (s *State) empty(q *queue) {
+	s.released += q.bytes + int64(q.size())*recordOverhead
+	q.backlog, q.messages, q.indexes = backlog{}, sorted[message]{}, indexes{}
+}
+
+func (s *State) touch(q *queue) {
+	if s.touched != nil {
+		s.touched(q)
+	}
+}
+
+func (s *State) idAt(position uint64) ID { return ID(s.store + position) }

@@ -1,0 +1,142 @@
+package queue
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// NextDue returns when [Decider.RunTimers] next has work.
+func (d *Decider) NextDue() Time {
+	if it, found := d.schedule.first(); found {
+		return Time(it.key.a)
+	}
+	return Never
+}
+
+// RunTimers takes one bounded step for the queue that has been due longest.
+func (d *Decider) RunTimers() {
+	if it, found := d.schedule.first(); found && Time(it.key.a) <= d.Now {
+		q := d.state.byID[it.key.b]
+		d.step(q)
+		d.reschedule(q)
+	}
+}
+
+func (d *Decider) reschedule(q *queue) {
+	due := min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.handOutDue())
+	if due == Never {
+		due = 0
+	} else {
+		due = max(due, d.Now, 1) // one with more to do queues behind the others
+	}
+	if due == q.due {
+		return
+	}
+	if q.due != 0 {
+		d.schedule.take(pair{uint64(q.due), q.ID})
+	}
+	if q.due = due; due != 0 {
+		d.schedule.put(pair{uint64(due), q.ID}, struct{}{})
+	}
+}
+
+func (d *Decider) step(q *queue) {
+	if q.retentionDue() <= d.Now {
+		d.expire(q)
+	}
+	if q.hiddenDue() <= d.Now {
+		d.unhide(q)
+	}
+	if q.keysDue() <= d.Now {
+		d.forgetKeys(q)
+	}
+	if q.redriveDue() <= d.Now {
+		d.redrive(q)
+	}
+	if q.handOutDue() <= d.Now {
+		d.handOut(q)
+	}
+}
+
+func (q *queue) hiddenDue() Time {
+	if it, found := q.timers.first(); found {
+		return Time(it.key.a)
+	}
+	return Never
+}
+
+func (q *queue) retentionDue() Time {
+	if q.Settings.Retention == 0 || q.size() == 0 {
+		return Never
+	}
+	return q.oldest().Add(q.Settings.Retention)
+}
+
+func (d *Decider) expire(q *queue) {
+	seqs, bornBy := d.seqs[:0], d.Now.Add(-q.Settings.Retention)
+	for it := range q.ages.all {
+		if Time(it.key.a) > bornBy || len(seqs) == maxStep {
+			break
+		}
+		seqs = append(seqs, it.key.b)
+	}
+	for s := q.backlog.scan(); s.valid && s.born <= bornBy && len(seqs) < maxStep; s.advance() {
+		seqs = append(seqs, s.seq)
+	}
+	d.seqs = seqs
+	d.remove(q, byRetention, seqs)
+}
+
+// unhide ends delays and holds, in the order in which they were due.
+func (d *Decider) unhide(q *queue) {
+	due := d.picks[:0]
+	for it := range q.timers.all {
+		if Time(it.key.a) > d.Now || len(due) == maxStep {
+			break
+		}
+		m, _ := q.find(it.key.b)
+		due = append(due, m)
+	}
+	d.picks = due
+	seqs, why := d.seqs[:0], byDelayEnding
+	for i := range due {
+		m, next := &due[i], byDelayEnding
+		if m.status == InFlight {
+			if until := m.until.Add(q.backoff(m)); until > d.Now {
+				d.giveBack(q, byTimeout, until, "", m.seq)
+				continue
+			}
+			next = byTimeout
+		}
+		if next != why {
+			d.giveBack(q, why, 0, "", seqs...)
+			seqs, why = seqs[:0], next
+		}
+		seqs = append(seqs, m.seq)
+	}
+	d.seqs = seqs
+	d.giveBack(q, why, 0, "", seqs...)
+}
+
+const defaultMaxBackoff = time.Hour
+
+// backoff is the pause after m's latest attempt. Its jitter follows from the
+// message, so a run can be repeated.
+func (q *queue) backoff(m *message) time.Duration {
+	pause, limit := q.Settings.Backoff, q.Settings.MaxBackoff
+	if pause == 0 {
+		return 0
+	}
+	if limit == 0 {
+		limit = max(pause, defaultMaxBackoff)
+	}
+	for n := m.attemptsHere(); n > 1 && pause < limit; n-- {
+		pause *= 2
+	}
+	pause = min(pause, limit)
+	var jitter rand.PCG
+	jitter.Seed(m.position, uint64(m.attempts))
+	return pause - time.Duration(jitter.Uint64()%uint64(pause/2+1))
+}
+
+func (m *message) attemptsHere() int { return int(m.attempts) - int(m.earlier) }
