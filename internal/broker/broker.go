@@ -1,0 +1,255 @@
+// Package broker joins the rules of package queue to a [Log]. It owns the
+// lock, the clock, group commit and the waiting receivers.
+//
+// A call is decided and applied under the lock, joins the open batch, and is
+// answered when that batch is committed. Memory thus runs ahead of the disk,
+// so a call that changed nothing, or was refused, waits for the newest batch too.
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+)
+
+// Beside the refusals of package queue, a call can fail in these ways. Both
+// are worth a retry, and so is any other error.
+var (
+	// ErrStopped means that the broker has ended. A call that was waiting for
+	// its commit may or may not have been stored.
+	ErrStopped = errors.New("the broker has stopped")
+	// ErrDiskFull means that nothing was stored.
+	ErrDiskFull = errors.New("the broker's disk is full; try again when messages have been deleted")
+)
+
+// Options are all optional.
+type Options struct {
+	Logger *slog.Logger
+	// Wall reads the wall clock. It measures downtime and dates things for
+	// people; nothing waits on it.
+	Wall func() time.Time
+	// Now is where the broker's clock starts. Zero counts the downtime by Wall.
+	Now queue.Time
+	// Confirm makes every answer wait for a batch sealed after its call came.
+	// A cluster's leader needs that to know that it still leads.
+	Confirm bool
+	// OnCommit is told of each batch. It must be quick.
+	OnCommit func(bytes, callers int, took time.Duration)
+}
+
+// A Broker serves calls from any number of goroutines until it is closed or
+// its log fails.
+type Broker struct {
+	log     Log
+	options Options
+	started time.Time
+	epoch   queue.Time // the clock's reading at started
+
+	done       context.Context // ends with the broker; its cause is why
+	end        context.CancelCauseFunc
+	background sync.WaitGroup
+	stopChores context.CancelFunc
+	closeLog   func() error
+
+	checkpoints checkpointer
+
+	mu       sync.Mutex // guards all below
+	refusing error      // why calls fail, once they do
+	state    *queue.State
+	decider  *queue.Decider
+	committer
+	lines    map[string]*line
+	timers   alarm
+	watchers map[*func(queue.Event)]struct{}
+}
+
+// New serves state, which must be what log adds up to, and takes charge of it.
+func New(state *queue.State, log Log, options Options) *Broker {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	tail := log.Tail()
+	b := &Broker{
+		log: log, options: options, started: time.Now(),
+		state:    state,
+		decider:  queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
+		lines:    map[string]*line{},
+		watchers: map[*func(queue.Event)]struct{}{},
+	}
+	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
+	b.done, b.end = context.WithCancelCause(context.Background())
+	b.committer = committer{term: log.Term(), sealed: tail, committed: tail.End, open: newBatch(), flush: alarm{ring: b.flushLate}}
+	b.timers = alarm{ring: b.runTimers}
+	b.checkpoints = checkpointer{running: make(chan struct{}, 1), last: b.started}
+
+	chores, stop := context.WithCancel(b.done)
+	b.stopChores = stop
+	b.background.Go(func() { b.doChores(chores) })
+	_ = b.post(anyRoom, func(d *queue.Decider) error { d.DropEphemeral(); return nil }) // nothing can have stopped it yet
+	return b
+}
+
+// Done is closed when the broker has ended.
+func (b *Broker) Done() <-chan struct{} { return b.done.Done() }
+
+// Err returns why the broker ended, or nil while it runs. It matches ErrStopped.
+func (b *Broker) Err() error { return context.Cause(b.done) }
+
+// Close ends waiting receives, commits what is open and writes a checkpoint.
+// It returns the log's failure, if there was one. Call it or Abandon once.
+func (b *Broker) Close() error {
+	b.mu.Lock()
+	b.refuse(ErrStopped)
+	b.mu.Unlock()
+	b.stopChores()
+	b.background.Wait()
+
+	noReclaiming, cancel := context.WithCancel(context.Background())
+	cancel()
+	if err := b.checkpoint(noReclaiming); err != nil && b.Err() == nil {
+		b.options.Logger.Warn("no checkpoint at this stop: the next start replays the log", "error", err)
+	}
+	failure := b.Err()
+	return errors.Join(failure, b.Abandon())
+}
+
+// Abandon ends the broker at once, as a kill would. Waiting calls fail.
+func (b *Broker) Abandon() error {
+	b.mu.Lock()
+	b.fail(ErrStopped)
+	writing := b.writing
+	b.mu.Unlock()
+	if writing != nil {
+		<-writing.done
+	}
+	b.background.Wait()
+	if b.closeLog == nil {
+		return nil
+	}
+	return b.closeLog()
+}
+
+// refuse turns away new calls and waiting receivers.
+func (b *Broker) refuse(why error) {
+	b.refusing = cmp.Or(b.refusing, why)
+	b.timers.stop()
+	for name := range b.lines {
+		b.dismiss(name, why)
+	}
+}
+
+// fail also gives up on the open batch.
+func (b *Broker) fail(why error) {
+	if b.done.Err() == nil {
+		b.refuse(why)
+		b.end(why)
+		b.flush.stop()
+		b.open.finish(why)
+	}
+}
+
+// Watch tells f of each event until the returned function is called. f runs
+// under the broker's lock, before the event is committed: it must not block
+// or call the broker.
+func (b *Broker) Watch(f func(queue.Event)) (stop func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.watchers[&f] = struct{}{}
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.watchers, &f)
+	}
+}
+
+// enter takes the lock for a call, first waiting while the open batch is at
+// its bound. Unless it fails, defer leave.
+func (b *Broker) enter() error {
+	b.mu.Lock()
+	for b.refusing == nil && b.decider.Pending() >= maxOpenBatch {
+		full := b.claim(b.open)
+		b.mu.Unlock()
+		_ = full.Wait() // a failure shows in b.refusing
+		b.mu.Lock()
+	}
+	if err := b.refusing; err != nil {
+		b.mu.Unlock()
+		return err
+	}
+	b.decider.Moment = b.now()
+	return nil
+}
+
+// leave lets everything that waits on the state catch up, and unlocks.
+func (b *Broker) leave() {
+	defer b.mu.Unlock()
+	if bug := recover(); bug != nil { // net/http would swallow it, and serve on from a broken state
+		b.fail(fmt.Errorf("%w: internal error: %v", ErrStopped, bug))
+		panic(bug)
+	}
+	d := b.decider
+	for name, found := d.NextChanged(); found; name, found = d.NextChanged() {
+		b.serve(name)
+	}
+	for _, event := range d.TakeEvents() {
+		for watcher := range b.watchers {
+			(*watcher)(event)
+		}
+	}
+	b.timers.set(d.NextDue(), d.Now)
+	if d.Pending() > 0 {
+		b.flush.set(d.Now.Add(flushDelay), d.Now)
+	}
+}
+
+// A need is the room on disk that a call has to find.
+type need struct {
+	class   store.Class
+	bytes   int
+	checked bool
+}
+
+var (
+	anyRoom  = need{} // for calls that free space: they live on the log's reserve
+	someRoom = need{class: store.ForDeliveries, checked: true}
+)
+
+func (b *Broker) hasRoom(n need) bool {
+	return !n.checked || b.decider.End()+uint64(n.bytes) <= b.log.Room(n.class)
+}
+
+// submit decides a call, and returns what its answer has to wait for.
+func (b *Broker) submit(n need, decide func(*queue.Decider) error) (Commit, error) {
+	if err := b.enter(); err != nil {
+		return Commit{}, err
+	}
+	defer b.leave()
+	if !b.hasRoom(n) {
+		return Commit{}, ErrDiskFull
+	}
+	err := decide(b.decider)
+	return b.newest(), err
+}
+
+// call decides a call and waits until its answer is true.
+func (b *Broker) call(n need, decide func(*queue.Decider) error) error {
+	commit, err := b.submit(n, decide)
+	return cmp.Or(commit.Wait(), err)
+}
+
+// post decides a call that gets no answer. Its facts are flushed shortly.
+func (b *Broker) post(n need, decide func(*queue.Decider) error) error {
+	if err := b.enter(); err != nil {
+		return err
+	}
+	defer b.leave()
+	if !b.hasRoom(n) {
+		return ErrDiskFull
+	}
+	return decide(b.decider)
+}

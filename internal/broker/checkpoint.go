@@ -1,0 +1,85 @@
+package broker
+
+import (
+	"context"
+	"time"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+// choreInterval is how often the broker looks whether a checkpoint is due.
+const choreInterval = 250 * time.Millisecond
+
+// checkpointer lets one checkpoint run at a time, and remembers the last.
+type checkpointer struct {
+	running  chan struct{} // holds a token meanwhile
+	last     time.Time     // when one was last tried
+	released int64         // the state's count as of the last that succeeded
+}
+
+func (b *Broker) doChores(ctx context.Context) {
+	ticker := time.NewTicker(choreInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		b.recordWallStep()
+		if !b.log.CheckpointDue(b.activity()) {
+			continue
+		}
+		if err := b.checkpoint(ctx); err != nil && ctx.Err() == nil {
+			b.options.Logger.Warn("a checkpoint failed and will be tried again", "error", err)
+		}
+	}
+}
+
+func (b *Broker) activity() store.Activity {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return store.Activity{
+		Released:  b.state.Released() - b.checkpoints.released,
+		StateSize: b.state.Size(),
+		Age:       time.Since(b.checkpoints.last),
+	}
+}
+
+// Checkpoint takes one now, and reclaims what it can. The broker does so by
+// itself when one is due.
+func (b *Broker) Checkpoint(ctx context.Context) error {
+	if err := b.enter(); err != nil {
+		return err
+	}
+	b.background.Add(1) // under the lock, so before Close waits
+	b.mu.Unlock()
+	defer b.background.Done()
+	return b.checkpoint(ctx)
+}
+
+// checkpoint snapshots the state as a batch is sealed, and writes that down
+// once the very same batch is committed.
+func (b *Broker) checkpoint(ctx context.Context) error {
+	b.checkpoints.running <- struct{}{}
+	defer func() { <-b.checkpoints.running }()
+
+	b.mu.Lock()
+	b.open.wantsSnapshot = true
+	commit := b.claim(b.open)
+	b.mu.Unlock()
+	if err := commit.Wait(); err != nil {
+		return err
+	}
+	t := commit.batch
+	snapshot := t.snapshot
+	t.snapshot = nil // other callers may hold on to the batch
+	err := b.log.Checkpoint(ctx, store.Checkpoint{At: t.mark, State: snapshot.Encode, Live: snapshot.Records})
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.checkpoints.last = time.Now(); err == nil {
+		b.checkpoints.released = t.released
+	}
+	return err
+}

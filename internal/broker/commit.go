@@ -1,0 +1,235 @@
+package broker
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+)
+
+const (
+	// maxOpenBatch is the size past which callers wait for the next batch.
+	maxOpenBatch = 8 << 20
+	// flushDelay is how long facts that nobody waits for may wait for company.
+	flushDelay = 10 * time.Millisecond
+	// maxForgettable is how long a delivery may stay uncommitted before later
+	// ones wait for their commit.
+	maxForgettable = 100 * time.Millisecond
+	// maxGathering bounds the wait for callers when a sync was very slow.
+	maxGathering = time.Millisecond
+)
+
+// committer is the state of group commit: one batch is written at a time, and
+// the calls that arrive meanwhile form the next.
+type committer struct {
+	term      uint64
+	open      *batch
+	writing   *batch     // or nil
+	hasWriter bool       // someone is writing, or about to
+	sealed    store.Mark // of the newest sealed batch
+	committed uint64     // position up to which the log is
+	spare     []byte
+	flush     alarm
+
+	// The callers that the last batch answered are likely to be back at once.
+	expected    int32
+	gatherUntil time.Time
+}
+
+type batch struct {
+	callers atomic.Int32
+	done    chan struct{}
+	err     error
+
+	mark          store.Mark // once sealed
+	firstDelivery queue.Time // or zero
+
+	wantsSnapshot bool
+	snapshot      *queue.Snapshot
+	released      int64
+}
+
+func newBatch() *batch { return &batch{done: make(chan struct{})} }
+
+func (t *batch) finish(err error) {
+	t.err = err
+	close(t.done)
+}
+
+// A Commit is a call's claim on the batch that makes its answer true. Commits
+// finish in the order in which they were handed out. The zero Commit is done.
+type Commit struct {
+	broker *Broker
+	batch  *batch
+}
+
+// Done reports whether Wait would return at once.
+func (c Commit) Done() bool {
+	if c.batch == nil {
+		return true
+	}
+	select {
+	case <-c.batch.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns when the batch is committed. If no write is in progress, the
+// caller writes the batch itself, which spares a lone caller two wake-ups.
+func (c Commit) Wait() error {
+	if c.batch == nil {
+		return nil
+	}
+	if b := c.broker; !c.Done() && b.becomeWriter(c.batch) && b.write() {
+		go b.keepWriting()
+	}
+	<-c.batch.done
+	return c.batch.err
+}
+
+func (b *Broker) claim(t *batch) Commit {
+	t.callers.Add(1)
+	return Commit{b, t}
+}
+
+// newest claims the batch after which everything decided so far is committed.
+func (b *Broker) newest() Commit {
+	switch {
+	case b.decider.Pending() > 0 || b.options.Confirm:
+		return b.claim(b.open)
+	case b.writing != nil:
+		return Commit{b, b.writing}
+	}
+	return Commit{}
+}
+
+// covering claims the batch that holds position, unless that is committed.
+func (b *Broker) covering(position uint64) Commit {
+	switch {
+	case position < b.committed:
+		return Commit{}
+	case position < b.sealed.End:
+		return Commit{b, b.writing}
+	}
+	return b.claim(b.open)
+}
+
+// forDeliveries returns what a receive that has just delivered must wait for.
+func (b *Broker) forDeliveries(got *queue.Received) Commit {
+	now := b.decider.Now
+	if b.open.firstDelivery == 0 {
+		b.open.firstDelivery = now
+	}
+	oldest := b.open.firstDelivery
+	if b.writing != nil && b.writing.firstDelivery != 0 {
+		oldest = b.writing.firstDelivery
+	}
+	if now.Sub(oldest) >= maxForgettable {
+		return b.claim(b.open)
+	}
+	return b.covering(got.Needs)
+}
+
+func (b *Broker) becomeWriter(t *batch) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.hasWriter || t != b.open {
+		return false
+	}
+	b.hasWriter = true
+	return true
+}
+
+func (b *Broker) keepWriting() {
+	for more := true; more; {
+		more = b.write()
+	}
+}
+
+// write commits the open batch. Only the writer calls it, and stays the
+// writer if it returns true: then somebody already waits for the next batch.
+func (b *Broker) write() (more bool) {
+	b.gather()
+	t, facts := b.seal()
+	if t == nil {
+		return false
+	}
+	began := time.Now()
+	err := b.log.Commit(t.mark, facts)
+	ended := time.Now()
+	if err != nil {
+		err = fmt.Errorf("%w: %w", ErrStopped, err)
+	} else if b.options.OnCommit != nil {
+		b.options.OnCommit(len(facts), int(t.callers.Load()), ended.Sub(began))
+	}
+
+	b.mu.Lock()
+	if err != nil {
+		b.fail(err)
+	} else {
+		b.committed = t.mark.End
+	}
+	if b.writing, b.spare = nil, facts; cap(facts) > 2*maxOpenBatch {
+		b.spare = nil
+	}
+	waiting := b.open.callers.Load()
+	b.expected, b.gatherUntil = 0, ended.Add(min(ended.Sub(began)/2, maxGathering))
+	if answered := t.callers.Load(); answered > 1 {
+		b.expected = answered + waiting
+	}
+	more = waiting > 0 && err == nil
+	b.hasWriter = more
+	b.mu.Unlock()
+	t.finish(err)
+	return more
+}
+
+// gather gives the callers of the last batch a moment to come back. Without
+// it they split into two halves that take turns, and each pays for two syncs.
+// It yields instead of sleeping, since no timer is that fine.
+func (b *Broker) gather() {
+	const maxYields = 4096 // a fake clock stands still meanwhile
+	// Only the writer changes these fields, so it reads them without the lock.
+	for range maxYields {
+		if b.open.callers.Load() >= b.expected || !time.Now().Before(b.gatherUntil) {
+			return
+		}
+		runtime.Gosched()
+	}
+}
+
+// seal returns nil if the broker has ended.
+func (b *Broker) seal() (*batch, []byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.done.Err() != nil {
+		return nil, nil
+	}
+	t := b.open
+	b.decider.Moment = b.now()
+	facts := b.decider.Seal(b.spare, store.FrameHeaderSize)
+	t.mark = b.sealed.Next(b.term, len(facts))
+	if t.wantsSnapshot {
+		t.snapshot, t.released = b.state.Snapshot(), b.state.Released()
+	}
+	b.sealed, b.writing, b.open, b.spare = t.mark, t, newBatch(), nil
+	return t, facts
+}
+
+// flushLate commits facts that no caller is waiting for.
+func (b *Broker) flushLate() {
+	b.mu.Lock()
+	b.flush.rang()
+	var commit Commit
+	if b.decider.Pending() > 0 {
+		b.open.callers.CompareAndSwap(0, 1) // not one more: nobody should gather for it
+		commit = Commit{b, b.open}
+	}
+	b.mu.Unlock()
+	_ = commit.Wait() // a failure ends the broker
+}

@@ -1,0 +1,29 @@
+package broker
+
+import (
+	"context"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+// A Log keeps the batches of one broker, for one term. [store.Store] is the
+// Log of a lone broker, and its methods say what each of these does.
+type Log interface {
+	ID() uint64
+	Term() uint64
+	Tail() store.Mark
+
+	// Commit returns nil only once the batch will survive what the contract
+	// says it survives. It has one caller at a time, who owns batch. An error
+	// ends the broker.
+	Commit(to store.Mark, batch []byte) error
+
+	ReadAt(p []byte, position uint64) error
+	Locate(position uint64) (file string, offset int64)
+
+	// Room is called under the broker's lock, so it must not block.
+	Room(store.Class) uint64
+
+	CheckpointDue(store.Activity) bool
+	Checkpoint(context.Context, store.Checkpoint) error
+}

@@ -1,0 +1,191 @@
+package broker
+
+import (
+	"container/list"
+	"context"
+	"math"
+	"time"
+
+	"github.com/vowq/vowq/internal/queue"
+)
+
+// Forever, as a receive's wait, ends only with its context.
+const Forever = time.Duration(math.MaxInt64)
+
+// roomRetry is how often waiting receivers look whether a full disk has room again.
+const roomRetry = 250 * time.Millisecond
+
+// A line is the receivers that wait on one queue, first come, first served.
+type line struct {
+	waiters list.List // of *waiter
+	retry   alarm     // for what no fact announces, such as the rate's next slot
+}
+
+// A waiter is one try at a receive. Whoever serves it fills in the result.
+type waiter struct {
+	hungUp <-chan struct{}
+	want   queue.Want
+	place  *list.Element // in its line, until it is served
+	served chan struct{}
+
+	got    queue.Received
+	commit Commit
+	err    error
+}
+
+// Receive holds and returns as many ready messages as it may. If there are
+// none it waits up to wait for the first. When ctx ends it returns nothing, and
+// no error.
+func (b *Broker) Receive(ctx context.Context, name string, want queue.Want, wait time.Duration) ([]queue.Delivery, error) {
+	return b.ReceiveInto(ctx, name, want, wait, new(Inbox))
+}
+
+// ReceiveInto is Receive with memory that the caller reuses. The result is
+// good until the inbox's next use.
+func (b *Broker) ReceiveInto(ctx context.Context, name string, want queue.Want, wait time.Duration, inbox *Inbox) ([]queue.Delivery, error) {
+	for began := time.Now(); ctx.Err() == nil; {
+		w := &inbox.waiter
+		*w = waiter{hungUp: ctx.Done(), want: want, served: w.served}
+		w.got.Deliveries = inbox.deliveries[:0]
+		left := wait - time.Since(began)
+		queued, again := b.tryOrQueue(name, w, left > 0)
+		if queued {
+			b.await(name, w, left)
+		}
+		if err := w.commit.Wait(); err != nil {
+			return nil, err
+		}
+		if again {
+			continue
+		}
+		if inbox.deliveries = w.got.Deliveries; w.err != nil || len(inbox.deliveries) == 0 {
+			return nil, w.err
+		}
+		if sound, err := b.read(queue.Queue, name, inbox); len(sound) > 0 || err != nil {
+			return sound, err
+		}
+	}
+	return nil, nil
+}
+
+// tryOrQueue serves w now if it can, or else lines it up if it may wait.
+func (b *Broker) tryOrQueue(name string, w *waiter, mayWait bool) (queued, again bool) {
+	if w.err = b.enter(); w.err != nil {
+		return false, false
+	}
+	defer b.leave()
+	now := b.decider.Now
+	switch {
+	case b.try(name, w):
+		return false, false
+	case w.got.RetryAt <= now:
+		return false, true
+	case !mayWait:
+		if !b.hasRoom(someRoom) {
+			w.err = ErrDiskFull
+		}
+		return false, false
+	}
+	l := b.lines[name]
+	if l == nil {
+		l = new(line)
+		l.retry.ring = func() { b.retry(name, l) }
+		b.lines[name] = l
+	}
+	if w.served == nil {
+		w.served = make(chan struct{}, 1)
+	}
+	w.place = l.waiters.PushBack(w)
+	l.retry.set(w.got.RetryAt, now)
+	return true, false
+}
+
+// try reports whether w now has its answer.
+func (b *Broker) try(name string, w *waiter) bool {
+	if !b.hasRoom(someRoom) {
+		w.got.RetryAt = b.decider.Now.Add(roomRetry)
+		return false
+	}
+	w.got, w.err = b.decider.Receive(name, w.want, w.got.Deliveries)
+	switch {
+	case w.err != nil:
+		w.commit = b.newest()
+	case len(w.got.Deliveries) > 0:
+		w.commit = b.forDeliveries(&w.got)
+	default:
+		return false
+	}
+	return true
+}
+
+// await returns when w is served, or has left its line.
+func (b *Broker) await(name string, w *waiter, wait time.Duration) {
+	var timeout <-chan time.Time
+	if wait < Forever/2 {
+		timer := time.NewTimer(wait)
+		defer timer.Stop()
+		timeout = timer.C
+	}
+	select {
+	case <-w.served:
+		return
+	case <-w.hungUp:
+	case <-timeout:
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if w.place != nil {
+		b.answer(name, w)
+	}
+	<-w.served
+}
+
+// answer takes w out of its line and wakes it.
+func (b *Broker) answer(name string, w *waiter) {
+	l := b.lines[name]
+	l.waiters.Remove(w.place)
+	if w.place = nil; l.waiters.Len() == 0 {
+		l.retry.stop()
+		delete(b.lines, name)
+	}
+	w.served <- struct{}{}
+}
+
+func (b *Broker) firstWaiter(name string) *waiter {
+	l := b.lines[name]
+	if l == nil {
+		return nil
+	}
+	w, _ := l.waiters.Front().Value.(*waiter)
+	return w
+}
+
+// serve gives a queue's messages to those who wait for them.
+func (b *Broker) serve(name string) {
+	for w := b.firstWaiter(name); w != nil; w = b.firstWaiter(name) {
+		select {
+		case <-w.hungUp:
+		default:
+			if !b.try(name, w) {
+				b.lines[name].retry.set(w.got.RetryAt, b.decider.Now)
+				return
+			}
+		}
+		b.answer(name, w)
+	}
+}
+
+func (b *Broker) retry(name string, l *line) {
+	_ = b.post(anyRoom, func(*queue.Decider) error { // fails only when the broker has ended
+		l.retry.rang()
+		b.serve(name)
+		return nil
+	})
+}
+
+func (b *Broker) dismiss(name string, why error) {
+	for w := b.firstWaiter(name); w != nil; w = b.firstWaiter(name) {
+		w.err = why
+		b.answer(name, w)
+	}
+}

@@ -1,0 +1,47 @@
+package broker
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+)
+
+// maxPooledRun keeps a rare large send from pinning its buffer.
+const maxPooledRun = 2 << 20
+
+var runs = sync.Pool{New: func() any { return new(queue.Run) }}
+
+// Send stores all of the messages, in a queue or through a topic, or none. It
+// returns once they are committed, with an answer for each.
+func (b *Broker) Send(kind queue.Kind, name string, messages ...queue.Message) ([]queue.Sent, error) {
+	sent, commit, err := b.Submit(kind, name, messages, nil)
+	if err = cmp.Or(commit.Wait(), err); err != nil {
+		return nil, err
+	}
+	return sent, nil
+}
+
+// Submit is Send without the wait, for a front that pipelines. It appends the
+// answers to into, and does not keep messages. Nothing may be said to the
+// sender before the Commit's Wait has returned nil.
+func (b *Broker) Submit(kind queue.Kind, name string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, Commit, error) {
+	run, _ := runs.Get().(*queue.Run)
+	defer func() {
+		if run.Size() <= maxPooledRun {
+			runs.Put(run)
+		}
+	}()
+	if err := run.Prepare(messages, b.wall(time.Now())); err != nil {
+		return into, Commit{}, err
+	}
+	commit, err := b.submit(roomToSend(run.Size()), func(d *queue.Decider) (err error) {
+		into, err = d.Send(kind, name, run, into)
+		return err
+	})
+	return into, commit, err
+}
+
+func roomToSend(bytes int) need { return need{class: store.ForSends, bytes: bytes, checked: true} }
