@@ -1,0 +1,78 @@
+package vowq
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// Config says where the broker is and how to call it. Every field is optional.
+type Config struct {
+	// URL is the broker's address, or those of a cluster's nodes with commas
+	// between them. The default is http://127.0.0.1:9324.
+	URL string
+
+	// Key is an access key, "ID:SECRET".
+	Key string
+
+	// HTTPClient makes the requests; set it for TLS settings of your own. Its
+	// Timeout, if any, must be longer than a receive's wait.
+	HTTPClient *http.Client
+
+	// RetryFor is how long a call is tried again while the broker is out of
+	// reach or has no leader: one minute by default, and not at all if negative.
+	// Keep it shorter than the queues' key window, or a retried send can be
+	// stored twice. A context's deadline always ends a call.
+	RetryFor time.Duration
+
+	// Inject adds the trace context of a send's ctx to the message's
+	// attributes. It cannot replace attributes that the message already has.
+	Inject func(ctx context.Context, attributes map[string]string)
+
+	// Extract undoes Inject: it returns the context for a worker's handler.
+	Extract func(ctx context.Context, attributes map[string]string) context.Context
+}
+
+// A Client calls one broker or cluster. It is safe for concurrent use, and a
+// program needs only one.
+type Client struct {
+	config Config
+	wire   *wire.Client
+}
+
+// NewClient checks config. It does not connect, so the broker need not be up.
+func NewClient(config Config) (*Client, error) {
+	caller, err := wire.NewClient(wire.ClientOptions{
+		URL: config.URL, Key: config.Key, HTTP: config.HTTPClient, RetryFor: config.RetryFor,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("vowq: %w", err)
+	}
+	return &Client{config: config, wire: caller}, nil
+}
+
+// Close closes the connections that are idle. Calls in progress go on.
+func (c *Client) Close() { c.wire.Close() }
+
+// Queue returns a handle on the queue with that name, which need not exist yet.
+func (c *Client) Queue(name string) *Queue { return &Queue{place{c, wire.Queues, name}} }
+
+// Topic returns a handle on the topic with that name, which need not exist yet.
+func (c *Client) Topic(name string) *Topic { return &Topic{place{c, wire.Topics, name}} }
+
+// A place is what a queue and a topic have in common.
+type place struct {
+	client     *Client
+	collection string
+	name       string
+}
+
+// call makes a call to the path under the place's own.
+func (p *place) call(ctx context.Context, call wire.Call, path ...string) (wire.Reply, error) {
+	call.Path = wire.Path(append([]string{p.collection, p.name}, path...)...)
+	reply, err := p.client.wire.Do(ctx, call)
+	return reply, publicError(err)
+}

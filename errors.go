@@ -1,0 +1,66 @@
+package vowq
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// The broker's refusals match these with [errors.Is]. Their own text names the cause.
+var (
+	// ErrInvalid means that the call can never succeed as it is: a bad name,
+	// setting or receipt, or a message that is too large.
+	ErrInvalid = errors.New("vowq: invalid")
+	// ErrNotFound means that there is no such queue, topic or message.
+	ErrNotFound = errors.New("vowq: not found")
+	// ErrConflict means that the queue or topic exists with other settings, or
+	// that the broker holds as many of them as it can.
+	ErrConflict = errors.New("vowq: conflict")
+	// ErrDenied means that the access key is missing, wrong or lacks the right.
+	ErrDenied = errors.New("vowq: access denied")
+	// ErrFull means that the queue is at its cap or the broker's disk is full.
+	// Nothing was stored. The client leaves it to you to wait and try again.
+	ErrFull = errors.New("vowq: full")
+	// ErrHoldLost means that a message is no longer yours: it was delivered
+	// again, left the queue or reached the hold limit. It is also the
+	// [context.Cause] with which a worker cancels a handler.
+	ErrHoldLost = errors.New("vowq: the hold on the message is lost")
+)
+
+var sentinels = map[wire.Code]error{
+	wire.Invalid:         ErrInvalid,
+	wire.TooLarge:        ErrInvalid,
+	wire.NotFound:        ErrNotFound,
+	wire.Conflict:        ErrConflict,
+	wire.LimitReached:    ErrConflict,
+	wire.Unauthenticated: ErrDenied,
+	wire.Denied:          ErrDenied,
+	wire.QueueFull:       ErrFull,
+	wire.DiskFull:        ErrFull,
+	wire.StaleReceipt:    ErrHoldLost,
+}
+
+// A refusal matches its sentinel and keeps the broker's words.
+type refusal struct{ cause, sentinel error }
+
+func (r *refusal) Error() string   { return "vowq: " + r.cause.Error() }
+func (r *refusal) Unwrap() []error { return []error{r.cause, r.sentinel} }
+
+func publicError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*wire.Error](err); ok && sentinels[failure.Code] != nil {
+		return &refusal{err, sentinels[failure.Code]}
+	}
+	return fmt.Errorf("vowq: %w", err)
+}
+
+// checkAnswers keeps a reply that is not the broker's from passing for an OK.
+func checkAnswers(got, want int) error {
+	if got != want {
+		return publicError(wire.Errorf(wire.UnknownRoute, "the reply holds %d results for %d entries", got, want))
+	}
+	return nil
+}

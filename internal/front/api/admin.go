@@ -1,0 +1,127 @@
+package api
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// create can be repeated: it is content with what exists if that has the
+// settings that the request names.
+func (f *front) create(c *call) error {
+	var change wire.Change
+	if err := c.decode(&change); err != nil {
+		return err
+	}
+	settings := queue.DefaultSettings()
+	apply(&change, &settings)
+	if err := c.checkChange(&queue.Settings{}, &settings); err != nil {
+		return err
+	}
+	info, created, err := f.broker.Create(c.kind, c.name, settings)
+	if err != nil {
+		return err
+	}
+	if created {
+		writeJSON(c.w, http.StatusCreated, c.showInfo(&info))
+		return nil
+	}
+	if altered := apply(&change, new(info.Settings)); len(altered) > 0 {
+		return wire.Errorf(wire.Conflict, "%s %q exists with other settings: %s", c.kind, c.name, strings.Join(altered, ", "))
+	}
+	return c.reply(c.showInfo(&info))
+}
+
+func (f *front) set(c *call) error {
+	var change wire.Change
+	if err := c.decode(&change); err != nil {
+		return err
+	}
+	return f.configure(c, &change)
+}
+
+func (f *front) pause(c *call) error  { return f.configure(c, &wire.Change{Paused: new(true)}) }
+func (f *front) resume(c *call) error { return f.configure(c, &wire.Change{Paused: new(false)}) }
+
+func (f *front) configure(c *call, change *wire.Change) error {
+	info, err := f.broker.Configure(c.kind, c.name, func(s *queue.Settings) error {
+		before := *s
+		apply(change, s)
+		return c.checkChange(&before, s)
+	})
+	if err != nil {
+		return err
+	}
+	return c.reply(c.showInfo(&info))
+}
+
+func (f *front) drop(c *call) error { return c.done(f.broker.Drop(c.kind, c.name)) }
+
+func (f *front) purge(c *call) error {
+	forgetKeys := c.query.flag("forget_keys")
+	if c.query.err != nil {
+		return c.query.err
+	}
+	n, err := f.broker.Purge(c.kind, c.name, forgetKeys)
+	if err != nil {
+		return err
+	}
+	return c.reply(wire.Purged{Purged: n})
+}
+
+func (f *front) startRedrive(c *call) error {
+	var order wire.RedriveOrder
+	if err := c.decode(&order); err != nil {
+		return err
+	}
+	if err := c.key.CheckRedrive(c.name, order.To); err != nil {
+		return err
+	}
+	task, err := f.broker.StartRedrive(c.name, order.To, order.Rate)
+	if err != nil {
+		return err
+	}
+	writeJSON(c.w, http.StatusAccepted, showRedrive(&task))
+	return nil
+}
+
+func (f *front) cancelRedrive(c *call) error {
+	task, err := f.broker.CancelRedrive(c.name, 0)
+	if err != nil {
+		return err
+	}
+	return c.reply(showRedrive(&task))
+}
+
+func showRedrive(task *queue.Redrive) wire.Redrive {
+	return wire.Redrive{
+		ID: strconv.FormatUint(task.ID, 10), RedriveOrder: wire.RedriveOrder{To: task.To, Rate: task.Rate},
+		Status: string(task.Status), Failure: task.Failure, Total: task.Total, Moved: task.Moved, StartedAt: task.Started,
+	}
+}
+
+// subscribe leaves a subscription that exists alone: it may carry an SNS filter.
+func (f *front) subscribe(c *call) error {
+	name := c.r.PathValue("queue")
+	if err := c.key.CheckSubscribe(c.name, name); err != nil {
+		return err
+	}
+	info, err := f.broker.Info(queue.Queue, name)
+	if err == nil && !slices.Contains(info.Topics, c.name) {
+		err = f.broker.Subscribe(c.name, queue.Subscription{Queue: name})
+	}
+	return c.done(err)
+}
+
+func (f *front) unsubscribe(c *call) error {
+	name := c.r.PathValue("queue")
+	if err := c.key.CheckSubscribe(c.name, name); err != nil {
+		return err
+	}
+	_, err := f.broker.Unsubscribe(c.name, name)
+	return c.done(err)
+}

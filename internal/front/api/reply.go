@@ -1,0 +1,78 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+var causes = []struct {
+	err  error
+	code wire.Code
+}{
+	{broker.ErrStopped, wire.Unavailable},
+	{broker.ErrDiskFull, wire.DiskFull},
+	{auth.ErrDenied, wire.Denied},
+	{queue.ErrNotFound, wire.NotFound},
+	{queue.ErrInvalid, wire.Invalid},
+	{queue.ErrTooLarge, wire.TooLarge},
+	{queue.ErrFull, wire.QueueFull},
+	{queue.ErrLimit, wire.LimitReached},
+	{queue.ErrConflict, wire.Conflict},
+}
+
+// WriteError answers in the API's one error shape. It knows the errors of the
+// broker, the queue and the keys; use [wire.Errorf] for any other code.
+func WriteError(w http.ResponseWriter, err error) {
+	failure := classify(err)
+	if failure.Retryable {
+		w.Header().Set("Retry-After", "1")
+	}
+	if failure.Code == wire.Unauthenticated {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="vowq"`)
+	}
+	writeJSON(w, failure.Code.Status(), wire.Failure{Error: failure})
+}
+
+func classify(err error) *wire.Error {
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
+		return failure
+	}
+	for _, cause := range causes {
+		if errors.Is(err, cause.err) {
+			return wire.Errorf(cause.code, "%v", err)
+		}
+	}
+	return wire.Errorf(wire.Internal, "%v", err)
+}
+
+// Shared by every reply, to spare each one the allocations.
+var (
+	jsonType = []string{"application/json"}
+	noSniff  = []string{"nosniff"}
+	noStore  = []string{"no-store"}
+)
+
+func writeJSON(w http.ResponseWriter, status int, v any) {
+	header := w.Header()
+	header["Content-Type"], header["X-Content-Type-Options"], header["Cache-Control"] = jsonType, noSniff, noStore
+	w.WriteHeader(status)
+	_ = wire.Encode(w, v) // only a caller who has left can fail it
+}
+
+func (c *call) reply(v any) error {
+	writeJSON(c.w, http.StatusOK, v)
+	return nil
+}
+
+// done answers a call that has nothing to tell, unless it failed.
+func (c *call) done(err error) error {
+	if err == nil {
+		c.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// A route is one operation. Everything that it does not name is refused.
+type route struct {
+	method, path string
+	// right is needed on the path's {name}. Without one, the handler decides.
+	right      auth.Right
+	body       bodyKind
+	parameters []string
+	handle     handler
+	kind       queue.Kind
+}
+
+type handler func(*front, *call) error
+
+// An adder adds a route under /v1/queues or /v1/topics.
+type adder func(method, path string, right auth.Right, body bodyKind, handle handler, parameters ...string)
+
+type bodyKind uint8
+
+const (
+	noBody bodyKind = iota
+	jsonBody
+	batchBody
+	messageBody
+)
+
+func routes() []route {
+	const get, put, post, patch, del = http.MethodGet, http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete
+	var all []route
+	add := func(kind queue.Kind, prefix string) adder {
+		return func(method, path string, right auth.Right, body bodyKind, handle handler, parameters ...string) {
+			all = append(all, route{method, prefix + path, right, body, parameters, handle, kind})
+		}
+	}
+	queues, topics := add(queue.Queue, wire.Path(wire.Queues)), add(queue.Topic, wire.Path(wire.Topics))
+
+	for _, both := range []adder{queues, topics} {
+		both(get, "", "", noBody, (*front).list, "prefix", "after", "limit")
+		both(put, "/{name}", auth.Admin, jsonBody, (*front).create)
+		both(get, "/{name}", auth.See, noBody, (*front).show)
+		both(patch, "/{name}", auth.Admin, jsonBody, (*front).set)
+		both(del, "/{name}", auth.Admin, noBody, (*front).drop)
+		both(post, "/{name}/pause", auth.Admin, noBody, (*front).pause)
+		both(post, "/{name}/resume", auth.Admin, noBody, (*front).resume)
+		both(post, "/{name}/purge", auth.Admin, noBody, (*front).purge, "forget_keys")
+		both(post, "/{name}/messages", auth.Send, messageBody, (*front).send, "delay", "group", attributeParameter)
+		both(post, "/{name}/batch", auth.Send, batchBody, (*front).sendBatch)
+		both(get, "/{name}/messages", auth.Receive, noBody, (*front).peek, "state", "after", "limit")
+		both(del, "/{name}/messages/{id}", auth.Admin, noBody, (*front).cancel)
+	}
+	queues(post, "/{name}/receive", auth.Receive, noBody, (*front).receive, "max", "wait", "visibility")
+	queues(post, "/{name}/delete", auth.Receive, jsonBody, (*front).delete)
+	queues(post, "/{name}/release", auth.Receive, jsonBody, (*front).release)
+	queues(post, "/{name}/extend", auth.Receive, jsonBody, (*front).extend)
+	queues(del, "/{name}/receipts/{receipt}", auth.Receive, noBody, (*front).deleteOne)
+	queues(post, "/{name}/redrive", auth.Admin, jsonBody, (*front).startRedrive)
+	queues(del, "/{name}/redrive", auth.Admin, noBody, (*front).cancelRedrive)
+	topics(put, "/{name}/subscriptions/{queue}", auth.Receive, noBody, (*front).subscribe)
+	topics(del, "/{name}/subscriptions/{queue}", auth.Receive, noBody, (*front).unsubscribe)
+
+	return append(all, route{method: get, path: wire.Path("openapi.yaml"), handle: (*front).describe})
+}

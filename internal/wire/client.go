@@ -1,0 +1,183 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+)
+
+// DefaultURL is where a broker listens unless it is told otherwise.
+const DefaultURL = "http://127.0.0.1:9324"
+
+const (
+	defaultRetryFor = time.Minute // well inside the default key window
+	firstPause      = 20 * time.Millisecond
+	maxPause        = 500 * time.Millisecond
+	maxIdleConns    = 1024
+)
+
+// ClientOptions are all optional.
+type ClientOptions struct {
+	URL      string // one address, or several with commas between
+	Key      string // ID:SECRET
+	HTTP     *http.Client
+	RetryFor time.Duration // negative: never retry
+	// FailFast gives up at once if no address has ever taken a connection: a
+	// person wants to hear that the broker is not running.
+	FailFast bool
+}
+
+// A Client calls a broker, or whichever node of a cluster answers. It is safe
+// for concurrent use.
+type Client struct {
+	addresses []string
+	key       string
+	http      http.Client
+	retryFor  time.Duration
+
+	current  atomic.Uint32 // index of the address to try first
+	failFast atomic.Bool
+}
+
+// NewClient checks the options. It does not connect.
+func NewClient(options ClientOptions) (*Client, error) {
+	c := &Client{key: strings.TrimSpace(options.Key), retryFor: cmp.Or(options.RetryFor, defaultRetryFor)}
+	if strings.ContainsFunc(c.key, unicode.IsControl) {
+		return nil, errors.New("the access key holds a control character")
+	}
+	for text := range strings.SplitSeq(cmp.Or(options.URL, DefaultURL), ",") {
+		address, err := parseAddress(strings.TrimSpace(text))
+		if err != nil {
+			return nil, err
+		}
+		c.addresses = append(c.addresses, address)
+	}
+	if options.HTTP != nil {
+		c.http = *options.HTTP
+	} else {
+		c.http.Transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxIdleConns, IdleConnTimeout: time.Minute,
+		}
+	}
+	// A redirect could turn a send into a GET, whose 200 would pass for an OK.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c.failFast.Store(options.FailFast)
+	return c, nil
+}
+
+func parseAddress(text string) (string, error) {
+	if strings.Contains(text, "@") {
+		return "", errors.New("a broker's URL holds no user or password: give the access key by itself")
+	}
+	full := text
+	if !strings.Contains(text, "://") {
+		full = "http://" + text
+	}
+	u, err := url.Parse(full)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(text, "?#") {
+		return "", fmt.Errorf("%q is not a broker's URL, such as %s", text, DefaultURL)
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}
+
+// Close closes idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// A Call is one request.
+type Call struct {
+	Method string
+	Path   string // from [Path]
+	Query  url.Values
+	In     any // encoded as the body, unless nil
+	Out    any // decoded from the reply, unless nil
+
+	Wait time.Duration // how long the broker may keep it on purpose
+	// Once marks a call that must not happen twice, such as a purge. It is
+	// tried again only if no connection was made.
+	Once bool
+}
+
+// A Reply tells of the attempt that succeeded.
+type Reply struct {
+	Status int
+	Asked  time.Time
+}
+
+// Do makes the call, and tries again, at the next address, while the broker is
+// out of reach or unavailable. The broker's refusals are an [*Error].
+func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
+	if strings.Contains(call.Path+"/", "//") {
+		return Reply{}, Errorf(Invalid, "a name or an id cannot be empty")
+	}
+	var body bytes.Buffer
+	if call.In != nil {
+		if err := Encode(&body, call.In); err != nil {
+			return Reply{}, Errorf(Invalid, "%v", err)
+		}
+	}
+	giveUp := time.Now().Add(call.Wait + c.retryFor)
+	patience, pause := c.patience(&call, body.Len()), firstPause
+	for tries := 1; ; tries++ {
+		at := c.current.Load()
+		reply, err := c.attempt(ctx, c.addresses[at], &call, body.Bytes(), patience)
+		if !neverConnected(err) {
+			c.failFast.Store(false)
+		}
+		if err == nil || ctx.Err() != nil || !transient(err) {
+			return reply, err
+		}
+		c.current.CompareAndSwap(at, (at+1)%uint32(len(c.addresses)))
+		if c.retryFor < 0 || call.Once && !neverConnected(err) {
+			return reply, err
+		}
+		if errors.Is(err, errSilent) {
+			patience *= 2 // it may be slow rather than frozen
+		}
+		if tries%len(c.addresses) != 0 {
+			continue
+		}
+		if c.failFast.Load() || time.Now().After(giveUp) {
+			return reply, err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause/2)): //nolint:gosec // jitter
+			pause = min(2*pause, maxPause)
+		case <-ctx.Done():
+			return reply, fmt.Errorf("%w, after: %w", ctx.Err(), err)
+		}
+	}
+}
+
+// transient tells a passing fault from an answer. A full queue or disk is an
+// answer: the caller decides whether to wait for room.
+func transient(err error) bool {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Retryable && refusal.Code != QueueFull && refusal.Code != DiskFull
+	}
+	return !Permanent(err)
+}
+
+// Permanent reports whether the same call would fail again, however late.
+func Permanent(err error) bool {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return !refusal.Retryable
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
+}
+
+func neverConnected(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
+}

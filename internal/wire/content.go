@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+)
+
+// maxTextSize keeps the largest bodies in base64, whose growth is known.
+const maxTextSize = 8 << 20
+
+// Content is the part of a message that never changes.
+type Content struct {
+	// One of these two is set: Body for text, BodyBase64 for anything.
+	Body       *string `json:"body,omitzero"`
+	BodyBase64 []byte  `json:"body_base64,omitzero"`
+
+	Key        string               `json:"key,omitzero"`
+	Group      string               `json:"group,omitzero"`
+	Attributes map[string]Attribute `json:"attributes,omitempty"`
+	System     map[string]Attribute `json:"system_attributes,omitempty"`
+	SentAt     time.Time            `json:"sent_at,omitzero"`
+}
+
+// SetBody stores body as text if it reads as text. It may keep body.
+func (c *Content) SetBody(body []byte) { c.Body, c.BodyBase64 = textOrBinary(body) }
+
+// Bytes returns the body, in whichever field it came.
+func (c *Content) Bytes() ([]byte, error) { return either("body", c.Body, c.BodyBase64) }
+
+func textOrBinary(data []byte) (*string, []byte) {
+	if len(data) > maxTextSize || !isText(data) {
+		return nil, data
+	}
+	return new(string(data)), nil
+}
+
+func isText(data []byte) bool {
+	for _, c := range data {
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+			return false
+		}
+	}
+	return utf8.Valid(data)
+}
+
+func either(field string, text *string, binary []byte) ([]byte, error) {
+	switch {
+	case (text == nil) == (binary == nil):
+		return nil, fmt.Errorf("give exactly one of %s and %[1]s_base64", field)
+	case text != nil:
+		return []byte(*text), nil
+	}
+	return binary, nil
+}
+
+// An Attribute is a value beside a body. In JSON it is a plain string, or an
+// object if it is binary or has one of SQS's other types.
+type Attribute struct {
+	Type  string // empty means "String", or "Binary" if Value is not UTF-8
+	Value []byte
+}
+
+type typedAttribute struct {
+	Type        string  `json:"type,omitzero"`
+	Value       *string `json:"value,omitzero"`
+	ValueBase64 []byte  `json:"value_base64,omitzero"`
+}
+
+// MarshalJSON picks the plainest form that loses nothing.
+func (a Attribute) MarshalJSON() ([]byte, error) {
+	typed := typedAttribute{Type: a.Type}
+	typed.Value, typed.ValueBase64 = textOrBinary(a.Value)
+	if typed.Value != nil && (a.Type == "" || a.Type == "String") {
+		return json.Marshal(typed.Value)
+	}
+	return json.Marshal(typed)
+}
+
+// UnmarshalJSON reads both forms.
+func (a *Attribute) UnmarshalJSON(data []byte) (err error) {
+	var typed typedAttribute
+	switch {
+	case bytes.HasPrefix(data, []byte(`"`)):
+		err = json.Unmarshal(data, &typed.Value)
+	case bytes.HasPrefix(data, []byte(`{`)):
+		err = Decode(data, &typed)
+	default:
+		err = errors.New("an attribute is a string, or an object with a type and a value")
+	}
+	if err == nil {
+		a.Type = typed.Type
+		a.Value, err = either("value", typed.Value, typed.ValueBase64)
+	}
+	return err
+}
+
+// TextAttributes turns plain values into attributes.
+func TextAttributes(values map[string]string) map[string]Attribute {
+	if len(values) == 0 {
+		return nil
+	}
+	attributes := make(map[string]Attribute, len(values))
+	for name, value := range values {
+		attributes[name] = Attribute{Value: []byte(value)}
+	}
+	return attributes
+}

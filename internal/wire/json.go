@@ -1,0 +1,118 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// BOM is the byte order mark that some editors put before UTF-8.
+const BOM = "\uFEFF"
+
+// Encode writes v as one line of JSON, leaving <, > and & readable.
+func Encode(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// Decode reads exactly one JSON object into v. It refuses unknown fields, and
+// text that encoding/json would alter without a word.
+func Decode(data []byte, v any) error {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM)))
+	if !utf8.Valid(data) {
+		return errors.New("the JSON is not valid UTF-8; binary data goes in base64")
+	}
+	if len(data) == 0 || data[0] != '{' {
+		return errors.New("expected a JSON object, which starts with {")
+	}
+	if err := screen(data); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
+		return explain(err)
+	}
+	if decoder.InputOffset() < int64(len(data)) {
+		return errors.New("there is more text after the JSON object")
+	}
+	return nil
+}
+
+// screen counts values and looks for halves of surrogate pairs. Syntax is left
+// to the decoder.
+func screen(data []byte) error {
+	values, inString := 0, false
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			inString = !inString
+		case ',':
+			if !inString {
+				values++
+			}
+		case '\\':
+			if r := escapedRune(data[i:]); !utf16.IsSurrogate(r) {
+				i++
+			} else if utf16.DecodeRune(r, escapedRune(data[i+escapeLength:])) != utf8.RuneError {
+				i += 2*escapeLength - 1
+			} else {
+				return fmt.Errorf("the JSON holds half of a surrogate pair at byte %d; binary data goes in base64", i)
+			}
+		}
+	}
+	if values >= MaxValues {
+		return fmt.Errorf("the JSON holds more than %d values", MaxValues)
+	}
+	return nil
+}
+
+const escapeLength = len(`\u0000`)
+
+// escapedRune returns what a \u escape at the start of data stands for, or zero.
+func escapedRune(data []byte) rune {
+	if len(data) < escapeLength || data[0] != '\\' || data[1] != 'u' {
+		return 0
+	}
+	n, _ := strconv.ParseUint(string(data[2:escapeLength]), 16, 16)
+	return rune(uint16(n))
+}
+
+// explain puts a decoder's error in terms of JSON rather than of Go.
+func explain(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
+		return fmt.Errorf("field %.100q takes %s, not this %.40s", field, describe(mismatch.Type), mismatch.Value)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("bad JSON at byte %d: %w", syntax.Offset, err)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON ends too early")
+	}
+	return fmt.Errorf("%.300s", strings.TrimPrefix(err.Error(), "json: "))
+}
+
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.String, t == reflect.TypeFor[[]byte]():
+		return "a string"
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.Float64:
+		return "a number"
+	case kind == reflect.Slice:
+		return "an array"
+	case kind == reflect.Map, kind == reflect.Struct:
+		return "an object"
+	}
+	return "a whole number in its range"
+}

@@ -1,0 +1,31 @@
+package wire
+
+import "time"
+
+// Limits of the native API, beside those of the core.
+const (
+	MaxBatch = 1000   // messages or receipts in one call
+	MaxList  = 10_000 // queues or topics on one page
+	MaxWait  = time.Minute
+
+	// MaxBatchSize fits the largest message in base64.
+	MaxBatchSize = 48 << 20
+	// MaxRequestSize is for every other JSON request.
+	MaxRequestSize = 1 << 20
+	// MaxValues bounds the members and elements of one JSON document, since
+	// each takes far more memory than its text.
+	MaxValues = 300_000
+)
+
+// The core's limits on one message, repeated for senders, who cannot import it.
+const (
+	MaxKeyLength  = 1024
+	MaxAttributes = 256
+	MaxDelay      = Duration(365 * day)
+)
+
+// What an import may claim of a message's past.
+const (
+	firstYear, lastYear = 1970, 2200 // Unix nanoseconds end in 2262
+	maxAttempts         = 1_000_000_000
+)

@@ -1,0 +1,26 @@
+package wire
+
+import (
+	"net/url"
+	"strings"
+)
+
+// The two collections under /v1.
+const (
+	Queues = "queues"
+	Topics = "topics"
+)
+
+// Path joins segments under /v1. Each stays one segment, whatever it holds.
+func Path(segments ...string) string {
+	var path strings.Builder
+	path.WriteString("/v1")
+	for _, segment := range segments {
+		escaped := url.PathEscape(segment)
+		if segment == "." || segment == ".." {
+			escaped = strings.Repeat("%2E", len(segment))
+		}
+		path.WriteString("/" + escaped)
+	}
+	return path.String()
+}

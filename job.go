@@ -1,0 +1,103 @@
+package vowq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+)
+
+// minExtendPause bounds the extensions of a hold that is about to reach its limit.
+const minExtendPause = 10 * time.Millisecond
+
+var errNoReturn = errors.New("the handler ended without returning")
+
+// process sees one message through: it runs the handler while it keeps the
+// hold, and then deletes or releases.
+func (w *worker) process(handlers context.Context, d Delivery) {
+	if !time.Now().Before(d.Deadline) {
+		w.logger.Warn("the hold ended before the work could start: the visibility timeout is too short", "id", d.ID)
+		pause(handlers.Done(), troublePause)
+		return
+	}
+	ctx, lose := context.WithCancelCause(handlers)
+	defer lose(nil)
+	calls, endCalls := context.WithCancel(context.WithoutCancel(handlers))
+	defer endCalls()
+
+	finished := make(chan struct{})
+	var failure error
+	go func() {
+		defer close(finished)
+		failure = errNoReturn
+		failure = w.handle(ctx, d)
+	}()
+	// Calls may wait out an outage, but not keep a shutdown waiting for long.
+	stop := context.AfterFunc(handlers, func() {
+		<-finished
+		pause(calls.Done(), lastCallTime)
+		endCalls()
+	})
+	defer stop()
+
+	if err := w.keep(calls, &d, finished); err != nil {
+		w.logger.Warn("lost the hold on a message", "id", d.ID, "error", err)
+		lose(ErrHoldLost)
+	}
+	<-finished
+	w.settle(calls, &d, failure)
+}
+
+func (w *worker) handle(ctx context.Context, d Delivery) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			w.logger.Error("a handler panicked", "id", d.ID, "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	if extract := w.queue.place.client.config.Extract; extract != nil {
+		ctx = extract(ctx, d.Attributes)
+	}
+	return w.handler(ctx, d)
+}
+
+// keep extends the hold until finished is closed, or says why the hold is lost.
+// It starts after a third of the time left, which leaves the rest for retries.
+// It never leaves an extension under way, since that could undo the release.
+func (w *worker) keep(calls context.Context, d *Delivery, finished <-chan struct{}) error {
+	deadline := d.Deadline
+	for pause(finished, max(time.Until(deadline)/3, minExtendPause)) {
+		ctx, cancel := context.WithDeadline(calls, deadline)
+		next, err := w.queue.Extend(ctx, d.Receipt, w.options.Visibility)
+		late := ctx.Err() != nil
+		cancel()
+		switch {
+		case err == nil:
+			deadline = next
+		case late || errors.Is(err, ErrHoldLost) || errors.Is(err, ErrNotFound):
+			return err
+		}
+	}
+	return nil
+}
+
+// settle is worth a try even if the hold was lost: the receipt is good until
+// the message is delivered again, and harmless after that.
+func (w *worker) settle(ctx context.Context, d *Delivery, failure error) {
+	if failure == nil {
+		if err := w.queue.Delete(ctx, d.Receipt); err != nil {
+			w.logger.Warn("the work is done but its message is not deleted, so it is done again", "id", d.ID, "error", err)
+		}
+		return
+	}
+	w.logger.Warn("a handler failed", "id", d.ID, "attempts", d.Attempts, "error", failure)
+	var delay time.Duration
+	if retry, ok := errors.AsType[*retryAfter](failure); ok {
+		delay = retry.delay
+	}
+	// Sprint survives an error whose own method panics, as a typed nil's does.
+	if err := w.queue.Release(ctx, d.Receipt, delay, fmt.Sprint(failure)); err != nil && !errors.Is(err, ErrHoldLost) {
+		w.logger.Warn("cannot release a message, so it comes again at its deadline", "id", d.ID, "error", err)
+	}
+}

@@ -1,0 +1,109 @@
+package vowq
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// MaxBatch is the most messages that one call sends, receives or peeks at.
+const MaxBatch = 1000
+
+// A Message is what a sender hands over. Every field is optional.
+type Message struct {
+	// Body is any bytes, up to the queue's limit: 1 MiB by default.
+	Body []byte
+
+	// Attributes travel beside the body, and count towards its limit.
+	Attributes map[string]string
+
+	// Key makes sends that share it, inside the queue's key window (5 minutes
+	// by default), one message. Take it from the business, such as an order's
+	// id. Without one the client makes up a key, which covers its own retries
+	// but not yours.
+	Key string
+
+	// Group is the unit of order in a FIFO queue, and the tenant in any other.
+	Group string
+
+	// Delay hides the message for up to 365 days. Zero means the queue's delay.
+	Delay time.Duration
+}
+
+// Sent is the broker's answer to one message.
+type Sent struct {
+	ID string
+	// Repeat says that the key was in use, so that nothing new was stored and
+	// ID names the first message. That may be this very send, if its first OK
+	// was lost.
+	Repeat bool
+}
+
+// Send returns once the message is on disk. While the broker is out of reach it
+// tries again under the same key, so a lost OK makes no second message.
+//
+// After an error that is not one of this package's, the message may or may not
+// be stored: send it again with the same Key.
+func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) { return q.place.send(ctx, m) }
+
+// SendBatch is [Queue.Send] for up to [MaxBatch] messages and 32 MiB. It stores
+// all of them or none, and answers each in order.
+func (q *Queue) SendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
+	return q.place.sendBatch(ctx, messages)
+}
+
+func (p *place) send(ctx context.Context, m Message) (Sent, error) {
+	sent, err := p.sendBatch(ctx, []Message{m})
+	if err != nil {
+		return Sent{}, err
+	}
+	return sent[0], nil
+}
+
+func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	batch := wire.Batch{Messages: make([]wire.Message, len(messages))}
+	for i := range messages {
+		batch.Messages[i] = p.client.outgoing(ctx, &messages[i])
+		if err := batch.Messages[i].Check(); err != nil {
+			return nil, publicError(wire.Errorf(wire.Invalid, "message %d: %v", i, err))
+		}
+	}
+	var answer wire.BatchSent
+	if _, err := p.call(ctx, wire.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch"); err != nil {
+		return nil, err
+	}
+	if err := checkAnswers(len(answer.Results), len(messages)); err != nil {
+		return nil, err
+	}
+	sent := make([]Sent, len(messages))
+	for i, result := range answer.Results {
+		sent[i] = Sent(result)
+	}
+	return sent, nil
+}
+
+func (c *Client) outgoing(ctx context.Context, m *Message) wire.Message {
+	out := wire.Message{Content: wire.Content{Key: m.Key, Group: m.Group}}
+	out.SetBody(m.Body)
+	if out.Key == "" {
+		out.Key = rand.Text()
+	}
+	if m.Delay != 0 {
+		out.Delay = new(wire.Duration(m.Delay))
+	}
+	attributes := m.Attributes
+	if c.config.Inject != nil {
+		attributes = map[string]string{}
+		c.config.Inject(ctx, attributes)
+		maps.Copy(attributes, m.Attributes)
+	}
+	out.Attributes = wire.TextAttributes(attributes)
+	return out
+}
