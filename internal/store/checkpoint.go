@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"iter"
 	"time"
@@ -26,4 +28,102 @@ type Activity struct {
 	StateSize int64
 	// Age is the time since the last checkpoint or attempt.
 	Age time.Duration
+}
+
+const (
+	// reclaimDelay gathers releases, so that one checkpoint frees many segments.
+	reclaimDelay = 3 * time.Second
+	// retryDelay spaces the attempts after a failure, and on a full disk.
+	retryDelay = time.Second
+)
+
+// progress is what the store remembers of its checkpoints.
+type progress struct {
+	at              Mark
+	size            int64
+	unfinished      bool // the last one left something to reclaim
+	failed          bool // the last attempt was abandoned
+	taken, failures uint64
+}
+
+// CheckpointDue reports whether a checkpoint should start now. It also looks at the
+// disk, fits the reserve to the state and refreshes Room, so call it a few times a
+// second, and under no lock.
+func (s *Store) CheckpointDue(a Activity) bool {
+	s.mu.Lock()
+	p, tail := s.progress, s.tail
+	s.mu.Unlock()
+	s.space.resize(max(a.StateSize, p.size))
+
+	grown := int64(tail.End - p.at.End)
+	switch {
+	case p.failed:
+		return a.Age >= retryDelay
+	case grown > max(s.limits.checkpointGap(), 2*p.size):
+		return true
+	case s.spaceIsShort():
+		mayFree := a.Released > 0 || p.unfinished || s.sealedSince(p.at)
+		return grown >= s.limits.segment || mayFree && a.Age >= retryDelay
+	}
+	return (a.Released >= s.limits.segment || p.unfinished) && a.Age >= reclaimDelay
+}
+
+func (s *Store) spaceIsShort() bool {
+	return s.Room(ForSends) < s.Tail().End+uint64(s.limits.segment)
+}
+
+// sealedSince reports whether a segment that a checkpoint at m had to keep has been completed.
+func (s *Store) sealedSince(m Mark) bool {
+	all := s.segments.all()
+	return len(all) > 1 && all[len(all)-1].start > m.End
+}
+
+// Checkpoint makes c durable, and then reclaims what it does not need. It runs beside
+// Commit. A cancelled ctx skips only the reclaiming.
+//
+// An error means that c was abandoned, which does no harm. A failure to reclaim is
+// logged and counted, and makes another checkpoint due.
+func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
+	if s.closed {
+		return errClosed
+	}
+	s.mu.Lock()
+	p, tail := s.progress, s.tail
+	s.mu.Unlock()
+	if c.At.End < p.at.End || c.At.End > tail.End || c.At.Index < p.at.Index || c.At.Index > tail.Index {
+		return fmt.Errorf("a checkpoint at %+v is not between the last one, %+v, and the tail, %+v", c.At, p.at, tail)
+	}
+
+	behind, m := s.takeStock(c)
+	err := s.collectGarbage()
+	var size int64
+	if err == nil {
+		size, err = s.writeCheckpoint(m, c.State)
+	}
+	if p.failed = err != nil; p.failed {
+		p.failures++
+		s.setProgress(p)
+		return fmt.Errorf("checkpoint abandoned: %w", err)
+	}
+	p.at, p.size, p.taken = c.At, size, p.taken+1
+	s.setProgress(p)
+
+	err = s.reclaim(ctx, behind, c.Live)
+	// Damage does not heal, so it is no reason to come back soon.
+	p.unfinished = err != nil && !isDamage(err)
+	if err != nil && ctx.Err() == nil {
+		p.failures++
+		s.log.Warn("could not reclaim all disk space", "error", err)
+	}
+	s.setProgress(p)
+	return nil
+}
+
+func (s *Store) setProgress(p progress) {
+	s.mu.Lock()
+	s.progress = p
+	s.mu.Unlock()
+	s.space.refresh()
 }

@@ -18,3 +18,16 @@ type DamageError struct {
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("%s is damaged at offset %d: %s; see `vowq repair`", e.File, e.Offset, e.Reason)
 }
+
+var errClosed = errors.New("the store is closed")
+
+const (
+	reasonMissing  = "the file is missing"
+	reasonShort    = "the file is too short"
+	reasonChecksum = "the checksum does not match"
+)
+
+func isDamage(err error) bool {
+	var damage *DamageError
+	return errors.As(err, &damage)
+}

@@ -1,5 +1,12 @@
 package store
 
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/vowq/vowq/internal/vfs"
+)
+
 // Class says what the log would grow for. On a full disk, sends stop before deliveries.
 type Class int
 
@@ -8,3 +15,166 @@ const (
 	ForSends Class = iota
 	ForDeliveries
 )
+
+// Room returns the position up to which the log may grow for that class; it may lie
+// before the tail. Facts of other kinds are committed without asking, out of the
+// reserve. Room does no I/O and takes no lock: CheckpointDue and Checkpoint refresh it.
+func (s *Store) Room(c Class) uint64 { return s.space.room[c].Load() }
+
+// space accounts for the disk. It keeps a reserve, a file that really occupies its
+// size, and gives that up piece by piece when the disk is full. From first to last:
+//
+//	two segments    for deliveries
+//	two segments    for deletes, and for a rewrite
+//	one checkpoint
+//	meta
+type space struct {
+	dir    directory
+	limits limits
+
+	room     [2]atomic.Uint64
+	logEnd   atomic.Uint64 // the position up to which the log is allocated
+	free     atomic.Int64
+	reserved atomic.Int64
+
+	mu             sync.Mutex // held across I/O; guards the next three
+	reserve        vfs.File   // nil until it could be opened
+	checkpointSize int64
+	closed         bool
+
+	sparesMu sync.Mutex // never held across I/O
+	spares   []vfs.Entry
+}
+
+// kept is how much of the available space a class has to leave.
+func (p *space) kept(c Class) int64 {
+	kept := p.limits.metaShare() + p.checkpointSize + p.checkpointSize/4 + 2*p.limits.segment
+	if c == ForSends {
+		kept += 2 * p.limits.segment
+	}
+	return kept
+}
+
+// claim runs grow, which needs about size more bytes and is safe to repeat. While the
+// disk is full, it gives up spare segments and then the reserve.
+func (p *space) claim(size int64, forMeta bool, grow func() error) error {
+	err := grow()
+	if !vfs.IsFull(err) {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	floor := p.limits.metaShare()
+	if forMeta {
+		floor = 0
+	}
+	// Another claim may have made room while this one waited for the lock.
+	for err = grow(); vfs.IsFull(err); err = grow() {
+		if !p.dropSpare() && !p.shrinkReserve(max(size, p.limits.step()/16), floor) {
+			break
+		}
+	}
+	p.measure(true)
+	return err
+}
+
+func (p *space) shrinkReserve(by, floor int64) bool {
+	size := max(p.reserved.Load()-by, floor)
+	if size >= p.reserved.Load() || p.openReserve() != nil || p.reserve.Truncate(size) != nil {
+		return false
+	}
+	p.reserved.Store(size)
+	return true
+}
+
+func (p *space) openReserve() (err error) {
+	if p.closed {
+		return errClosed
+	}
+	if p.reserve == nil {
+		p.reserve, err = p.dir.fs.Open(p.dir.path(reserveName), vfs.Update)
+	}
+	return err
+}
+
+// resize fits the reserve to a checkpoint of that size, as far as the disk allows, and
+// refreshes the room.
+func (p *space) resize(checkpointSize int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.checkpointSize = checkpointSize
+	p.fit()
+}
+
+// refresh takes freed space back into the reserve, and refreshes the room.
+func (p *space) refresh() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fit()
+}
+
+func (p *space) fit() {
+	// A margin spares the file from following every change in the state's size.
+	want, margin := p.kept(ForSends), p.limits.step()
+	var err error
+	if held := p.reserved.Load(); held > want+2*margin {
+		p.shrinkReserve(held, want+margin)
+	} else if held < want {
+		err = p.growReserve(want + margin)
+	}
+	p.measure(vfs.IsFull(err))
+}
+
+func (p *space) growReserve(size int64) error {
+	if err := p.openReserve(); err != nil {
+		return err
+	}
+	for {
+		disk, err := p.dir.fs.Space(p.dir.root)
+		if err != nil {
+			return err
+		}
+		// The file system needs a little room of its own to keep track of the blocks.
+		possible := p.reserved.Load() + disk.Free - p.limits.step()/16
+		if possible < size && p.dropSpare() {
+			continue
+		}
+		if possible <= p.reserved.Load() {
+			return nil
+		}
+		err = p.reserve.Allocate(min(size, possible))
+		if held, err := p.reserve.Size(); err == nil {
+			p.reserved.Store(held)
+		}
+		return err
+	}
+}
+
+// measure refreshes the room. After a refusal, it does not believe in free space: a
+// quota is not among the file system's figures.
+func (p *space) measure(refused bool) {
+	// Read first: if the log grows meanwhile, the room errs on the small side.
+	logEnd := int64(p.logEnd.Load())
+	disk, err := p.dir.fs.Space(p.dir.root)
+	if err != nil && !refused {
+		return
+	}
+	p.free.Store(disk.Free)
+	end := logEnd + p.reserved.Load() + p.spareBytes()
+	if !refused {
+		end += disk.Free
+	}
+	for _, c := range []Class{ForSends, ForDeliveries} {
+		p.room[c].Store(uint64(max(end-p.kept(c), 0)))
+	}
+}
+
+func (p *space) close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	if p.reserve == nil {
+		return nil
+	}
+	return p.reserve.Close()
+}

@@ -1,0 +1,160 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/vowq/vowq/internal/vfs"
+)
+
+// logWriter is the newest segment, open for appending.
+type logWriter struct {
+	segment *segment // nil in a new store
+	file    vfs.Appender
+	written int64 // blocks up to this offset have been written and synced before
+	header  [FrameHeaderSize]byte
+}
+
+func (w *logWriter) close() error {
+	file := w.file
+	if w.file = nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}
+
+// Commit appends batch, which may be empty, as one frame of facts, and returns once it
+// is durable. to must be Tail().Next(Term(), len(batch)). The batch is not retained.
+//
+// After a failed write the frame may or may not be on disk, and every later Commit fails.
+func (s *Store) Commit(to Mark, batch []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.failure != nil {
+		return s.failure
+	}
+	if len(batch) > MaxBatchSize {
+		return fmt.Errorf("a batch of %d bytes is over the limit of %d", len(batch), MaxBatchSize)
+	}
+	tail := s.Tail()
+	if next := tail.Next(s.meta.term, len(batch)); to != next {
+		return fmt.Errorf("the batch was made for frame %+v, but the next frame is %+v", to, next)
+	}
+	if err := s.writeFrame(tail, to, batch); err != nil {
+		return s.fail(err)
+	}
+	s.writer.segment.end.Store(to.End)
+	s.fresh.add(batch, tail.End+FrameHeaderSize)
+	s.mu.Lock()
+	s.tail = to
+	s.mu.Unlock()
+	s.synced.note(to)
+	return nil
+}
+
+// RaiseTerm durably starts the next term. A lone broker calls it at every start.
+func (s *Store) RaiseTerm() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.failure != nil {
+		return s.failure
+	}
+	next := s.meta
+	next.term, next.vote = next.term+1, next.node
+	if err := s.writeMeta(next); err != nil {
+		return s.fail(err)
+	}
+	return nil
+}
+
+// fail ends all writing. The kernel may have dropped the pages of the failed write, so
+// a second attempt could succeed and prove nothing.
+func (s *Store) fail(err error) error {
+	s.failure = fmt.Errorf("writing to %s: %w", s.dir.root, err)
+	return s.failure
+}
+
+func (s *Store) writeFrame(tail, to Mark, batch []byte) error {
+	w := &s.writer
+	if w.segment == nil || w.segment.length() >= s.limits.segment {
+		if err := s.roll(tail.End); err != nil {
+			return err
+		}
+	}
+	end := int64(to.End - w.segment.start)
+	if err := s.allocate(end); err != nil {
+		return err
+	}
+	zeros := s.zerosAhead(end, int64(len(batch)))
+	w.written = max(w.written, end+zeros)
+	header := frameHeader{
+		kind: kindFacts, length: uint32(len(batch)), index: to.Index, term: to.Term,
+		synced: tail.Index, checksum: s.salt.checksum(tail.End, batch),
+	}
+	return w.file.Append(header.encode(&w.header, s.salt, tail.End), batch, int(zeros))
+}
+
+// allocate claims the newest segment's space up to end before it is written: unlike a
+// write, an allocation that finds the disk full can be tried again.
+func (s *Store) allocate(end int64) error {
+	g := s.writer.segment
+	have := g.size.Load()
+	if end <= have {
+		return nil
+	}
+	step := s.limits.step()
+	size := max(end, min((end/step+1)*step, s.limits.segment))
+	return s.space.claim(size-have, false, func() error {
+		err := s.writer.file.Allocate(size)
+		if err == nil {
+			s.space.logEnd.Store(g.start + uint64(size))
+			g.size.Store(size)
+		}
+		return err
+	})
+}
+
+// zerosAhead says how many zeros to write after a frame that ends at end. The first
+// write to a block costs a journal commit, so one small frame pays it for those that
+// follow. Large frames would only be written twice.
+func (s *Store) zerosAhead(end, batchSize int64) int64 {
+	if end <= s.writer.written || batchSize > s.limits.smallBatch() {
+		return 0
+	}
+	return s.writer.segment.size.Load() - end
+}
+
+// roll starts a segment at start. Its name is durable before meta mentions it, and meta
+// mentions it before it holds a frame, so that its loss is always noticed and never imagined.
+func (s *Store) roll(start uint64) error {
+	if err := s.writer.close(); err != nil {
+		return err
+	}
+	name := positionName(start, logSuffix)
+	size, err := s.space.makeSegment(name)
+	if err != nil {
+		return err
+	}
+	if err := s.dir.sync(); err != nil {
+		return err
+	}
+	g := newSegment(logSuffix, start, start, size)
+	s.segments.swap(nil, g)
+	return s.startWriting(g)
+}
+
+// startWriting makes g, whose name is durable, the newest segment.
+func (s *Store) startWriting(g *segment) error {
+	if next := s.meta; next.newest != g.start {
+		next.newest = g.start
+		if err := s.writeMeta(next); err != nil {
+			return err
+		}
+	}
+	file, err := s.dir.fs.OpenAppender(s.dir.path(g.name), g.length())
+	if err != nil {
+		return err
+	}
+	s.writer = logWriter{segment: g, file: file, written: g.size.Load()}
+	s.space.logEnd.Store(g.start + uint64(g.size.Load()))
+	return nil
+}

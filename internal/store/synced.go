@@ -1,0 +1,123 @@
+package store
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/vowq/vowq/internal/vfs"
+)
+
+// The synced file is laid out as
+//
+//	index 8 | term 8 | end 8 | checksum 4
+const syncedSize = 28
+
+// syncedFile records the last frame that is known to be durable. Each frame vouches for
+// the one before it; this vouches for the last, from where the same damage cannot reach.
+// It only tells damage from a torn tail, so losing it loses nothing.
+type syncedFile struct {
+	salt salt
+	log  *slog.Logger
+
+	writing sync.Mutex // guards the next two
+	file    vfs.File
+	written Mark
+
+	mu     sync.Mutex // guards the rest
+	latest Mark
+	timer  *time.Timer
+	armed  bool
+}
+
+// readSynced returns the zero Mark if the file is missing, torn or damaged.
+func readSynced(d directory, s salt) (m Mark, err error) {
+	record := make([]byte, syncedSize)
+	if _, err := d.readAt(syncedName, record, 0); err != nil && !isDamage(err) {
+		return m, err
+	}
+	if s.sealed(0, record) {
+		decodeUint64s(record, &m.Index, &m.Term, &m.End)
+	}
+	return m, nil
+}
+
+// openSynced opens the file, which says that recorded is durable.
+func (s *Store) openSynced(recorded Mark) error {
+	return s.space.claim(syncedSize, true, func() error {
+		file, err := s.dir.fs.Open(s.dir.path(syncedName), vfs.Update)
+		if err != nil {
+			return err
+		}
+		if err := file.Allocate(syncedSize); err != nil {
+			return errors.Join(err, file.Close())
+		}
+		s.synced = &syncedFile{salt: s.salt, log: s.log, file: file, written: recorded, latest: recorded}
+		return nil
+	})
+}
+
+// note has m, which is durable, recorded shortly.
+func (f *syncedFile) note(m Mark) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.latest = m
+	switch {
+	case f.armed:
+	case f.timer == nil:
+		f.timer = time.AfterFunc(syncedDelay, f.flush)
+	default:
+		f.timer.Reset(syncedDelay)
+	}
+	f.armed = true
+}
+
+func (f *syncedFile) flush() {
+	// A flush that waited here for a slow one would only add to the disk's troubles.
+	if !f.writing.TryLock() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.armed {
+			f.timer.Reset(syncedDelay)
+		}
+		return
+	}
+	defer f.writing.Unlock()
+	f.write(f.disarm())
+}
+
+// disarm stops the timer, and returns the mark that it was to record.
+func (f *syncedFile) disarm() Mark {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.armed {
+		f.timer.Stop()
+	}
+	f.armed = false
+	return f.latest
+}
+
+func (f *syncedFile) write(m Mark) {
+	if f.file == nil || m == f.written {
+		return
+	}
+	f.written = m
+	_, err := f.file.WriteAt(f.salt.seal(0, appendUint64s(nil, m.Index, m.Term, m.End)), 0)
+	if err == nil {
+		err = f.file.Sync()
+	}
+	if err != nil {
+		f.log.Warn("could not record the last synced frame", "error", err)
+	}
+}
+
+func (f *syncedFile) close() error {
+	latest := f.disarm()
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	f.write(latest)
+	file := f.file
+	f.file = nil
+	return file.Close()
+}
