@@ -101,7 +101,7 @@ func (b *Broker) Done() <-chan struct{} { return b.done.Done() }
 func (b *Broker) Err() error { return context.Cause(b.done) }
 
 // Close ends waiting receives, commits what is open and writes a checkpoint.
-// It returns the log's failure, if there was one. Call it or Abandon once.
+// It returns the log's failure, if there was one.
 func (b *Broker) Close() error {
 	b.mu.Lock()
 	b.refuse(ErrStopped)

@@ -1,0 +1,30 @@
+package broker
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+)
+
+// Recover returns what a store adds up to.
+func Recover(s *store.Store) (*queue.State, error) {
+	state := queue.NewState(s.ID())
+	return state, s.Replay(state.Load, state.Apply)
+}
+
+// Alone serves a store with no cluster, in a new term. The store is closed
+// with the broker, or at once if this fails.
+func Alone(s *store.Store, options Options) (*Broker, error) {
+	state, err := Recover(s)
+	if err == nil {
+		err = s.RaiseTerm()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	b := New(state, s, options)
+	b.closeLog = sync.OnceValue(s.Close)
+	return b, nil
+}

@@ -1,0 +1,91 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// Limits on every HTTP port.
+const (
+	headerTimeout = 10 * time.Second
+	readTimeout   = time.Minute     // of a whole request
+	writeTimeout  = 3 * time.Minute // covers the longest poll
+	idleTimeout   = 2 * time.Minute
+	maxHeaderSize = 64 << 10
+	// stopTimeout is how long a stop waits for requests that are under way.
+	stopTimeout = 2 * time.Second
+)
+
+// acceptRetry is the pause after a failed accept, as when descriptors run out.
+const acceptRetry = 50 * time.Millisecond
+
+// listen binds the address that a flag gave. Stop closes the listener.
+func (s *Server) listen(flag, address string) (net.Listener, error) {
+	l, err := new(net.ListenConfig).Listen(s.stopping, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w (choose another address with %s)", err, flag)
+	}
+	s.listeners = append(s.listeners, l)
+	return l, nil
+}
+
+// serveHTTP serves l until Stop. A request's context ends when the stop begins.
+func (s *Server) serveHTTP(l net.Listener, handler http.Handler) {
+	server := &http.Server{
+		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return s.stopping },
+		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       readTimeout,
+		WriteTimeout:      writeTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderSize,
+	}
+	s.httpServers = append(s.httpServers, server)
+	s.serving.Go(func() {
+		if err := server.Serve(l); s.stopping.Err() == nil {
+			s.logger.Error("a port has stopped serving", "address", l.Addr(), "error", err)
+		}
+	})
+}
+
+// accept runs serve for each connection of l, until Stop. serve closes it, and
+// has to return once the fronts are closed.
+func (s *Server) accept(l net.Listener, serve func(net.Conn)) {
+	s.serving.Go(func() {
+		for {
+			conn, err := l.Accept()
+			switch {
+			case err == nil:
+				s.serving.Go(func() { serve(conn) })
+			case errors.Is(err, net.ErrClosed):
+				return
+			default:
+				time.Sleep(acceptRetry)
+			}
+		}
+	})
+}
+
+func (s *Server) closeListeners() {
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	var closing sync.WaitGroup
+	for _, server := range s.httpServers {
+		closing.Go(func() {
+			if server.Shutdown(ctx) != nil {
+				_ = server.Close() // whoever is still there is cut off
+			}
+		})
+	}
+	closing.Wait()
+	for _, l := range s.listeners {
+		_ = l.Close() // those of the HTTP servers are closed already
+	}
+}
