@@ -1,0 +1,101 @@
+package queue
+
+import (
+	"bytes"
+	"reflect"
+	"testing"
+	"time"
+)
+
+// busyRig has written every kind of fact, in one batch.
+func busyRig(t testing.TB) *rig {
+	r := newRig(t)
+	settings := DefaultSettings()
+	must(r.Create(Queue, "dead", settings))
+	must(r.Create(Queue, "gone", settings))
+	must(r.Create(Topic, "t", settings))
+	must(r.send(Topic, "t", Message{Skip: []string{"dead"}}))
+	settings.MaxAttempts, settings.DeadLetter, settings.FIFO = 1, "dead", true
+	must(r.Create(Queue, "q", settings))
+	must(0, r.Subscribe("t", Subscription{Queue: "q"}))
+	must(0, r.Subscribe("t", Subscription{Queue: "gone"}))
+	must(r.send(Topic, "t", Message{Key: "k", Group: "g"}, Message{Attempts: 1}, Message{Delay: time.Hour, Group: "late"}))
+	got := must(r.Receive("q", Want{Max: 9}, nil)).Deliveries
+	must(0, r.Settle("q", []Settlement{{Action: Extend, Receipt: got[0].Receipt}, {Receipt: got[1].Receipt}}))
+	r.wait(6 * time.Minute)
+	must(r.Receive("q", Want{Max: 9}, nil))
+	must(r.StartRedrive("dead", "", 1))
+	must(0, r.Configure(Queue, "q", func(s *Settings) error { s.Delay = time.Second; return nil }))
+	must(r.Unsubscribe("t", "gone"))
+	must(r.Purge(Queue, "gone", true))
+	must(0, r.Drop(Queue, "gone"))
+	must(r.send(Queue, "dead", Message{Key: "k"}))
+	r.verify()
+	return r
+}
+
+func FuzzApply(f *testing.F) {
+	r := busyRig(f)
+	f.Add(r.log[frameGap:r.batches[0][1]], false)
+	f.Add(r.log[frameGap:r.batches[0][1]], true)
+	f.Fuzz(func(t *testing.T, batch []byte, salvage bool) {
+		s := NewState(testStore)
+		if salvage {
+			_ = s.Salvage(batch, frameGap) // it only must not panic
+		} else if s.Apply(batch, frameGap) != nil {
+			return
+		}
+		for _, q := range s.byID {
+			if held := q.count(Ready) + q.count(InFlight) + q.count(Delayed); held != q.size() {
+				t.Fatalf("%s counts %d of its %d messages", q.Name, held, q.size())
+			}
+		}
+	})
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(encoded(busyRig(f).state))
+	f.Fuzz(func(t *testing.T, checkpoint []byte) {
+		s, again := NewState(testStore), NewState(testStore)
+		if s.Load(bytes.NewReader(checkpoint)) != nil {
+			return
+		}
+		first := encoded(s)
+		if err := again.Load(bytes.NewReader(first)); err != nil || !bytes.Equal(encoded(again), first) {
+			t.Fatalf("what loaded does not survive another checkpoint: %v", err)
+		}
+	})
+}
+
+func FuzzReceipt(f *testing.F) {
+	f.Add(Receipt{testStore, 1, 2, delivery{3, 4}}.String())
+	f.Fuzz(func(t *testing.T, text string) {
+		if receipt, err := ParseReceipt(text); err == nil && must(ParseReceipt(receipt.String())) != receipt {
+			t.Fatalf("%q does not survive printing", text)
+		}
+	})
+}
+
+func FuzzRecord(f *testing.F) {
+	f.Add([]byte("body"), "key", "name", uint16(77))
+	f.Fuzz(func(t *testing.T, body []byte, key, name string, bit uint16) {
+		if _, err := DecodeRecord(body, 0); err == nil && len(body) < recordOverhead {
+			t.Fatal("a record without a header is taken")
+		}
+		body = append([]byte{}, body...)
+		attributes := []Attribute{{name, "Binary", body}}
+		var w writer
+		w.record(&Message{Body: body, Key: key, Group: name, Attributes: attributes, System: attributes}, time.Unix(1, 0))
+		want := Content{body, attributes, attributes, key, name, time.Unix(1, 0)}
+		if got := must(DecodeRecord(w, 0)); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, want %+v", got, want)
+		}
+		if _, err := DecodeRecord(w, 1+uint64(bit)); err == nil {
+			t.Fatal("a record from another position is taken")
+		}
+		w[int(bit/8)%len(w)] ^= 1 << (bit % 8)
+		if _, err := DecodeRecord(w, 0); err == nil {
+			t.Fatal("a flipped bit is not noticed")
+		}
+	})
+}

@@ -1,0 +1,175 @@
+package queue
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"time"
+)
+
+const (
+	testStore = 0x5000
+	frameGap  = 40
+)
+
+// A rig is a broker with no goroutines: a Decider, a log in memory and a clock.
+type rig struct {
+	*Decider
+	t testing.TB
+
+	log        []byte // indexed by position
+	batches    [][2]int
+	checkpoint []byte
+	covered    int // batches that the checkpoint holds
+}
+
+func newRig(t testing.TB) *rig {
+	r := &rig{t: t, log: make([]byte, frameGap)}
+	r.Decider = NewDecider(NewState(testStore), 1, frameGap)
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
+	r.Moment = Moment{Time(start), start}
+	return r
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// catchUp does what the broker does between calls.
+func (r *rig) catchUp() {
+	for {
+		for _, more := r.NextChanged(); more; _, more = r.NextChanged() {
+			continue
+		}
+		if r.NextDue() > r.Now {
+			return
+		}
+		r.RunTimers()
+	}
+}
+
+// wait passes time, stopping at each timer.
+func (r *rig) wait(d time.Duration) {
+	for end := r.Now.Add(d); r.Now < end; {
+		r.catchUp()
+		next := min(end, r.NextDue())
+		r.Moment = Moment{next, r.Wall + int64(next-r.Now)}
+	}
+	r.catchUp()
+}
+
+func (r *rig) commit() {
+	start := len(r.log)
+	r.log = append(r.log, r.Seal(nil, frameGap)...)
+	r.batches = append(r.batches, [2]int{start, len(r.log)})
+	r.log = append(r.log, make([]byte, frameGap)...)
+}
+
+func (r *rig) takeCheckpoint() {
+	r.commit()
+	r.checkpoint, r.covered = encoded(r.state), len(r.batches)
+}
+
+func encoded(s *State) []byte {
+	var out bytes.Buffer
+	must(0, s.Snapshot().Encode(&out))
+	return out.Bytes()
+}
+
+func (r *rig) recovered(checkpoint []byte, from int) *State {
+	s := NewState(testStore)
+	if checkpoint != nil {
+		must(0, s.Load(bytes.NewReader(checkpoint)))
+	}
+	for _, b := range r.batches[from:] {
+		must(0, s.Apply(r.log[b[0]:b[1]], uint64(b[0])))
+	}
+	return s
+}
+
+// crash forgets the open batch and starts a new term.
+func (r *rig) crash() {
+	now := r.Moment
+	r.Decider = NewDecider(r.recovered(r.checkpoint, r.covered), r.term+1, uint64(len(r.log)))
+	r.Moment = now
+	r.catchUp()
+}
+
+func (r *rig) send(kind Kind, name string, messages ...Message) ([]Sent, error) {
+	var run Run
+	if err := run.Prepare(messages, time.Unix(0, r.Wall)); err != nil {
+		return nil, err
+	}
+	return r.Send(kind, name, &run, nil)
+}
+
+func (r *rig) content(d *Delivery) Content {
+	log := slices.Concat(r.log, r.facts)
+	return must(DecodeRecord(log[d.Position:d.Position+uint64(d.Size)], d.Position))
+}
+
+// verify holds the live state against a replay, a checkpoint with the log
+// after it, and its own indexes.
+func (r *rig) verify() {
+	r.t.Helper()
+	r.commit()
+	live := encoded(r.state)
+	for how, s := range map[string]*State{
+		"a full replay":              r.recovered(nil, 0),
+		"the checkpoint and the log": r.recovered(r.checkpoint, r.covered),
+		"a fresh checkpoint":         r.recovered(live, len(r.batches)),
+	} {
+		if !bytes.Equal(encoded(s), live) {
+			r.t.Fatalf("%s differs from the live state", how)
+		}
+		verifyIndexes(r.t, s)
+	}
+	verifyIndexes(r.t, r.state)
+}
+
+func verifyIndexes(t testing.TB, s *State) {
+	t.Helper()
+	for _, q := range s.byID {
+		var weight int64
+		var hidden, lone int
+		heads := map[uint64]message{}
+		for status := range statuses {
+			n := 0
+			q.walk(status, 0, func(m message) bool {
+				n, weight = n+1, weight+m.weight()
+				if head, seen := heads[m.group]; q.grouped(&m) && (q.ordered() || status == Ready) && (!seen || m.seq < head.seq) {
+					heads[m.group] = m
+				}
+				if status != Ready {
+					hidden++
+				} else if !q.grouped(&m) {
+					lone++
+				}
+				return true
+			})
+			if n != q.count(status) {
+				t.Fatalf("%s has %d messages %s, but counts %d", q.Name, n, status, q.count(status))
+			}
+		}
+		open := 0
+		for _, m := range heads {
+			if seq, inLine := q.groupLine.get(m.ticket); inLine != (m.status == Ready) || inLine && seq != m.seq {
+				t.Fatalf("%s: the head of a group, %d, is %s, but in line: %v", q.Name, m.seq, m.status, inLine)
+			} else if inLine {
+				open++
+			}
+		}
+		c := q.Counts
+		exits := c.Deleted + c.Cancelled + c.Purged + c.Expired + c.DeadLettered + c.Redriven + c.HandedOut + c.Dropped + c.Damaged
+		got := []int64{q.bytes, int64(q.timers.size), int64(q.ages.size), int64(q.positions.size),
+			int64(q.loneLine.size + q.backlog.size), int64(q.groupLine.size), int64(q.keyAges.size), int64(c.Arrived - exits)}
+		want := []int64{weight, int64(hidden), int64(q.messages.size), int64(q.messages.size),
+			int64(lone), int64(open), int64(q.keys.size), int64(q.size())}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%s: bytes, timers, ages, positions, lone, groups, keys, arrivals less exits are %v, want %v", q.Name, got, want)
+		}
+	}
+}

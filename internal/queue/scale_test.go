@@ -1,0 +1,109 @@
+package queue
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// More messages than one step of timers touches.
+const manyMessages = 3*maxStep + 7
+
+func crowded(t *testing.T, settings Settings) *rig {
+	r := newRig(t)
+	must(r.Create(Queue, "dead", DefaultSettings()))
+	must(r.Create(Queue, "q", settings))
+	must(r.send(Queue, "q", make([]Message, manyMessages)...))
+	return r
+}
+
+// jump passes time without running timers, as a stop does.
+func (r *rig) jump(d time.Duration) { r.Moment = Moment{r.Now.Add(d), r.Wall + int64(d)} }
+
+func TestNothingPastRetentionIsDeliveredWhileExpiryCatchesUp(t *testing.T) {
+	settings := DefaultSettings()
+	settings.Retention = time.Minute
+	r := crowded(t, settings)
+	r.jump(time.Minute)
+	steps := 0
+	for got := (Received{RetryAt: r.Now}); got.RetryAt <= r.Now; steps++ {
+		if got = must(r.Receive("q", Want{Max: 1}, nil)); len(got.Deliveries) > 0 {
+			t.Fatal("an expired message was delivered")
+		}
+	}
+	if info := must(r.Info(Queue, "q")); steps != 4 || info.Expired != manyMessages {
+		t.Errorf("%d expired in %d steps", info.Expired, steps)
+	}
+	r.verify()
+}
+
+func TestManyMessagesAreDeadLetteredAndRedrivenOnce(t *testing.T) {
+	settings := DefaultSettings()
+	settings.MaxAttempts, settings.DeadLetter = 1, "dead"
+	r := crowded(t, settings)
+	ids := func() (ids []ID) {
+		for _, d := range must(r.Receive("q", Want{Max: MaxReceiveCount}, nil)).Deliveries {
+			ids = append(ids, d.ID)
+		}
+		return ids
+	}
+	before := ids()
+	r.wait(time.Minute)
+	for must(r.Receive("q", Want{Max: 10}, nil)).RetryAt <= r.Now {
+		continue
+	}
+	if info := must(r.Info(Queue, "dead")); info.Ready != manyMessages {
+		t.Fatalf("%d dead letters", info.Ready)
+	}
+	must(r.StartRedrive("dead", "", 0))
+	must(r.Info(Queue, "dead")) // takes one step
+	r.commit()
+	r.crash()
+	if after := ids(); len(after) != manyMessages || !slices.Equal(after, before) {
+		t.Errorf("%d came back", len(after))
+	}
+	r.verify()
+}
+
+func TestATopicHandsOutALongBacklogInOrder(t *testing.T) {
+	r := newRig(t)
+	must(r.Create(Topic, "t", DefaultSettings()))
+	must(r.Create(Queue, "q", DefaultSettings()))
+	sent := must(r.send(Topic, "t", make([]Message, manyMessages)...))
+	must(0, r.Subscribe("t", Subscription{Queue: "q"}))
+	sent = append(sent, must(r.send(Topic, "t", Message{}))...)
+	r.catchUp()
+	got := must(r.Receive("q", Want{Max: MaxReceiveCount}, nil))
+	if !slices.EqualFunc(got.Deliveries, sent, func(d Delivery, s Sent) bool { return d.ID == s.ID }) {
+		t.Errorf("received %d of %d, or out of order", len(got.Deliveries), len(sent))
+	}
+	if got.Needs < sent[len(sent)-1].ID.position() {
+		t.Error("the deliveries do not wait for the move")
+	}
+	r.verify()
+}
+
+func (id ID) position() uint64 { return uint64(id) - testStore }
+
+func TestSalvageKeepsWhatALostBatchDidNotHold(t *testing.T) {
+	r := newRig(t)
+	must(r.Create(Queue, "q", DefaultSettings()))
+	must(r.send(Queue, "q", Message{Body: []byte("lost")}))
+	r.commit()
+	must(r.send(Queue, "q", Message{Body: []byte("deleted")}, Message{Body: []byte("kept")}))
+	for _, d := range must(r.Receive("q", Want{Max: 2}, nil)).Deliveries {
+		must(0, r.Settle("q", []Settlement{{Receipt: d.Receipt}}))
+	}
+	r.commit()
+
+	second := r.log[r.batches[1][0]:r.batches[1][1]]
+	if NewState(testStore).Apply(second, uint64(r.batches[1][0])) == nil {
+		t.Error("Apply takes a log with a gap")
+	}
+	s := NewState(testStore)
+	must(0, s.Salvage(second, uint64(r.batches[1][0])))
+	held := slices.Collect(s.Snapshot().Holdings)
+	if len(held) != 1 || held[0].Name != "recovered-1" || string(r.content(&Delivery{Position: held[0].Position, Size: held[0].Size}).Body) != "kept" {
+		t.Errorf("salvaged %+v", held)
+	}
+}
