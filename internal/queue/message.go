@@ -11,7 +11,10 @@ const (
 	statuses
 )
 
-func (s Status) String() string { return [...]string{"in_flight", "ready", "delayed"}[s] }
+// AnyStatus makes a peek show messages in every state.
+const AnyStatus = statuses
+
+func (s Status) String() string { return [...]string{"in_flight", "ready", "delayed", "any"}[s] }
 
 // A message is an entry with a past or a future: it is held, delayed, tried
 // before, moved or grouped. The rest of a queue is its backlog.

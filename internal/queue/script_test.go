@@ -102,7 +102,7 @@ func (s *script) run(words []string) (string, error) {
 		got, err := s.Receive(s.name, want, nil)
 		return s.list(got.Deliveries, true), err
 	case "peek":
-		status := map[string]Status{"ready": Ready, "in_flight": InFlight, "delayed": Delayed}[s.args[0]]
+		status := map[string]Status{"ready": Ready, "in_flight": InFlight, "delayed": Delayed, "any": AnyStatus}[s.args[0]]
 		shown, err := s.Peek(s.kind, s.name, status, uint64(s.number("after", "0")), s.number("max", "100"))
 		return s.list(shown, false), err
 	case "delete", "release", "extend", "discard":

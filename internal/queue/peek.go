@@ -1,0 +1,54 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Peek lists up to limit messages in one status, in the order of arrival,
+// whose Sequence is above after. It returns fewer only at the end or when they
+// reach MaxReceiveSize, and changes nothing.
+func (d *Decider) Peek(kind Kind, name string, status Status, after uint64, limit int) ([]Delivery, error) {
+	if limit < 1 || limit > MaxReceiveCount || status > AnyStatus {
+		return nil, refuse(ErrInvalid, "a peek shows 1 to %d messages, not %d", MaxReceiveCount, limit)
+	}
+	q, err := d.open(kind, name)
+	if err != nil || after >= q.NextSeq {
+		return nil, err
+	}
+	d.picks = d.picks[:0]
+	for each := range statuses {
+		if end := len(d.picks) + limit; status == each || status == AnyStatus {
+			q.walk(each, after+1, func(m message) bool {
+				d.picks = append(d.picks, m)
+				return len(d.picks) < end
+			})
+		}
+	}
+	slices.SortFunc(d.picks, func(a, b message) int { return cmp.Compare(a.seq, b.seq) })
+	var shown []Delivery
+	for _, m := range withinSize(d.picks[:min(limit, len(d.picks))]) {
+		shown = append(shown, d.show(&m))
+	}
+	return shown, nil
+}
+
+// Held shows again the deliveries that receipts name. It returns nothing unless
+// every one of them is still in flight.
+func (d *Decider) Held(name string, receipts []Receipt) ([]Delivery, error) {
+	q, err := d.open(Queue, name)
+	if err != nil {
+		return nil, err
+	}
+	var shown []Delivery
+	for _, receipt := range receipts {
+		m, outcome := d.redeem(q, receipt)
+		if outcome != Done || m.status != InFlight || m.delivery != receipt.delivery {
+			return nil, nil
+		}
+		again := d.show(&m)
+		again.Receipt = receipt
+		shown = append(shown, again)
+	}
+	return shown, nil
+}
