@@ -48,6 +48,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringArrayVar(&keys, "key", nil, "access key with every right, as `ID:SECRET`; repeatable")
 	addSQSFlags(flags, &config.SQS)
 	addNSQFlags(flags, &config.NSQ)
+	addClusterFlags(flags, &config.Cluster)
 	return cmd
 }
 

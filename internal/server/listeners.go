@@ -25,6 +25,16 @@ const (
 // acceptRetry is the pause after a failed accept, as when descriptors run out.
 const acceptRetry = 50 * time.Millisecond
 
+// ports are the listeners and what serves them.
+type ports struct {
+	listeners   []net.Listener
+	httpServers []*http.Server
+	serving     sync.WaitGroup
+}
+
+// URL returns where the HTTP port is.
+func (s *Server) URL() string { return "http://" + s.http.Addr().String() }
+
 // listen binds the address that a flag gave. Stop closes the listener.
 func (s *Server) listen(flag, address string) (net.Listener, error) {
 	l, err := new(net.ListenConfig).Listen(s.stopping, "tcp", address)

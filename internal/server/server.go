@@ -8,26 +8,12 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"net/http"
-	"sync"
 	"sync/atomic"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/store"
 )
-
-// Config is what `vowq serve` is told.
-type Config struct {
-	Data    string // the directory
-	HTTP    string // address for SQS, /v1 and the probes
-	Version string
-	Keys    []auth.Key
-	Logger  *slog.Logger // nil discards
-	SQS     SQSConfig
-	NSQ     NSQConfig
-	Store   store.Options
-}
 
 // A Server is a running broker with its listeners.
 type Server struct {
@@ -39,14 +25,13 @@ type Server struct {
 	stopping    context.Context
 	beginToStop context.CancelFunc
 
-	listeners   []net.Listener
-	httpServers []*http.Server
-	serving     sync.WaitGroup
-	http        net.Listener
-	nsq         nsqPorts
+	ports
+	http net.Listener
+	nsq  nsqPorts
 
-	store  *store.Store
-	fronts atomic.Pointer[fronts] // nil until a call would be served
+	observer observer
+	store    *store.Store
+	fronts   atomic.Pointer[fronts] // nil until a call would be served
 }
 
 // Start returns once calls are served. The ports are bound first, so that a
@@ -75,7 +60,7 @@ func Start(config Config) (_ *Server, err error) {
 	if s.store, err = store.Open(config.Data, config.Store); err != nil {
 		return nil, err
 	}
-	b, err := broker.Alone(s.store, broker.Options{Logger: s.logger})
+	b, err := broker.Alone(s.store, s.brokerOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +71,6 @@ func Start(config Config) (_ *Server, err error) {
 	s.fronts.Store(f)
 	return s, nil
 }
-
-// URL returns where the HTTP port is.
-func (s *Server) URL() string { return "http://" + s.http.Addr().String() }
 
 // Failed is closed when the broker has ended by itself. Stop then says why.
 func (s *Server) Failed() <-chan struct{} { return s.fronts.Load().broker.Done() }

@@ -1,0 +1,21 @@
+package server
+
+import (
+	"log/slog"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/store"
+)
+
+// Config is what `vowq serve` is told.
+type Config struct {
+	Data    string // the directory
+	HTTP    string // address for SQS, /v1 and the probes
+	Version string
+	Keys    []auth.Key
+	Logger  *slog.Logger // nil discards
+	SQS     SQSConfig
+	NSQ     NSQConfig
+	Cluster ClusterConfig
+	Store   store.Options
+}
