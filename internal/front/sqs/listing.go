@@ -1,0 +1,114 @@
+package sqs
+
+import (
+	"encoding/base64"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/queue"
+)
+
+const (
+	maxQueuesPerPage = 1000
+	scanStep         = 1000
+)
+
+// scan calls visit for the queues or topics after a name, until it returns false.
+func (c *call) scan(kind queue.Kind, prefix, after string, visit func(*queue.Info) bool) error {
+	for {
+		list, err := c.broker.List(kind, prefix, after, scanStep)
+		for i := range list {
+			if after = list[i].Name; !visit(&list[i]) {
+				return nil
+			}
+		}
+		if err != nil || len(list) < scanStep {
+			return err
+		}
+	}
+}
+
+// page returns the next names that the caller may see and that keep accepts,
+// and a token if there are more.
+func (c *call) page(kind queue.Kind, prefix, token string, size int, keep func(*queue.Info) bool) (names []string, next string, err error) {
+	after, err := readToken(token)
+	if err != nil {
+		return nil, "", err
+	}
+	err = c.scan(kind, prefix, after, func(info *queue.Info) bool {
+		switch {
+		case !c.key.May(auth.See, info.Name) || keep != nil && !keep(info):
+		case len(names) == size:
+			next = makeToken(names[size-1])
+		default:
+			names = append(names, info.Name)
+		}
+		return next == ""
+	})
+	return names, next, err
+}
+
+// A token holds the last name of its page, so it outlives changes and restarts.
+func makeToken(last string) string { return base64.URLEncoding.EncodeToString([]byte(last)) }
+
+func readToken(token string) (string, error) {
+	last, err := base64.URLEncoding.DecodeString(token)
+	if err != nil {
+		return "", invalidValue.with("Invalid NextToken value.")
+	}
+	return string(last), nil
+}
+
+type paging struct {
+	MaxResults *int
+	NextToken  string
+}
+
+func (c *call) queueURLs(in paging, prefix string, keep func(*queue.Info) bool) (urls []string, next string, err error) {
+	if err := checkRange("MaxResults", in.MaxResults, 1, maxQueuesPerPage, "MaxResults must be an integer between 1 and 1000."); err != nil {
+		return nil, "", err
+	}
+	urls, next, err = c.page(queue.Queue, prefix, in.NextToken, valueOr(in.MaxResults, maxQueuesPerPage), keep)
+	for i, name := range urls {
+		urls[i] = c.queueURL(name)
+	}
+	if in.MaxResults == nil {
+		next = ""
+	}
+	return urls, next, err
+}
+
+type listQueuesInput struct {
+	paging
+	QueueNamePrefix string
+}
+
+type listQueuesOutput struct {
+	URLs      []string `json:"QueueUrls,omitempty" query:"QueueUrl"`
+	NextToken string   `json:",omitempty"`
+}
+
+func (c *call) listQueues(in *listQueuesInput) (out listQueuesOutput, err error) {
+	if c.onQueuePath() {
+		return out, c.wrongAction()
+	}
+	out.URLs, out.NextToken, err = c.queueURLs(in.paging, in.QueueNamePrefix, nil)
+	return out, err
+}
+
+type listSourcesInput struct {
+	queueAddress
+	paging
+}
+
+type listSourcesOutput struct {
+	URLs      []string `json:"queueUrls,omitempty" query:"QueueUrl"`
+	NextToken string   `json:",omitempty"`
+}
+
+func (c *call) listDeadLetterSources(in *listSourcesInput) (out listSourcesOutput, err error) {
+	name, _, err := c.openQueue(in.queueAddress, auth.See)
+	if err == nil {
+		out.URLs, out.NextToken, err = c.queueURLs(in.paging, "", func(info *queue.Info) bool { return info.Settings.DeadLetter == name })
+	}
+	return out, err
+}

@@ -1,0 +1,91 @@
+package sqs
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/vowq/vowq/internal/queue"
+)
+
+// encodingAttribute marks a body from another front that is not text as SQS
+// defines it, and so comes as base64. It is returned whether asked for or not.
+const encodingAttribute = "vowq.encoding"
+
+// A message is a delivery as SQS shows it.
+type message struct {
+	MessageID              string `json:"MessageId" query:"MessageId"`
+	ReceiptHandle          string
+	MD5OfBody              string
+	Body                   string
+	Attributes             map[string]string `json:",omitempty" query:"Attribute,Name,Value"`
+	MD5OfMessageAttributes string            `json:",omitempty"`
+	MessageAttributes      attributeMap      `json:",omitempty" query:"MessageAttribute,Name,Value"`
+}
+
+func (c *call) show(d *queue.Delivery, fifo bool, asked *receiveInput) message {
+	body, attributes := d.Body, d.Attributes
+	m := message{MessageID: messageID(d.ID, d.Redrives), ReceiptHandle: d.Receipt.String(), Body: string(body)}
+	for _, a := range attributes {
+		if name := asText(a.Name); wantsAttribute(asked.MessageAttributeNames, name) {
+			m.addAttribute(name, a)
+		}
+	}
+	if !isText(m.Body) {
+		m.Body = base64.StdEncoding.EncodeToString(body)
+		body = []byte(m.Body)
+		m.addAttribute(encodingAttribute, queue.Attribute{Value: []byte("base64")})
+	}
+	m.MD5OfBody, m.MD5OfMessageAttributes = digest(body), m.MessageAttributes.digest()
+	if names := slices.Concat(asked.AttributeNames, asked.MessageSystemAttributeNames); len(names) > 0 {
+		everything := slices.Contains(names, "All")
+		m.Attributes = c.showSystem(d, fifo)
+		maps.DeleteFunc(m.Attributes, func(name, value string) bool { return value == "" || !everything && !slices.Contains(names, name) })
+	}
+	return m
+}
+
+func (m *message) addAttribute(name string, a queue.Attribute) {
+	if m.MessageAttributes == nil {
+		m.MessageAttributes = attributeMap{}
+	}
+	m.MessageAttributes[name] = showAttribute(a)
+}
+
+// showSystem returns every system attribute, empty if it does not apply.
+func (c *call) showSystem(d *queue.Delivery, fifo bool) map[string]string {
+	sent, key := d.SentAt, d.Key
+	if fifo && d.Source != "" {
+		sent, key = d.FirstReady, messageID(d.ID, d.Redrives)
+	} else if d.Redrives > 0 {
+		sent = d.FirstReady
+	}
+	if sent.After(d.FirstDelivered) {
+		sent = d.FirstDelivered // FirstReady is rounded up
+	}
+	all := map[string]string{
+		senderID:                           cmp.Or(asText(systemValue(d, senderID)), c.accountID),
+		traceHeader:                        asText(systemValue(d, traceHeader)),
+		"SentTimestamp":                    strconv.FormatInt(sent.UnixMilli(), 10),
+		"ApproximateFirstReceiveTimestamp": strconv.FormatInt(d.FirstDelivered.UnixMilli(), 10),
+		"ApproximateReceiveCount":          strconv.FormatUint(uint64(d.Attempts), 10),
+		"MessageGroupId":                   asText(d.Group),
+		"SequenceNumber":                   sequenceNumber(fifo, d.Sequence),
+	}
+	if fifo {
+		all["MessageDeduplicationId"] = asText(key)
+	}
+	if d.Source != "" {
+		all["DeadLetterQueueSourceArn"] = c.queueARN.of(d.Source)
+	}
+	return all
+}
+
+func systemValue(d *queue.Delivery, name string) string {
+	if i := slices.IndexFunc(d.System, func(a queue.Attribute) bool { return a.Name == name }); i >= 0 {
+		return string(d.System[i].Value)
+	}
+	return ""
+}

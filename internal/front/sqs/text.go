@@ -1,0 +1,74 @@
+package sqs
+
+import (
+	"net/url"
+	"strings"
+	"unicode/utf8"
+)
+
+// isText reports whether s holds only what XML can carry, which is what SQS allows.
+func isText(s string) bool {
+	for i := 0; i < len(s); {
+		if c := s[i]; c < utf8.RuneSelf {
+			if i++; c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+				return false
+			}
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if i += size; size == 1 || r == 0xfffe || r == 0xffff {
+			return false
+		}
+	}
+	return true
+}
+
+// asText percent-encodes a name or id from another front if SQS cannot carry it.
+func asText(s string) string {
+	if isText(s) {
+		return s
+	}
+	return url.PathEscape(s)
+}
+
+// isName reports whether s is 1 to limit letters, digits, hyphens and underscores.
+func isName(s string, limit int) bool {
+	return s != "" && len(s) <= limit && !strings.ContainsFunc(s, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
+	})
+}
+
+const maxTokenLength = 128
+
+// checkToken checks a group, deduplication or attempt id that may be absent.
+func checkToken(parameter string, token *string) error {
+	if token == nil {
+		return nil
+	}
+	if *token == "" || len(*token) > maxTokenLength || strings.ContainsFunc(*token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return badValue(parameter, *token, parameter+" can only include alphanumeric and punctuation characters. 1 to 128 in length.")
+	}
+	return nil
+}
+
+// valueOr returns an optional parameter, or fallback if it is absent.
+func valueOr[T any](given *T, fallback T) T {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}
+
+// checkRange checks a number that may be absent.
+func checkRange(parameter string, given *int, low, high int, reason string) error {
+	if given != nil && (*given < low || *given > high) {
+		return badValue(parameter, *given, reason)
+	}
+	return nil
+}
+
+// parseBool takes what AWS takes: either word, in any case.
+func parseBool(text string) (value, ok bool) {
+	value = strings.EqualFold(text, "true")
+	return value, value || strings.EqualFold(text, "false")
+}
