@@ -90,6 +90,11 @@ func (c *call) route(body []byte) (err error) {
 	if c.action = c.form.Get("Action"); c.action == "" {
 		return errNoAction
 	}
+	// Two actions have the same name in both services.
+	inSNS, inSQS := snsService.actions[c.action] != nil, sqsService.actions[c.action] != nil
+	if c.form.Get("Version") == snsVersion || c.form.Get("TopicArn") != "" || inSNS && !inSQS {
+		c.service = snsService
+	}
 	return nil
 }
 

@@ -89,6 +89,9 @@ func (c *call) faultOf(err error) *fault {
 	if !ours {
 		f = c.translate(err)
 	}
+	if c.service.name == "sns" {
+		return forSNS(f)
+	}
 	return f
 }
 

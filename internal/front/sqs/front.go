@@ -67,6 +67,7 @@ type Front struct {
 	deleted, purged *memo[string, struct{}] // queues that are within their 60 s
 	attempts        *memo[attempt, []queue.Receipt]
 	repeatable      *memo[queue.Receipt, struct{}] // of attempts, until their visibility is changed
+	filters         *memo[string, filterSet]       // by topic
 }
 
 // New returns the front of one broker.
@@ -85,6 +86,7 @@ func New(b *broker.Broker, options Options) *Front {
 		purged:     newMemo[string, struct{}](wait, queue.MaxQueues),
 		attempts:   newMemo[attempt, []queue.Receipt](attemptWindow, maxAttemptReceipts),
 		repeatable: newMemo[queue.Receipt, struct{}](attemptWindow, maxAttemptReceipts),
+		filters:    newMemo[string, filterSet](filterLifetime, maxFilterBytes),
 	}
 }
 

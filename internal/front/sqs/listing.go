@@ -1,7 +1,10 @@
 package sqs
 
 import (
+	"cmp"
 	"encoding/base64"
+	"slices"
+	"strings"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/queue"
@@ -110,5 +113,65 @@ func (c *call) listDeadLetterSources(in *listSourcesInput) (out listSourcesOutpu
 	if err == nil {
 		out.URLs, out.NextToken, err = c.queueURLs(in.paging, "", func(info *queue.Info) bool { return info.Settings.DeadLetter == name })
 	}
+	return out, err
+}
+
+type listSubscriptionsInput struct {
+	topicAddress
+	continuation
+}
+
+type listSubscriptionsOutput struct {
+	Subscriptions []listedSubscription `query:"Subscriptions.member"`
+	continuation
+	last string // the topic and queue of the latest, with a slash between
+}
+
+type listedSubscription struct{ SubscriptionArn, Owner, Protocol, Endpoint, TopicArn string }
+
+// addSubscriptions adds a topic's subscriptions that come after a queue's name,
+// and reports whether the page has room for more.
+func (c *call) addSubscriptions(out *listSubscriptionsOutput, topic *queue.Info, after string) bool {
+	var names []string
+	for _, sub := range topic.Subscriptions {
+		if sub.Queue > after && c.key.May(auth.See, topic.Name) && c.key.May(auth.See, sub.Queue) {
+			names = append(names, sub.Queue)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if len(out.Subscriptions) == snsPageSize {
+			out.NextToken = makeToken(out.last)
+			return false
+		}
+		out.last = topic.Name + "/" + name
+		out.Subscriptions = append(out.Subscriptions, listedSubscription{
+			c.subscriptionARN(topic.Name, name), c.accountID, "sqs", c.queueARN.of(name), c.topicARN.of(topic.Name),
+		})
+	}
+	return true
+}
+
+func (c *call) listSubscriptionsByTopic(in *listSubscriptionsInput) (out listSubscriptionsOutput, err error) {
+	info, err := c.describeTopic(in.TopicArn)
+	last, tokenErr := readToken(in.NextToken)
+	_, after, _ := strings.Cut(last, "/")
+	c.addSubscriptions(&out, &info, after)
+	return out, cmp.Or(err, tokenErr)
+}
+
+func (c *call) listSubscriptions(in *continuation) (out listSubscriptionsOutput, err error) {
+	last, err := readToken(in.NextToken)
+	if err != nil {
+		return out, err
+	}
+	topic, after, resumed := strings.Cut(last, "/")
+	if resumed {
+		info, err := c.broker.Info(queue.Topic, topic)
+		if err := ifNotFound(err, nil); err != nil || !c.addSubscriptions(&out, &info, after) {
+			return out, err
+		}
+	}
+	err = c.scan(queue.Topic, "", topic, func(info *queue.Info) bool { return c.addSubscriptions(&out, info, "") })
 	return out, err
 }

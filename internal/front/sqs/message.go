@@ -25,8 +25,11 @@ type message struct {
 	MessageAttributes      attributeMap      `json:",omitempty" query:"MessageAttribute,Name,Value"`
 }
 
-func (c *call) show(d *queue.Delivery, fifo bool, asked *receiveInput) message {
+func (c *call) show(d *queue.Delivery, name string, fifo bool, asked *receiveInput) message {
 	body, attributes := d.Body, d.Attributes
+	if topic := systemValue(d, publishedTopic); d.Wrapped && topic != "" {
+		body, attributes = c.envelope(d, topic, name), nil
+	}
 	m := message{MessageID: messageID(d.ID, d.Redrives), ReceiptHandle: d.Receipt.String(), Body: string(body)}
 	for _, a := range attributes {
 		if name := asText(a.Name); wantsAttribute(asked.MessageAttributeNames, name) {

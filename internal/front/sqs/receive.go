@@ -53,7 +53,7 @@ func (c *call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
 	}
 	out.Messages = make([]message, len(deliveries))
 	for i := range deliveries {
-		out.Messages[i] = c.show(&deliveries[i], settings.FIFO, in)
+		out.Messages[i] = c.show(&deliveries[i], name, settings.FIFO, in)
 	}
 	return out, nil
 }

@@ -15,6 +15,9 @@ import (
 const (
 	senderID    = "SenderId" // absent if the broker had no keys
 	traceHeader = "AWSTraceHeader"
+
+	publishedTopic   = "sns.Topic"
+	publishedSubject = "sns.Subject"
 )
 
 const (

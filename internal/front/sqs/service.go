@@ -53,3 +53,30 @@ var sqsService = &service{
 		"RemovePermission":             withoutOutput((*call).removeQueuePermission),
 	},
 }
+
+const snsVersion = "2010-03-31"
+
+var snsService = &service{
+	name:      "sns",
+	namespace: "http://sns.amazonaws.com/doc/" + snsVersion + "/",
+	actions: map[string]action{
+		"CreateTopic":               withOutput((*call).createTopic),
+		"DeleteTopic":               withoutOutput((*call).deleteTopic),
+		"ListTopics":                withOutput((*call).listTopics),
+		"GetTopicAttributes":        withOutput((*call).getTopicAttributes),
+		"SetTopicAttributes":        withoutOutput((*call).setTopicAttributes),
+		"TagResource":               withOutput((*call).tagTopic),
+		"UntagResource":             withOutput((*call).untagTopic),
+		"ListTagsForResource":       withOutput((*call).listTopicTags),
+		"AddPermission":             withoutOutput((*call).addTopicPermission),
+		"RemovePermission":          withoutOutput((*call).removeTopicPermission),
+		"Subscribe":                 withOutput((*call).subscribe),
+		"Unsubscribe":               withoutOutput((*call).unsubscribe),
+		"ListSubscriptions":         withOutput((*call).listSubscriptions),
+		"ListSubscriptionsByTopic":  withOutput((*call).listSubscriptionsByTopic),
+		"GetSubscriptionAttributes": withOutput((*call).getSubscriptionAttributes),
+		"SetSubscriptionAttributes": withoutOutput((*call).setSubscriptionAttributes),
+		"Publish":                   withOutput((*call).publish),
+		"PublishBatch":              withOutput((*call).publishBatch),
+	},
+}
