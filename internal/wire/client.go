@@ -110,8 +110,9 @@ type Call struct {
 
 // A Reply tells of the attempt that succeeded.
 type Reply struct {
-	Status int
-	Asked  time.Time
+	Status  int
+	Asked   time.Time
+	Retried bool // an earlier attempt may have had its effect
 }
 
 // Do makes the call, and tries again, at the next address, while the broker is
@@ -128,17 +129,18 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 	}
 	giveUp := time.Now().Add(call.Wait + c.retryFor)
 	patience, pause := c.patience(&call, body.Len()), firstPause
-	for tries := 1; ; tries++ {
+	for tries, retried := 1, false; ; tries++ {
 		at := c.current.Load()
 		reply, err := c.attempt(ctx, c.addresses[at], &call, body.Bytes(), patience)
-		if !neverConnected(err) {
+		if reply.Retried = retried; !NeverConnected(err) {
 			c.failFast.Store(false)
+			retried = true
 		}
 		if err == nil || ctx.Err() != nil || !transient(err) {
 			return reply, err
 		}
 		c.current.CompareAndSwap(at, (at+1)%uint32(len(c.addresses)))
-		if c.retryFor < 0 || call.Once && !neverConnected(err) {
+		if c.retryFor < 0 || call.Once && !NeverConnected(err) {
 			return reply, err
 		}
 		if errors.Is(err, errSilent) {
@@ -177,7 +179,8 @@ func Permanent(err error) bool {
 	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
 }
 
-func neverConnected(err error) bool {
+// NeverConnected reports whether a call failed before anything was sent.
+func NeverConnected(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
 	return ok && failure.Op == "dial"
 }

@@ -64,6 +64,14 @@ type Attribute struct {
 	Value []byte
 }
 
+// StoredType is Type, or "Binary" for bytes that have none and are not text.
+func (a Attribute) StoredType() string {
+	if a.Type == "" && !utf8.Valid(a.Value) {
+		return "Binary"
+	}
+	return a.Type
+}
+
 type typedAttribute struct {
 	Type        string  `json:"type,omitzero"`
 	Value       *string `json:"value,omitzero"`

@@ -18,7 +18,7 @@ func (f *front) create(c *call) error {
 		return err
 	}
 	settings := queue.DefaultSettings()
-	apply(&change, &settings)
+	Apply(&change, &settings)
 	if err := c.checkChange(&queue.Settings{}, &settings); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (f *front) create(c *call) error {
 		writeJSON(c.w, http.StatusCreated, c.showInfo(&info))
 		return nil
 	}
-	if altered := apply(&change, new(info.Settings)); len(altered) > 0 {
+	if altered := Apply(&change, new(info.Settings)); len(altered) > 0 {
 		return wire.Errorf(wire.Conflict, "%s %q exists with other settings: %s", c.kind, c.name, strings.Join(altered, ", "))
 	}
 	return c.reply(c.showInfo(&info))
@@ -50,7 +50,7 @@ func (f *front) resume(c *call) error { return f.configure(c, &wire.Change{Pause
 func (f *front) configure(c *call, change *wire.Change) error {
 	info, err := f.broker.Configure(c.kind, c.name, func(s *queue.Settings) error {
 		before := *s
-		apply(change, s)
+		Apply(change, s)
 		return c.checkChange(&before, s)
 	})
 	if err != nil {

@@ -2,8 +2,6 @@ package api
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -19,49 +17,33 @@ func (f *front) peek(c *call) error {
 	if err != nil {
 		c.query.refuse("after", `the "next" of the page before`)
 	}
-	statuses := []queue.Status{queue.Delayed, queue.Ready, queue.InFlight}
-	if state := c.query.text("state"); state != "" {
-		if statuses = slices.DeleteFunc(statuses, func(s queue.Status) bool { return states[s] != state }); len(statuses) == 0 {
-			c.query.refuse("state", "ready, in_flight or delayed")
+	status := queue.AnyStatus
+	for known, name := range states {
+		if name == c.query.text("state") {
+			status = known
 		}
+	}
+	if status == queue.AnyStatus && c.query.text("state") != "" {
+		c.query.refuse("state", "ready, in_flight or delayed")
 	}
 	if c.query.err != nil {
 		return c.query.err
 	}
-	page, more, err := f.peekPage(c, statuses, after, limit)
+	page, err := f.broker.Peek(c.kind, c.name, status, after, limit)
 	if err != nil {
 		return err
 	}
 	peeked := wire.Peeked{Messages: showDeliveries(page, time.Now())}
-	if more {
-		peeked.Next = strconv.FormatUint(page[len(page)-1].Sequence, 10)
+	if len(page) > 0 {
+		// A short page is not always the last: its messages may be large.
+		last := page[len(page)-1].Sequence
+		if more, err := f.broker.Peek(c.kind, c.name, status, last, 1); err != nil {
+			return err
+		} else if len(more) > 0 {
+			peeked.Next = strconv.FormatUint(last, 10)
+		}
 	}
 	return c.reply(peeked)
-}
-
-// peekPage merges the statuses in the order of arrival.
-func (f *front) peekPage(c *call, statuses []queue.Status, after uint64, limit int) (page []queue.Delivery, more bool, err error) {
-	horizon := uint64(math.MaxUint64) // past it, some status has messages that were not read
-	for _, status := range statuses {
-		list, err := f.broker.Peek(c.kind, c.name, status, after, limit)
-		if err != nil {
-			return nil, false, err
-		}
-		if len(list) == 0 {
-			continue
-		}
-		page = append(page, list...)
-		last := list[len(list)-1].Sequence
-		if list, err = f.broker.Peek(c.kind, c.name, status, last, 1); err != nil {
-			return nil, false, err
-		} else if len(list) > 0 {
-			horizon, more = min(horizon, last), true
-		}
-	}
-	slices.SortFunc(page, func(a, b queue.Delivery) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	page = slices.CompactFunc(page, func(a, b queue.Delivery) bool { return a.Sequence == b.Sequence })
-	page = slices.DeleteFunc(page, func(d queue.Delivery) bool { return d.Sequence > horizon })
-	return page[:min(limit, len(page))], more || len(page) > limit, nil
 }
 
 func (f *front) cancel(c *call) error {

@@ -111,10 +111,7 @@ func attributesOf(named map[string]wire.Attribute) (list []queue.Attribute) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		a := named[name]
-		if a.Type == "" && !utf8.Valid(a.Value) {
-			a.Type = "Binary"
-		}
-		list = append(list, queue.Attribute{Name: name, Type: a.Type, Value: a.Value})
+		list = append(list, queue.Attribute{Name: name, Type: a.StoredType(), Value: a.Value})
 	}
 	return list
 }

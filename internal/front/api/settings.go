@@ -22,8 +22,8 @@ func showSettings(s *queue.Settings) wire.Settings {
 	return shown
 }
 
-// apply makes a change, and returns the names of the settings that it altered.
-func apply(change *wire.Change, s *queue.Settings) (altered []string) {
+// Apply makes a change, and returns the names of the settings that it altered.
+func Apply(change *wire.Change, s *queue.Settings) (altered []string) {
 	assign(&altered, "visibility", (*wire.Duration)(&s.Visibility), change.Visibility)
 	assign(&altered, "delay", (*wire.Duration)(&s.Delay), change.Delay)
 	assign(&altered, "retention", (*wire.Duration)(&s.Retention), change.Retention)

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+var errNotTheBroker = errors.New("the reply does not answer each entry: is that the broker's HTTP port?")
+
+// A batchSender sends to one queue or topic, and counts.
+type batchSender struct {
+	remote *remote
+	path   string
+	bar    *progressbar.ProgressBar
+	echo   io.Writer // gets each answer as a line of JSON, unless nil
+
+	stored, repeats int
+}
+
+func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire.Sent, error) {
+	var answer wire.BatchSent
+	reply, err := s.remote.Do(ctx, wire.Call{Method: http.MethodPost, Path: s.path, In: wire.Batch{Messages: messages}, Out: &answer})
+	if err != nil {
+		return nil, err
+	}
+	if len(answer.Results) != len(messages) {
+		return nil, errNotTheBroker
+	}
+	for _, sent := range answer.Results {
+		// After a retry, a repeat is most likely this very send.
+		if sent.Repeat && !reply.Retried {
+			s.repeats++
+		} else {
+			s.stored++
+		}
+		if s.echo != nil {
+			if err := wire.Encode(s.echo, sent); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return answer.Results, nil
+}
+
+// sendLines says in its error how far it came.
+func (s *batchSender) sendLines(ctx context.Context, in io.Reader, limit int, parse lineParser) error {
+	defer erase(s.bar)
+	err := readBatches(ctx, in, limit, parse, func(batch lineBatch) error {
+		if _, err := s.send(ctx, batch.messages); err != nil {
+			return fmt.Errorf("from line %d on: %w", batch.firstLine, err)
+		}
+		advance(s.bar, len(batch.messages))
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w; sent %s before that", err, counted(s.stored+s.repeats, "message"))
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// How many characters of a body and of an error a table shows.
+const bodyWidth, errorWidth = 60, 40
+
+func init() {
+	register(func() *cobra.Command { return queues.peekCommand("vowq peek emails") })
+}
+
+// peekCommand's examples start with call.
+func (c collection) peekCommand(call string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "peek " + strings.ToUpper(c.noun),
+		Short:             "Look at messages without changing anything",
+		Example:           "  " + call + "\n  " + call + " --state ready --limit 100 --json",
+		Args:              argumentsBetween(1, 1),
+		ValidArgsFunction: completeNames(c),
+	}
+	state := cmd.Flags().String("state", "", "only messages in this `state`: ready, in-flight or delayed")
+	limit := cmd.Flags().Int("limit", 20, "most messages to show, oldest first")
+	states := cobra.FixedCompletions([]string{"ready", "in-flight", "delayed"}, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("state", states) // the flag exists
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		if *limit < 1 {
+			return errors.New("--limit is at least 1")
+		}
+		messages := []wire.Delivery{}
+		err := r.peek(cmd.Context(), c.path(args[0], "messages"), strings.ReplaceAll(*state, "-", "_"), *limit, func(page []wire.Delivery) error {
+			messages = append(messages, page...)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return printPeeked(cmd, messages)
+	})
+}
+
+// peek hands over up to limit messages, a page at a time.
+func (r *remote) peek(ctx context.Context, path, state string, limit int, each func([]wire.Delivery) error) error {
+	query := url.Values{}
+	if state != "" {
+		query.Set("state", state)
+	}
+	for {
+		var page wire.Peeked
+		query.Set("limit", strconv.Itoa(min(limit, wire.MaxBatch)))
+		if err := r.call(ctx, wire.Call{Method: http.MethodGet, Path: path, Query: query, Out: &page}); err != nil {
+			return err
+		}
+		limit -= len(page.Messages)
+		if err := each(page.Messages); err != nil || limit <= 0 || page.Next == "" {
+			return err
+		}
+		query.Set("after", page.Next)
+	}
+}
+
+func printPeeked(cmd *cobra.Command, messages []wire.Delivery) error {
+	if wantsJSON(cmd) {
+		return wire.Encode(cmd.OutOrStdout(), messages)
+	}
+	t := newTextTable(cmd.OutOrStdout())
+	t.row("ID", "STATE", "ATTEMPTS", "AGE", "LAST ERROR", "BODY")
+	for i := range messages {
+		m := &messages[i]
+		body, err := m.Bytes()
+		if err != nil {
+			return err
+		}
+		t.row(m.ID, strings.ReplaceAll(m.State, "_", "-"), m.Attempts, wholeSeconds(time.Since(m.SentAt)),
+			shortened(cmp.Or(m.LastError, "-"), errorWidth), shortened(string(body), bodyWidth))
+	}
+	return t.Flush()
+}

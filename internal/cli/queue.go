@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+func init() { register(newQueueCommand) }
+
+func newQueueCommand() *cobra.Command {
+	group := commandGroup("queue", "Create, inspect and change queues", queues.adminCommands()...)
+	group.AddCommand(newRedriveCommand(), newExportCommand(), newImportCommand())
+	return group
+}
+
+// adminCommands are those that queues and topics share.
+func (c collection) adminCommands() []*cobra.Command {
+	return []*cobra.Command{
+		c.createCommand(), c.listCommand(), c.showCommand(), c.setCommand(), c.purgeCommand(), c.dropCommand(),
+		c.switchCommand("pause", "Stop a "+c.noun+"'s deliveries; sends go on"),
+		c.switchCommand("resume", "Let a paused "+c.noun+" deliver again"),
+	}
+}
+
+// namedCommand is a subcommand that takes one name. Each example is its flags.
+func (c collection) namedCommand(verb, short string, examples ...string) *cobra.Command {
+	cmd := &cobra.Command{Use: verb + " NAME", Short: short, Args: argumentsBetween(1, 1), ValidArgsFunction: completeNames(c)}
+	name := map[collection]string{queues: "emails", topics: "orders"}[c]
+	cmd.Example = fmt.Sprintf("  vowq %s %s %s", c.noun, verb, name)
+	for _, flags := range examples {
+		cmd.Example += fmt.Sprintf("\n  vowq %s %s %s %s", c.noun, verb, name, flags)
+	}
+	return cmd
+}
+
+func (c collection) createCommand() *cobra.Command {
+	examples := map[collection][]string{
+		queues: {"--visibility 30s --rate 100 --max-in-flight 70", "--backoff 1s --max-attempts 10 --dead-letter emails-dead"},
+		topics: {"--key-window 1h"},
+	}
+	cmd := c.namedCommand("create", "Create a "+c.noun+", unless it exists with these settings", examples[c]...)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	settings := addSettingFlags(cmd, c, true)
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		change, err := settings.toChange()
+		if err != nil {
+			return err
+		}
+		var info wire.Info
+		reply, err := r.Do(cmd.Context(), wire.Call{Method: http.MethodPut, Path: c.path(args[0]), In: change, Out: &info})
+		if err != nil {
+			return err
+		}
+		if reply.Status != http.StatusCreated {
+			return printResult(cmd, info, "%s %s exists already", c.noun, info.Name)
+		}
+		return printResult(cmd, info, "created %s %s", c.noun, info.Name)
+	})
+}
+
+func (c collection) setCommand() *cobra.Command {
+	cmd := c.namedCommand("set", "Change a "+c.noun+"'s settings; 0 lifts a limit")
+	cmd.Example += " --retention 7d --max-messages 0 --tag team=shop"
+	settings := addSettingFlags(cmd, c, false)
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		change, err := settings.toChange()
+		if err != nil {
+			return err
+		}
+		if reflect.ValueOf(*change).IsZero() {
+			return errors.New("give a setting to change; --help lists them")
+		}
+		var info wire.Info
+		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodPatch, Path: c.path(args[0]), In: change, Out: &info}); err != nil {
+			return err
+		}
+		return printResult(cmd, info, "changed %s %s", c.noun, info.Name)
+	})
+}
+
+func (c collection) switchCommand(verb, short string) *cobra.Command {
+	return remoteCommand(addJSONFlag(c.namedCommand(verb, short)), func(cmd *cobra.Command, r *remote, args []string) error {
+		var info wire.Info
+		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodPost, Path: c.path(args[0], verb), Out: &info}); err != nil {
+			return err
+		}
+		return printResult(cmd, info, "%sd %s %s", verb, c.noun, info.Name)
+	})
+}
+
+func (c collection) purgeCommand() *cobra.Command {
+	cmd := c.namedCommand("purge", "Remove every message of a "+c.noun+", in whatever state", "--forget-keys")
+	forgetKeys := cmd.Flags().Bool("forget-keys", false, "also forget the keys of recent sends, so that they can be sent again")
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		var purged wire.Purged
+		err := r.call(cmd.Context(), wire.Call{
+			Method: http.MethodPost, Path: c.path(args[0], "purge"), Out: &purged, Once: true,
+			Query: url.Values{"forget_keys": {strconv.FormatBool(*forgetKeys)}},
+		})
+		if err != nil {
+			return err
+		}
+		return printResult(cmd, purged, "purged %s from %s %s", counted(purged.Purged, "message"), c.noun, args[0])
+	})
+}
+
+func (c collection) dropCommand() *cobra.Command {
+	cmd := c.namedCommand("delete", "Delete a "+c.noun+" with its messages")
+	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
+		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodDelete, Path: c.path(args[0]), Once: true}); err != nil {
+			return err
+		}
+		return printResult(cmd, nil, "deleted %s %s", c.noun, args[0])
+	})
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+func newImportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import NAME [FILE]",
+		Short: "Send the messages of an export to a queue",
+		Long: "Send the messages of an export, from FILE or standard input, to a queue that exists.\n" +
+			"Every line is checked before the first is sent. The least that a line holds is {\"body\": \"text\"}.",
+		Example:           "  vowq queue import emails emails.jsonl\n  gunzip < emails.jsonl.gz | vowq queue import emails",
+		Args:              argumentsBetween(1, 2),
+		ValidArgsFunction: completeNames(queues),
+	}
+	newKeys := cmd.Flags().Bool("new-keys", false, "replace the messages' keys, so that none is taken for a repeat")
+	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
+		info, err := r.info(cmd.Context(), queues, args[0])
+		if err != nil {
+			return err
+		}
+		source, closeSource, err := openTwice(cmd.InOrStdin(), args[1:])
+		if err != nil {
+			return err
+		}
+		defer closeSource()
+		job := importJob{queue: &info, run: rand.Text(), newKeys: *newKeys}
+		total, err := job.check(cmd.Context(), source.first)
+		if err != nil {
+			return fmt.Errorf("%w; nothing was sent", err)
+		}
+		sender := batchSender{remote: r, path: queues.path(info.Name, "batch"), bar: newMessageProgress("importing", total)}
+		if err := sender.sendLines(cmd.Context(), source.second, wire.MaxBatchSize, job.parse); err != nil {
+			return err
+		}
+		if sender.repeats > 0 {
+			return fmt.Errorf("imported %s, and left out %d whose key the queue has seen inside its key window; "+
+				"--new-keys imports every line", counted(sender.stored, "message"), sender.repeats)
+		}
+		return printResult(cmd, nil, "imported %s", counted(sender.stored, "message"))
+	})
+}
+
+// twoPasses are two readers of the same bytes, to be read one after the other.
+type twoPasses struct{ first, second io.Reader }
+
+// openTwice keeps a copy of input that cannot be read again, such as a pipe.
+func openTwice(in io.Reader, path []string) (_ twoPasses, closeAll func(), err error) {
+	closeAll = func() {}
+	if len(path) > 0 && path[0] != "-" {
+		file, err := os.Open(path[0])
+		if err != nil {
+			return twoPasses{}, nil, err
+		}
+		in, closeAll = file, func() { _ = file.Close() } // it was only read
+		if stat, err := file.Stat(); err == nil && stat.Mode().IsRegular() {
+			return twoPasses{io.NewSectionReader(file, 0, stat.Size()), io.NewSectionReader(file, 0, stat.Size())}, closeAll, nil
+		}
+	}
+	closeInput := closeAll
+	spool, err := os.CreateTemp("", "vowq-import-")
+	if err != nil {
+		closeInput()
+		return twoPasses{}, nil, err
+	}
+	closeAll = func() {
+		closeInput()
+		_, _ = spool.Close(), os.Remove(spool.Name()) // it is scratch
+	}
+	return twoPasses{io.TeeReader(in, spool), io.NewSectionReader(spool, 0, 1<<62)}, closeAll, nil
+}
+
+type importJob struct {
+	queue   *wire.Info
+	run     string // makes up keys, so that the retry of a batch stores nothing twice
+	newKeys bool
+}
+
+// check parses every line, and counts the messages.
+func (j *importJob) check(ctx context.Context, in io.Reader) (total int, err error) {
+	err = readBatches(ctx, in, wire.MaxBatchSize, j.parse, func(batch lineBatch) error {
+		total += len(batch.messages)
+		return nil
+	})
+	return total, err
+}
+
+func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil, nil //nolint:nilnil // a blank line holds no message
+	}
+	var exported wire.Delivery
+	if err := wire.Decode(line, &exported); err != nil {
+		return nil, err
+	}
+	m := &wire.Message{Content: exported.Content, Attempts: exported.Attempts, Delay: new(wire.Duration)}
+	if !exported.ReadyAt.IsZero() {
+		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt), 0))
+	}
+	if m.Key == "" || j.newKeys {
+		m.Key = j.run + ":" + strconv.Itoa(number)
+	}
+	body, err := m.Bytes()
+	m.SetBody(body)
+	return m, cmp.Or(err, m.Check(), checkSize(len(body), m.Attributes, j.queue))
+}
+
+func checkSize(size int, attributes map[string]wire.Attribute, to *wire.Info) error {
+	for name, a := range attributes {
+		size += len(name) + len(a.StoredType()) + len(a.Value)
+	}
+	if limit := to.Settings.MaxMessageSize; size > limit {
+		return fmt.Errorf("a message of %d bytes is over the limit of %d for %q", size, limit, to.Name)
+	}
+	return nil
+}

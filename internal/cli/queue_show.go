@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+func (c collection) listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the " + c.segment + " with their backlogs", Args: argumentsBetween(0, 0),
+		Example:           "  vowq " + c.noun + " list\n  vowq " + c.noun + " list --prefix shop- --json",
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	prefix := cmd.Flags().String("prefix", "", "only names that start with this `text`")
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, _ []string) error {
+		list, err := r.list(cmd.Context(), c, *prefix)
+		if err != nil {
+			return err
+		}
+		if wantsJSON(cmd) {
+			return wire.Encode(cmd.OutOrStdout(), list)
+		}
+		t := newTextTable(cmd.OutOrStdout())
+		if c == queues {
+			t.row("NAME", "READY", "IN FLIGHT", "DELAYED", "OLDEST", "STATUS")
+		} else {
+			t.row("NAME", "SUBSCRIPTIONS", "KEPT", "STATUS")
+		}
+		for i := range list {
+			if info := &list[i]; c == queues {
+				t.row(info.Name, info.Ready, info.InFlight, info.Delayed, oldestOf(info), statusOf(info))
+			} else {
+				t.row(info.Name, len(info.Subscriptions), info.Ready, statusOf(info))
+			}
+		}
+		return t.Flush()
+	})
+}
+
+func oldestOf(info *wire.Info) string {
+	if info.Ready == 0 && info.OldestAge == 0 {
+		return "-"
+	}
+	return wholeSeconds(time.Duration(info.OldestAge)).String()
+}
+
+func statusOf(info *wire.Info) string {
+	if info.Settings.Paused {
+		return "paused"
+	}
+	return "active"
+}
+
+func (c collection) showCommand() *cobra.Command {
+	cmd := c.namedCommand("show", "Show a "+c.noun+"'s backlog, settings and counts", "--json")
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		info, err := r.info(cmd.Context(), c, args[0])
+		if err != nil {
+			return err
+		}
+		if wantsJSON(cmd) {
+			return wire.Encode(cmd.OutOrStdout(), info)
+		}
+		t := newTextTable(cmd.OutOrStdout())
+		backlogRows(t, c, &info)
+		t.row("")
+		settingRows(t, c, &info.Settings)
+		t.row("")
+		countRows(t, &info.Counts)
+		return t.Flush()
+	})
+}
+
+func backlogRows(t textTable, c collection, info *wire.Info) {
+	t.row(c.noun, info.Name)
+	t.row("status", statusOf(info))
+	if c == queues {
+		t.row("ready", info.Ready)
+		t.row("in flight", info.InFlight)
+		t.row("delayed", info.Delayed)
+		t.row("receivers waiting", info.Receivers)
+	} else {
+		t.row("kept", info.Ready)
+	}
+	t.row("size", byteSize(info.Bytes))
+	t.row("oldest", oldestOf(info))
+	t.row("created", info.CreatedAt.Format(time.RFC3339))
+	rowIfSet(t, "ephemeral", info.Ephemeral)
+	rowIfSet(t, "topics", strings.Join(info.Topics, " "))
+	rowIfSet(t, "subscriptions", strings.Join(info.Subscriptions, " "))
+	if len(info.Redrives) > 0 {
+		t.row("redrive", describeRedrive(&info.Redrives[0]))
+	}
+}
+
+func countRows(t textTable, counts *wire.Counts) {
+	t.row("arrived", counts.Arrived)
+	rowIfSet(t, "delivered", counts.Delivered)
+	rowIfSet(t, "extended", counts.Extended)
+	rowIfSet(t, "released", counts.Released)
+	rowIfSet(t, "timed out", counts.TimedOut)
+	rowIfSet(t, "deleted", counts.Deleted)
+	rowIfSet(t, "cancelled", counts.Cancelled)
+	rowIfSet(t, "purged", counts.Purged)
+	rowIfSet(t, "expired", counts.Expired)
+	rowIfSet(t, "dead-lettered", counts.DeadLettered)
+	rowIfSet(t, "redriven", counts.Redriven)
+	rowIfSet(t, "handed out", counts.HandedOut)
+	rowIfSet(t, "dropped", counts.Dropped)
+	rowIfSet(t, "damaged", counts.Damaged)
+	rowIfSet(t, "stale receipts", counts.StaleReceipts)
+	rowIfSet(t, "late receipts", counts.LateReceipts)
+	rowIfSet(t, "repeated keys", counts.RepeatedKeys)
+	rowIfSet(t, "refused sends", counts.RefusedSends)
+}

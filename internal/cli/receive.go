@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+func init() { register(newReceiveCommand) }
+
+func newReceiveCommand() *cobra.Command {
+	var wait, visibility wire.Duration
+	cmd := &cobra.Command{
+		Use:   "receive QUEUE",
+		Short: "Hold ready messages, and print them with their receipts",
+		Long: "Hold ready messages until a deadline, and print them with their receipts.\n" +
+			"A message that is not deleted by then comes again. Finding none is no error.",
+		Example: `  vowq receive emails
+  vowq receive emails --max 10 --wait 20s --json
+  vowq receive emails --delete`,
+		Args:              argumentsBetween(1, 1),
+		ValidArgsFunction: completeNames(queues),
+	}
+	flags := cmd.Flags()
+	most := flags.Int("max", 1, "most messages to take, up to 1000")
+	addDurationFlag(flags, &wait, "wait", "how long to wait for the first message")
+	addDurationFlag(flags, &visibility, "visibility", "how long to hold them, instead of the queue's timeout")
+	thenDelete := flags.Bool("delete", false, "delete them once they are printed")
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		query := url.Values{"max": {strconv.Itoa(*most)}}
+		if flags.Changed("visibility") {
+			query.Set("visibility", visibility.String())
+		}
+		messages, err := r.receive(cmd.Context(), args[0], query, time.Duration(wait))
+		if err != nil {
+			return err
+		}
+		if err := printDeliveries(cmd, messages); err != nil || !*thenDelete || len(messages) == 0 {
+			return err
+		}
+		receipts := make([]string, len(messages))
+		for i := range messages {
+			receipts[i] = messages[i].Receipt
+		}
+		_, err = r.settle(cmd.Context(), args[0], "delete", wire.Deletion{Receipts: receipts}, receipts)
+		return err
+	})
+}
+
+// receive strings polls together for a wait that is longer than the API's.
+func (r *remote) receive(ctx context.Context, name string, query url.Values, wait time.Duration) ([]wire.Delivery, error) {
+	for end := time.Now().Add(wait); ; {
+		var got wire.Received
+		poll := min(wait, wire.MaxWait)
+		query.Set("wait", poll.String())
+		err := r.call(ctx, wire.Call{Method: http.MethodPost, Path: queues.path(name, "receive"), Query: query, Out: &got, Wait: max(poll, 0)})
+		if wait = time.Until(end); err != nil || len(got.Messages) > 0 || wait <= 0 {
+			return got.Messages, err
+		}
+	}
+}
+
+func printDeliveries(cmd *cobra.Command, messages []wire.Delivery) error {
+	if wantsJSON(cmd) {
+		return wire.Encode(cmd.OutOrStdout(), messages)
+	}
+	if len(messages) == 0 {
+		cmd.PrintErrln("no message is ready")
+	}
+	t := newTextTable(cmd.OutOrStdout())
+	for i := range messages {
+		m := &messages[i]
+		body, err := m.Bytes()
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			t.row("")
+		}
+		t.row("id", m.ID)
+		t.row("receipt", m.Receipt)
+		t.row("attempts", m.Attempts)
+		rowIfSet(t, "group", m.Group)
+		for _, name := range slices.Sorted(maps.Keys(m.Attributes)) {
+			t.row("attribute", name+"="+string(m.Attributes[name].Value))
+		}
+		rowIfSet(t, "source", m.Source)
+		rowIfSet(t, "last error", m.LastError)
+		t.row("body", string(body))
+	}
+	return t.Flush()
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+func init() {
+	register(func() *cobra.Command { return queues.sendCommand("vowq send emails") })
+}
+
+type sendFlags struct {
+	file, key, group string
+	attributes       []string
+	delay            wire.Duration
+}
+
+// sendCommand's examples start with call.
+func (c collection) sendCommand(call string) *cobra.Command {
+	var f sendFlags
+	cmd := &cobra.Command{
+		Use:   "send " + strings.ToUpper(c.noun) + " [BODY]",
+		Short: "Send a message, or one for each line of standard input",
+		Long: "Send BODY or a file as one message, and print its id once it is on disk.\n" +
+			"With neither, send each line of standard input, without its LF or CRLF. Empty lines are passed over.",
+		Example: strings.ReplaceAll(`  SEND '{"order": 1042}' --idempotency-key order-1042
+  SEND --file invoice.pdf --attribute type=pdf --delay 10m
+  SEND < orders.jsonl`, "SEND", call),
+		Args:              argumentsBetween(1, 2),
+		ValidArgsFunction: completeNames(c),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.file, "file", "f", "", "send this `file` whole, as one message; - is standard input")
+	flags.StringVar(&f.key, "idempotency-key", "", "sends with the same `key` are one message; lines get KEY:1, KEY:2, …")
+	flags.StringVar(&f.group, "group", "", "the `name` of the unit of order (FIFO) or the tenant")
+	flags.StringArrayVar(&f.attributes, "attribute", nil, "an attribute, as `NAME=VALUE`; repeatable")
+	addDurationFlag(flags, &f.delay, "delay", "hide the message for this long")
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		template, err := f.template(cmd)
+		if err != nil {
+			return err
+		}
+		sender := batchSender{remote: r, path: c.path(args[0], "batch")}
+		if wantsJSON(cmd) {
+			sender.echo = cmd.OutOrStdout()
+		}
+		if len(args) == 2 {
+			if flags.Changed("file") {
+				return errors.New("give a body or --file, not both")
+			}
+			return sendOne(cmd, &sender, template, []byte(args[1]))
+		}
+		info, err := r.info(cmd.Context(), c, args[0])
+		if err != nil {
+			return err
+		}
+		if !flags.Changed("file") {
+			return sendEachLine(cmd, &sender, template, &info)
+		}
+		body, err := readBody(cmd, f.file, info.Settings.MaxMessageSize)
+		if err != nil {
+			return err
+		}
+		return sendOne(cmd, &sender, template, body)
+	})
+}
+
+// template is a message without a body. It always has a key, so that a retry
+// stores nothing twice.
+func (f *sendFlags) template(cmd *cobra.Command) (wire.Message, error) {
+	attributes, err := parsePairs("--attribute", f.attributes)
+	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, rand.Text()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
+	if cmd.Flags().Changed("delay") {
+		m.Delay = &f.delay
+	}
+	return m, cmp.Or(err, m.Check())
+}
+
+func readBody(cmd *cobra.Command, path string, limit int) ([]byte, error) {
+	in := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	var body []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		body, err = io.ReadAll(io.LimitReader(in, int64(limit)+1))
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		if err == nil && len(body) > limit {
+			err = fmt.Errorf("%s is over the limit of %d bytes for a message", path, limit)
+		}
+		return body, err
+	case <-cmd.Context().Done():
+		return nil, errInterrupted
+	}
+}
+
+func sendOne(cmd *cobra.Command, sender *batchSender, m wire.Message, body []byte) error {
+	m.SetBody(body)
+	sent, err := sender.send(cmd.Context(), []wire.Message{m})
+	if err != nil || wantsJSON(cmd) {
+		return err
+	}
+	if sender.repeats > 0 {
+		cmd.PrintErrln("the key is in use, so nothing new was stored; this is the first message's id")
+	}
+	return printResult(cmd, nil, "%s", sent[0].ID)
+}
+
+func sendEachLine(cmd *cobra.Command, sender *batchSender, template wire.Message, to *wire.Info) error {
+	total := -1
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		cmd.PrintErrln("each line that you type is a message; end with Ctrl-D")
+		total = 0 // a bar would draw over the typing
+	}
+	sender.bar = newMessageProgress("sending", total)
+	err := sender.sendLines(cmd.Context(), cmd.InOrStdin(), to.Settings.MaxMessageSize, func(number int, line []byte) (*wire.Message, error) {
+		m := template
+		m.Key += ":" + strconv.Itoa(number)
+		m.SetBody(line)
+		return &m, checkSize(len(line), m.Attributes, to)
+	})
+	switch {
+	case err != nil || wantsJSON(cmd):
+		return err
+	case sender.repeats > 0:
+		return printResult(cmd, nil, "sent %s, and left out %d whose key is in use", counted(sender.stored, "message"), sender.repeats)
+	}
+	return printResult(cmd, nil, "sent %s", counted(sender.stored, "message"))
+}

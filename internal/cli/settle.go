@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+func init() {
+	register(newDeleteCommand)
+	register(newReleaseCommand)
+	register(newExtendCommand)
+}
+
+func newDeleteCommand() *cobra.Command {
+	cmd := &cobra.Command{Short: "Delete received messages: their work is done", Example: `  vowq delete emails "$receipt"`}
+	return settleCommand(cmd, "delete", "deleted", func(receipts []string) any { return wire.Deletion{Receipts: receipts} })
+}
+
+func newReleaseCommand() *cobra.Command {
+	var order wire.Release
+	cmd := &cobra.Command{
+		Short:   "Give received messages back, now or after a delay",
+		Example: `  vowq release emails "$receipt" --delay 1m --error "the provider is down"`,
+	}
+	addDurationFlag(cmd.Flags(), &order.Delay, "delay", "keep them hidden for this long, or the queue's backoff if that is longer")
+	cmd.Flags().StringVar(&order.Error, "error", "", "`text` that says why, for peeks and the dead letter to show")
+	return settleCommand(cmd, "release", "released", func(receipts []string) any {
+		order.Receipts = receipts
+		return order
+	})
+}
+
+func newExtendCommand() *cobra.Command {
+	var visibility wire.Duration
+	cmd := &cobra.Command{
+		Short:   "Restart the deadline of received messages",
+		Example: `  vowq extend emails "$receipt" --visibility 5m`,
+	}
+	addDurationFlag(cmd.Flags(), &visibility, "visibility", "how long from now to hold them, instead of the queue's timeout")
+	return settleCommand(cmd, "extend", "extended", func(receipts []string) any {
+		order := wire.Extension{Receipts: receipts}
+		if cmd.Flags().Changed("visibility") {
+			order.Visibility = &visibility
+		}
+		return order
+	})
+}
+
+func settleCommand(cmd *cobra.Command, action, done string, order func(receipts []string) any) *cobra.Command {
+	cmd.Use, cmd.Args = action+" QUEUE RECEIPT...", argumentsBetween(2, 1+wire.MaxBatch)
+	cmd.ValidArgsFunction = completeNames(queues)
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		results, err := r.settle(cmd.Context(), args[0], action, order(args[1:]), args[1:])
+		if err == nil || results != nil && wantsJSON(cmd) {
+			err = errors.Join(err, printResult(cmd, results, "%s %s", done, counted(len(results), "message")))
+		}
+		return err
+	})
+}
+
+// settle returns the results, and an error that names each receipt that did nothing.
+func (r *remote) settle(ctx context.Context, name, action string, order any, receipts []string) ([]wire.Settlement, error) {
+	var settled wire.Settled
+	if err := r.call(ctx, wire.Call{Method: http.MethodPost, Path: queues.path(name, action), In: order, Out: &settled}); err != nil {
+		return nil, err
+	}
+	if len(settled.Results) != len(receipts) {
+		return nil, errNotTheBroker
+	}
+	var failures []error
+	for i, result := range settled.Results {
+		err := result.Outcome.Err()
+		if action == "delete" {
+			err = result.Outcome.DeleteErr()
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", receipts[i], err))
+		}
+	}
+	return settled.Results, errors.Join(failures...)
+}

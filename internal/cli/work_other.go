@@ -1,0 +1,11 @@
+//go:build !unix
+
+package cli
+
+import (
+	"context"
+	"os/exec"
+)
+
+// runInOwnGroup has no process groups here: only the program itself is killed.
+func runInOwnGroup(_ context.Context, program *exec.Cmd) error { return program.Run() }
