@@ -2,7 +2,6 @@ package vowq
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"net/http"
 	"time"
@@ -93,7 +92,7 @@ func (c *Client) outgoing(ctx context.Context, m *Message) wire.Message {
 	out := wire.Message{Content: wire.Content{Key: m.Key, Group: m.Group}}
 	out.SetBody(m.Body)
 	if out.Key == "" {
-		out.Key = rand.Text()
+		out.Key = wire.MakeUpKey()
 	}
 	if m.Delay != 0 {
 		out.Delay = new(wire.Duration(m.Delay))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -37,7 +36,7 @@ func newImportCommand() *cobra.Command {
 			return err
 		}
 		defer closeSource()
-		job := importJob{queue: &info, run: rand.Text(), newKeys: *newKeys}
+		job := importJob{queue: &info, run: wire.MakeUpKey(), newKeys: *newKeys}
 		total, err := job.check(cmd.Context(), source.first)
 		if err != nil {
 			return fmt.Errorf("%w; nothing was sent", err)
@@ -110,7 +109,7 @@ func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
 	if !exported.ReadyAt.IsZero() {
 		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt), 0))
 	}
-	if m.Key == "" || j.newKeys {
+	if wire.MeansNothing(m.Key) || j.newKeys {
 		m.Key = j.run + ":" + strconv.Itoa(number)
 	}
 	body, err := m.Bytes()

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -80,7 +79,7 @@ func (c collection) sendCommand(call string) *cobra.Command {
 // stores nothing twice.
 func (f *sendFlags) template(cmd *cobra.Command) (wire.Message, error) {
 	attributes, err := parsePairs("--attribute", f.attributes)
-	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, rand.Text()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
+	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, wire.MakeUpKey()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
 	if cmd.Flags().Changed("delay") {
 		m.Delay = &f.delay
 	}

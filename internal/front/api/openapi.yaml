@@ -1,1 +1,755 @@
 openapi: 3.0.3
+info:
+  title: vowq
+  version: '1'
+  description: |
+    The native API of the vowq message queue. A 2xx answer to a change means that it is on disk.
+    Unknown JSON fields and query parameters are errors. Replies may gain fields.
+    Each operation's `x-right` is what a key needs on the name in its path; `admin` covers the others.
+servers:
+  - url: /
+security:
+  - {}
+  - key: []
+tags:
+  - name: queues
+  - name: topics
+    description: A topic copies each message to every subscribed queue, and keeps messages while it is paused or has none.
+  - name: meta
+
+paths:
+  /v1/queues:
+    get:
+      operationId: listQueues
+      tags: [queues]
+      summary: List the queues that the key may see, by name
+      x-right: any
+      parameters:
+        - {$ref: '#/components/parameters/prefix'}
+        - {$ref: '#/components/parameters/afterName'}
+        - {$ref: '#/components/parameters/listLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Queues'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    put:
+      operationId: createQueue
+      tags: [queues]
+      summary: Create a queue
+      description: 200 if it exists with the settings that the request names, and `conflict` if with others.
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/Change'}
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        '201': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+    get:
+      operationId: showQueue
+      tags: [queues]
+      summary: Describe a queue
+      x-right: any
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+    patch:
+      operationId: setQueue
+      tags: [queues]
+      summary: Change the settings that the request names
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/Change'}
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: deleteQueue
+      tags: [queues]
+      summary: Delete a queue with its messages
+      x-right: admin
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/pause:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: pauseQueue
+      tags: [queues]
+      summary: Stop deliveries; sends go on
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/resume:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: resumeQueue
+      tags: [queues]
+      summary: Deliver again
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/purge:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: purgeQueue
+      tags: [queues]
+      summary: Remove every message
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/forgetKeys'}
+      responses:
+        '200': {$ref: '#/components/responses/Purged'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/messages:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: sendToQueue
+      tags: [queues]
+      summary: Send the request's body as one message
+      x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/idempotencyKey'}
+        - {$ref: '#/components/parameters/delay'}
+        - {$ref: '#/components/parameters/group'}
+        - {$ref: '#/components/parameters/attribute'}
+      requestBody: {$ref: '#/components/requestBodies/Raw'}
+      responses:
+        '200': {$ref: '#/components/responses/Sent'}
+        default: {$ref: '#/components/responses/Failure'}
+    get:
+      operationId: peekQueue
+      tags: [queues]
+      summary: List messages in their order of arrival, changing nothing
+      x-right: receive
+      parameters:
+        - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/afterPage'}
+        - {$ref: '#/components/parameters/peekLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Peeked'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/batch:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: sendBatchToQueue
+      tags: [queues]
+      summary: Send up to 1,000 messages, all or none
+      x-right: send
+      requestBody: {$ref: '#/components/requestBodies/Batch'}
+      responses:
+        '200': {$ref: '#/components/responses/BatchSent'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/messages/{id}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - {$ref: '#/components/parameters/id'}
+    delete:
+      operationId: cancelInQueue
+      tags: [queues]
+      summary: Remove a message by its id, in whatever state
+      x-right: admin
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/receive:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: receive
+      tags: [queues]
+      summary: Hold ready messages until a deadline
+      x-right: receive
+      parameters:
+        - {$ref: '#/components/parameters/max'}
+        - {$ref: '#/components/parameters/wait'}
+        - {$ref: '#/components/parameters/visibility'}
+      responses:
+        '200': {$ref: '#/components/responses/Received'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/delete:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: delete
+      tags: [queues]
+      summary: Delete received messages
+      x-right: receive
+      requestBody: {$ref: '#/components/requestBodies/Deletion'}
+      responses:
+        '200': {$ref: '#/components/responses/Settled'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/release:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: release
+      tags: [queues]
+      summary: Give received messages back
+      x-right: receive
+      requestBody: {$ref: '#/components/requestBodies/Release'}
+      responses:
+        '200': {$ref: '#/components/responses/Settled'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/extend:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: extend
+      tags: [queues]
+      summary: Restart the deadline of received messages
+      x-right: receive
+      requestBody: {$ref: '#/components/requestBodies/Extension'}
+      responses:
+        '200': {$ref: '#/components/responses/Settled'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/receipts/{receipt}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - {$ref: '#/components/parameters/receipt'}
+    delete:
+      operationId: deleteOne
+      tags: [queues]
+      summary: Delete one received message
+      description: 204 also if the message has already left, and `stale_receipt` if it was delivered again.
+      x-right: receive
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/redrive:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: startRedrive
+      tags: [queues]
+      summary: Start moving the ready messages to another queue, with their attempts reset
+      description: Also takes the send right on `to`, or without `to` on all names.
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/RedriveOrder'}
+      responses:
+        '202': {$ref: '#/components/responses/Redrive'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: cancelRedrive
+      tags: [queues]
+      summary: Stop the running redrive
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Redrive'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics:
+    get:
+      operationId: listTopics
+      tags: [topics]
+      summary: List the topics that the key may see, by name
+      x-right: any
+      parameters:
+        - {$ref: '#/components/parameters/prefix'}
+        - {$ref: '#/components/parameters/afterName'}
+        - {$ref: '#/components/parameters/listLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Topics'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    put:
+      operationId: createTopic
+      tags: [topics]
+      summary: Create a topic
+      description: 200 if it exists with the settings that the request names, and `conflict` if with others.
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/Change'}
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        '201': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+    get:
+      operationId: showTopic
+      tags: [topics]
+      summary: Describe a topic
+      x-right: any
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+    patch:
+      operationId: setTopic
+      tags: [topics]
+      summary: Change the settings that the request names
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/Change'}
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: deleteTopic
+      tags: [topics]
+      summary: Delete a topic with its messages
+      x-right: admin
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/pause:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: pauseTopic
+      tags: [topics]
+      summary: Stop deliveries; sends go on
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/resume:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: resumeTopic
+      tags: [topics]
+      summary: Deliver again
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Info'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/purge:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: purgeTopic
+      tags: [topics]
+      summary: Remove every message
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/forgetKeys'}
+      responses:
+        '200': {$ref: '#/components/responses/Purged'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/messages:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: sendToTopic
+      tags: [topics]
+      summary: Send the request's body as one message
+      x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/idempotencyKey'}
+        - {$ref: '#/components/parameters/delay'}
+        - {$ref: '#/components/parameters/group'}
+        - {$ref: '#/components/parameters/attribute'}
+      requestBody: {$ref: '#/components/requestBodies/Raw'}
+      responses:
+        '200': {$ref: '#/components/responses/Sent'}
+        default: {$ref: '#/components/responses/Failure'}
+    get:
+      operationId: peekTopic
+      tags: [topics]
+      summary: List messages in their order of arrival, changing nothing
+      x-right: receive
+      parameters:
+        - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/afterPage'}
+        - {$ref: '#/components/parameters/peekLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Peeked'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/batch:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: sendBatchToTopic
+      tags: [topics]
+      summary: Send up to 1,000 messages, all or none
+      x-right: send
+      requestBody: {$ref: '#/components/requestBodies/Batch'}
+      responses:
+        '200': {$ref: '#/components/responses/BatchSent'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/messages/{id}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - {$ref: '#/components/parameters/id'}
+    delete:
+      operationId: cancelInTopic
+      tags: [topics]
+      summary: Remove a message by its id, in whatever state
+      x-right: admin
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/topics/{name}/subscriptions/{queue}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - {$ref: '#/components/parameters/queue'}
+    put:
+      operationId: subscribe
+      tags: [topics]
+      summary: Copy the topic's messages to a queue
+      description: Also takes the admin right on the queue.
+      x-right: receive
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: unsubscribe
+      tags: [topics]
+      summary: End a subscription, if there is one
+      description: Also takes the admin right on the queue.
+      x-right: receive
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/openapi.yaml:
+    get:
+      operationId: describe
+      tags: [meta]
+      summary: This file
+      x-right: any
+      responses:
+        '200': {$ref: '#/components/responses/Description'}
+        default: {$ref: '#/components/responses/Failure'}
+
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer, bearerFormat: 'ID:SECRET', description: Needed once the broker has any key.}
+
+  parameters:
+    name: {name: name, in: path, required: true, schema: {$ref: '#/components/schemas/Name'}}
+    queue: {name: queue, in: path, required: true, schema: {$ref: '#/components/schemas/Name'}}
+    id: {name: id, in: path, required: true, schema: {$ref: '#/components/schemas/ID'}}
+    receipt: {name: receipt, in: path, required: true, schema: {type: string}}
+    prefix: {name: prefix, in: query, schema: {type: string}}
+    afterName: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
+    listLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+    afterPage: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
+    peekLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
+    state: {name: state, in: query, schema: {$ref: '#/components/schemas/State'}, description: The default is every state.}
+    forgetKeys: {name: forget_keys, in: query, schema: {type: boolean, default: false}, description: Also forget the keys of recent sends.}
+    idempotencyKey: {name: Idempotency-Key, in: header, schema: {$ref: '#/components/schemas/Key'}}
+    delay: {name: delay, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: Up to 365 days. The default is the queue's.}
+    group: {name: group, in: query, schema: {$ref: '#/components/schemas/Group'}}
+    attribute: {name: attribute, in: query, schema: {type: array, maxItems: 256, items: {type: string, example: type=receipt}}, description: NAME=VALUE}
+    max: {name: max, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1}}
+    wait: {name: wait, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: 'How long to wait for the first message, up to a minute.'}
+    visibility: {name: visibility, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: Up to 12 hours. The default is the queue's.}
+
+  requestBodies:
+    Raw:
+      description: Any bytes. The Content-Type is ignored.
+      content: {'*/*': {schema: {type: string, format: binary}}}
+    Change: {content: {application/json: {schema: {$ref: '#/components/schemas/Change'}}}}
+    Batch: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Batch'}}}}
+    Deletion: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Deletion'}}}}
+    Release: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Release'}}}}
+    Extension: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Extension'}}}}
+    RedriveOrder: {content: {application/json: {schema: {$ref: '#/components/schemas/RedriveOrder'}}}}
+
+  responses:
+    Done: {description: Done.}
+    Description: {description: This file., content: {application/yaml: {}}}
+    Failure:
+      description: The call failed.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Failure'}}}
+    Info:
+      description: The queue or topic.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Info'}}}
+    Queues:
+      description: A page of queues.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Queues'}}}
+    Topics:
+      description: A page of topics.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Topics'}}}
+    Purged:
+      description: The messages are gone.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Purged'}}}
+    Sent:
+      description: The message is on disk.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Sent'}}}
+    BatchSent:
+      description: The messages are on disk.
+      content: {application/json: {schema: {$ref: '#/components/schemas/BatchSent'}}}
+    Peeked:
+      description: A page of messages.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Peeked'}}}
+    Received:
+      description: The messages, or none if none came in time.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Received'}}}
+    Settled:
+      description: What each receipt did.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
+    Redrive:
+      description: The redrive.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Redrive'}}}
+
+  schemas:
+    Name: {type: string, pattern: '^[A-Za-z0-9_.:#-]{1,256}$', description: 'In a path, write # as %23.'}
+    ID: {type: string, pattern: '^[0-9a-f]{16}$'}
+    Key: {type: string, maxLength: 1024, description: Sends with the same key inside the key window are one message.}
+    Group: {type: string, maxLength: 1024, description: 'The unit of order in a FIFO queue, and the tenant in any other.'}
+    State: {type: string, enum: [ready, in_flight, delayed]}
+    Time: {type: string, format: date-time}
+    Count: {type: integer, format: int64, minimum: 0}
+    Seconds: {type: number, minimum: 0}
+    DurationText: {type: string, example: 1h30m, description: 'Seconds, or text with the units ms, s, m, h and d.'}
+    Duration:
+      oneOf:
+        - {$ref: '#/components/schemas/Seconds'}
+        - {$ref: '#/components/schemas/DurationText'}
+    Receipts: {type: array, minItems: 1, maxItems: 1000, items: {type: string}}
+    Attributes:
+      type: object
+      maxProperties: 256
+      additionalProperties:
+        oneOf:
+          - type: string
+          - type: object
+            description: Holds either value or value_base64.
+            additionalProperties: false
+            properties:
+              type: {type: string, description: "SQS's data type, such as Number or Binary."}
+              value: {type: string}
+              value_base64: {type: string, format: byte}
+    Failure:
+      type: object
+      required: [error]
+      properties:
+        error: {$ref: '#/components/schemas/Error'}
+    Error:
+      type: object
+      required: [code, message, retryable]
+      properties:
+        code: {$ref: '#/components/schemas/Code'}
+        message: {type: string, description: For people. It may change.}
+        retryable: {type: boolean, description: Whether the same call may succeed later.}
+    Code:
+      type: string
+      enum: [invalid, unauthenticated, denied, not_found, unknown_route, method_not_allowed, timeout, conflict, limit_reached,
+        stale_receipt, too_large, queue_full, disk_full, unavailable, internal]
+    Settings:
+      type: object
+      description: Zero means "none" for every cap, rate and period.
+      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, backoff, max_backoff,
+        max_attempts, dead_letter, max_messages, max_bytes, drop_unheard, tags]
+      properties:
+        visibility: {$ref: '#/components/schemas/Seconds'}
+        delay: {$ref: '#/components/schemas/Seconds'}
+        retention: {$ref: '#/components/schemas/Seconds'}
+        key_window: {$ref: '#/components/schemas/Seconds'}
+        max_message_size: {type: integer, minimum: 1, maximum: 33554432}
+        fifo: {type: boolean, description: Fixed at creation.}
+        paused: {type: boolean}
+        rate: {type: number, minimum: 0, maximum: 1000000, description: Deliveries a second.}
+        max_in_flight: {$ref: '#/components/schemas/Count'}
+        backoff: {$ref: '#/components/schemas/Seconds'}
+        max_backoff: {$ref: '#/components/schemas/Seconds'}
+        max_attempts: {$ref: '#/components/schemas/Count'}
+        dead_letter: {type: string, description: Set together with max_attempts. It takes the send right on that queue.}
+        max_messages: {$ref: '#/components/schemas/Count'}
+        max_bytes: {$ref: '#/components/schemas/Count'}
+        drop_unheard: {type: boolean, description: Makes a topic without subscribers drop what it is sent.}
+        tags: {type: object, additionalProperties: {type: string}}
+    Change:
+      type: object
+      additionalProperties: false
+      properties:
+        visibility: {$ref: '#/components/schemas/Duration'}
+        delay: {$ref: '#/components/schemas/Duration'}
+        retention: {$ref: '#/components/schemas/Duration'}
+        key_window: {$ref: '#/components/schemas/Duration'}
+        max_message_size: {type: integer, minimum: 1, maximum: 33554432}
+        fifo: {type: boolean, description: Fixed at creation.}
+        paused: {type: boolean}
+        rate: {type: number, minimum: 0, maximum: 1000000, description: Deliveries a second.}
+        max_in_flight: {$ref: '#/components/schemas/Count'}
+        backoff: {$ref: '#/components/schemas/Duration'}
+        max_backoff: {$ref: '#/components/schemas/Duration'}
+        max_attempts: {$ref: '#/components/schemas/Count'}
+        dead_letter: {type: string, description: Set together with max_attempts. It takes the send right on that queue.}
+        max_messages: {$ref: '#/components/schemas/Count'}
+        max_bytes: {$ref: '#/components/schemas/Count'}
+        drop_unheard: {type: boolean, description: Makes a topic without subscribers drop what it is sent.}
+        tags: {type: object, additionalProperties: {type: string, nullable: true}, description: Null removes a tag.}
+    Info:
+      type: object
+      required: [name, ready, in_flight, delayed, bytes, oldest_age, receivers, settings, ephemeral, created_at, modified_at, counts]
+      properties:
+        name: {$ref: '#/components/schemas/Name'}
+        ready: {$ref: '#/components/schemas/Count'}
+        in_flight: {$ref: '#/components/schemas/Count'}
+        delayed: {$ref: '#/components/schemas/Count'}
+        bytes: {$ref: '#/components/schemas/Count'}
+        oldest_age: {$ref: '#/components/schemas/Seconds'}
+        receivers: {type: integer, description: Waiting now.}
+        settings: {$ref: '#/components/schemas/Settings'}
+        ephemeral: {type: boolean, description: 'Made by an NSQ client with #ephemeral.'}
+        created_at: {$ref: '#/components/schemas/Time'}
+        modified_at: {$ref: '#/components/schemas/Time'}
+        counts: {$ref: '#/components/schemas/Counts'}
+        redrives: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten out of a queue, newest first.'}
+        topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
+        subscriptions: {type: array, items: {$ref: '#/components/schemas/Name'}, description: The queues of a topic.}
+    Counts:
+      type: object
+      description: Totals since creation. The last four count from the broker's start.
+      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, deleted, cancelled, purged, expired, dead_lettered,
+        redriven, handed_out, dropped, damaged, stale_receipts, late_receipts, repeated_keys, refused_sends]
+      properties:
+        arrived: {$ref: '#/components/schemas/Count'}
+        arrived_bytes: {$ref: '#/components/schemas/Count'}
+        delivered: {$ref: '#/components/schemas/Count'}
+        extended: {$ref: '#/components/schemas/Count'}
+        released: {$ref: '#/components/schemas/Count'}
+        timed_out: {$ref: '#/components/schemas/Count'}
+        deleted: {$ref: '#/components/schemas/Count'}
+        cancelled: {$ref: '#/components/schemas/Count'}
+        purged: {$ref: '#/components/schemas/Count'}
+        expired: {$ref: '#/components/schemas/Count'}
+        dead_lettered: {$ref: '#/components/schemas/Count'}
+        redriven: {$ref: '#/components/schemas/Count'}
+        handed_out: {$ref: '#/components/schemas/Count'}
+        dropped: {$ref: '#/components/schemas/Count'}
+        damaged: {$ref: '#/components/schemas/Count'}
+        stale_receipts: {$ref: '#/components/schemas/Count'}
+        late_receipts: {$ref: '#/components/schemas/Count'}
+        repeated_keys: {$ref: '#/components/schemas/Count'}
+        refused_sends: {$ref: '#/components/schemas/Count'}
+    Queues:
+      type: object
+      required: [queues]
+      properties:
+        queues: {type: array, items: {$ref: '#/components/schemas/Info'}}
+        next: {type: string, description: Absent on the last page.}
+    Topics:
+      type: object
+      required: [topics]
+      properties:
+        topics: {type: array, items: {$ref: '#/components/schemas/Info'}}
+        next: {type: string, description: Absent on the last page.}
+    Purged:
+      type: object
+      required: [purged]
+      properties:
+        purged: {$ref: '#/components/schemas/Count'}
+    Message:
+      type: object
+      description: Holds either body or body_base64. system_attributes, sent_at and attempts are for imports, and take the admin right.
+      additionalProperties: false
+      properties:
+        body: {type: string}
+        body_base64: {type: string, format: byte}
+        key: {$ref: '#/components/schemas/Key'}
+        group: {$ref: '#/components/schemas/Group'}
+        attributes: {$ref: '#/components/schemas/Attributes'}
+        system_attributes: {$ref: '#/components/schemas/Attributes'}
+        sent_at: {$ref: '#/components/schemas/Time'}
+        attempts: {$ref: '#/components/schemas/Count'}
+        delay: {$ref: '#/components/schemas/Duration'}
+    Batch:
+      type: object
+      additionalProperties: false
+      required: [messages]
+      properties:
+        messages: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/Message'}}
+    Sent:
+      type: object
+      required: [id, repeat]
+      properties:
+        id: {$ref: '#/components/schemas/ID'}
+        repeat: {type: boolean, description: "Its key was in use: nothing was stored, and id names the first."}
+    BatchSent:
+      type: object
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: '#/components/schemas/Sent'}}
+    Delivery:
+      type: object
+      description: Holds body if that is text, and otherwise body_base64.
+      required: [id, sent_at, state, attempts]
+      properties:
+        id: {$ref: '#/components/schemas/ID'}
+        receipt: {type: string, description: Not in a peek.}
+        body: {type: string}
+        body_base64: {type: string, format: byte}
+        key: {$ref: '#/components/schemas/Key'}
+        group: {$ref: '#/components/schemas/Group'}
+        attributes: {$ref: '#/components/schemas/Attributes'}
+        system_attributes: {$ref: '#/components/schemas/Attributes'}
+        sent_at: {$ref: '#/components/schemas/Time'}
+        attempts: {$ref: '#/components/schemas/Count'}
+        state: {$ref: '#/components/schemas/State'}
+        deadline: {$ref: '#/components/schemas/Time'}
+        expires_in: {type: number, description: Seconds from this reply to the deadline.}
+        ready_at: {$ref: '#/components/schemas/Time'}
+        first_delivered_at: {$ref: '#/components/schemas/Time'}
+        last_error: {type: string}
+        source: {type: string, description: The queue that it was dead-lettered from.}
+        redrives: {$ref: '#/components/schemas/Count'}
+    Peeked:
+      type: object
+      required: [messages]
+      properties:
+        messages: {type: array, items: {$ref: '#/components/schemas/Delivery'}}
+        next: {type: string, description: Absent on the last page.}
+    Received:
+      type: object
+      required: [messages, waited]
+      properties:
+        messages: {type: array, items: {$ref: '#/components/schemas/Delivery'}}
+        waited: {type: number, description: Seconds that the broker had the call.}
+    Deletion:
+      type: object
+      additionalProperties: false
+      required: [receipts]
+      properties:
+        receipts: {$ref: '#/components/schemas/Receipts'}
+    Release:
+      type: object
+      additionalProperties: false
+      required: [receipts]
+      properties:
+        receipts: {$ref: '#/components/schemas/Receipts'}
+        delay: {$ref: '#/components/schemas/Duration'}
+        error: {type: string, description: Shown as last_error. Cut at 4096 bytes.}
+    Extension:
+      type: object
+      additionalProperties: false
+      required: [receipts]
+      properties:
+        receipts: {$ref: '#/components/schemas/Receipts'}
+        visibility: {$ref: '#/components/schemas/Duration'}
+    Settled:
+      type: object
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: '#/components/schemas/Settlement'}}
+    Settlement:
+      type: object
+      required: [outcome]
+      properties:
+        outcome: {type: string, enum: [done, gone, stale, lapsed, past_hold_limit, foreign], description: All but done changed nothing.}
+        deadline: {$ref: '#/components/schemas/Time'}
+        expires_in: {type: number, description: Seconds from this reply to the deadline.}
+    RedriveOrder:
+      type: object
+      additionalProperties: false
+      properties:
+        to: {type: string, description: The default is where each message was dead-lettered from.}
+        rate: {type: number, minimum: 0, description: Messages a second.}
+    Redrive:
+      type: object
+      required: [id, status, total, moved, started_at]
+      properties:
+        id: {type: string}
+        to: {type: string, description: The default is where each message was dead-lettered from.}
+        rate: {type: number, minimum: 0, description: Messages a second.}
+        status: {type: string, enum: [running, completed, cancelled, failed]}
+        failure: {type: string}
+        total: {$ref: '#/components/schemas/Count'}
+        moved: {$ref: '#/components/schemas/Count'}
+        started_at: {$ref: '#/components/schemas/Time'}
