@@ -22,20 +22,24 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// What URLs and ARNs hold unless Options say otherwise.
+// What URLs and ARNs hold unless the Config says otherwise.
 const (
-	DefaultAccount = "000000000000"
-	DefaultRegion  = "us-east-1"
+	defaultAccount = "000000000000"
+	defaultRegion  = "us-east-1"
 )
 
-// Options are all optional.
-type Options struct {
+// Config is what an operator may choose.
+type Config struct {
 	Account string
 	Region  string
 	// LiftLimits allows delays of up to 365 days, and drops the 60 s waits
 	// after a purge and after a queue's deletion.
 	LiftLimits bool
+}
 
+// Options are all optional.
+type Options struct {
+	Config
 	Guard  *auth.Guard
 	Logger *slog.Logger
 }
@@ -46,12 +50,12 @@ var (
 )
 
 // Check refuses an account or region that clients could not read from an ARN.
-func (o Options) Check() error {
-	if o.Account != "" && !accountPattern.MatchString(o.Account) {
-		return fmt.Errorf("an AWS account id is 12 digits, not %q", o.Account)
+func (c Config) Check() error {
+	if c.Account != "" && !accountPattern.MatchString(c.Account) {
+		return fmt.Errorf("an AWS account id is 12 digits, not %q", c.Account)
 	}
-	if o.Region != "" && !regionPattern.MatchString(o.Region) {
-		return fmt.Errorf("an AWS region is lower-case letters, digits and hyphens, not %q", o.Region)
+	if c.Region != "" && !regionPattern.MatchString(c.Region) {
+		return fmt.Errorf("an AWS region is lower-case letters, digits and hyphens, not %q", c.Region)
 	}
 	return nil
 }
@@ -78,7 +82,7 @@ func New(b *broker.Broker, options Options) *Front {
 	}
 	return &Front{
 		broker:     b,
-		account:    newAccount(cmp.Or(options.Account, DefaultAccount), cmp.Or(options.Region, DefaultRegion)),
+		account:    newAccount(cmp.Or(options.Account, defaultAccount), cmp.Or(options.Region, defaultRegion)),
 		guard:      options.Guard,
 		logger:     cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		maxDelay:   maxDelay,

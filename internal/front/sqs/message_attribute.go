@@ -2,7 +2,7 @@ package sqs
 
 import (
 	"cmp"
-	"crypto/md5" //nolint:gosec // the protocol's checksum
+	"crypto/md5"
 	"encoding/binary"
 	"encoding/hex"
 	"maps"
@@ -131,7 +131,7 @@ func isNumber(text string) bool {
 }
 
 func digest(content []byte) string {
-	sum := md5.Sum(content) //nolint:gosec // the protocol's checksum
+	sum := md5.Sum(content)
 	return hex.EncodeToString(sum[:])
 }
 
