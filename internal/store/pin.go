@@ -1,0 +1,91 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"sort"
+	"sync"
+
+	"github.com/vowq/vowq/internal/vfs"
+)
+
+// Pinned is the files that make up a store at one moment. They stay as they are until
+// Close, while commits go on. Nothing is reclaimed meanwhile.
+type Pinned struct {
+	// At is the checkpoint's frame, and Tail the last frame in the files.
+	At, Tail Mark
+	// Files lists the checkpoint, and then the segments in log order.
+	Files []vfs.Entry
+
+	store      *Store
+	checkpoint vfs.File // kept open, since the next one takes its name
+	segments   []*segment
+	release    func()
+}
+
+// Pin waits for a checkpoint in progress, and pins everything committed so far.
+func (s *Store) Pin() (_ *Pinned, err error) {
+	s.checkpointing.Lock()
+	p := &Pinned{Tail: s.Tail(), store: s, release: sync.OnceFunc(s.checkpointing.Unlock)}
+	if err := p.gather(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *Pinned) gather() (err error) {
+	s := p.store
+	if s.closed {
+		return errClosed
+	}
+	if p.checkpoint, err = s.dir.fs.Open(s.dir.path(checkpointName), vfs.Read); err != nil {
+		return err
+	}
+	size, err := p.checkpoint.Size()
+	if err != nil {
+		return err
+	}
+	m, err := decodeManifest(newBlockReader(s.dir, p.checkpoint))
+	if err != nil {
+		return err
+	}
+	p.At, p.Files = m.at, []vfs.Entry{{Name: checkpointName, Size: size}}
+	for _, g := range s.segments.all() {
+		next := sort.Search(len(m.needs), func(i int) bool { return m.needs[i].start >= g.start })
+		needed := next < len(m.needs) && m.needs[next].start < g.end.Load()
+		if !needed && (g.start < m.head || g.start > p.Tail.End) {
+			continue
+		}
+		size := g.length()
+		if !g.isPack() {
+			size = min(size, int64(p.Tail.End-g.start))
+		}
+		p.segments, p.Files = append(p.segments, g), append(p.Files, vfs.Entry{Name: g.name, Size: size})
+	}
+	return nil
+}
+
+// Copy writes the bytes of one of Files to w. It verifies no checksum.
+func (p *Pinned) Copy(w io.Writer, file vfs.Entry) error {
+	d := p.store.dir
+	send := func(f vfs.File) error {
+		n, err := io.CopyBuffer(w, io.NewSectionReader(f, 0, file.Size), make([]byte, p.store.limits.buffer()))
+		if err == nil && n < file.Size {
+			return d.damage(file.Name, n, reasonShort)
+		}
+		return err
+	}
+	if file.Name == checkpointName {
+		return send(p.checkpoint)
+	}
+	return d.read(file.Name, send)
+}
+
+// Close lets reclaiming go on.
+func (p *Pinned) Close() error {
+	p.release()
+	if p.checkpoint == nil {
+		return nil
+	}
+	return p.checkpoint.Close()
+}
