@@ -45,3 +45,11 @@ func (b *Broker) Submit(kind queue.Kind, name string, messages []queue.Message, 
 }
 
 func roomToSend(bytes int) need { return need{class: store.ForSends, bytes: bytes, checked: true} }
+
+// DiskFull reports whether a message of the default size limit would be refused
+// for lack of space.
+func (b *Broker) DiskFull() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return !b.hasRoom(roomToSend(queue.DefaultMessageSize))
+}

@@ -10,12 +10,15 @@ import (
 
 func init() { register(newVersionCommand) }
 
-// version is the tag or commit that the Go tool stamped into the binary.
+// release is set by deploy/release.
+var release = "(devel)"
+
+// version is the release, or else the commit that the Go tool stamped into the binary.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "(devel)" && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	return "(devel)"
+	return release
 }
 
 func newVersionCommand() *cobra.Command {

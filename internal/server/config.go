@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"log/slog"
 
 	"github.com/vowq/vowq/internal/auth"
@@ -9,13 +10,15 @@ import (
 
 // Config is what `vowq serve` is told.
 type Config struct {
-	Data    string // the directory
-	HTTP    string // address for SQS, /v1 and the probes
-	Version string
-	Keys    []auth.Key
-	Logger  *slog.Logger // nil discards
-	SQS     SQSConfig
-	NSQ     NSQConfig
-	Cluster ClusterConfig
-	Store   store.Options
+	Data     string // the directory
+	HTTP     string // address for SQS, /v1 and the probes
+	Version  string
+	Keys     []auth.Key
+	TLS      *tls.Config // for every client port; nil serves them in the clear
+	Declared Declarations
+	Logger   *slog.Logger // nil discards
+	SQS      SQSConfig
+	NSQ      NSQConfig
+	Cluster  ClusterConfig
+	Store    store.Options
 }

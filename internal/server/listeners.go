@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,10 +31,17 @@ type ports struct {
 	listeners   []net.Listener
 	httpServers []*http.Server
 	serving     sync.WaitGroup
+	door        doorkeeper
+	bodies      budget
 }
 
 // URL returns where the HTTP port is.
-func (s *Server) URL() string { return "http://" + s.http.Addr().String() }
+func (s *Server) URL() string {
+	if s.config.TLS != nil {
+		return "https://" + s.http.Addr().String()
+	}
+	return "http://" + s.http.Addr().String()
+}
 
 // listen binds the address that a flag gave. Stop closes the listener.
 func (s *Server) listen(flag, address string) (net.Listener, error) {
@@ -41,14 +49,35 @@ func (s *Server) listen(flag, address string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w (choose another address with %s)", err, flag)
 	}
+	if len(s.listeners) == 0 {
+		s.door.limit, s.bodies.limit = connectionLimit(), maxBodyBytes
+	}
 	s.listeners = append(s.listeners, l)
-	return l, nil
+	if s.guard.Anonymous() != nil && !isLoopback(l.Addr()) {
+		s.logger.Warn("no key is set, so this port is open to anyone who can reach it; see --key", "flag", flag, "address", l.Addr().String())
+	}
+	tcp, _ := l.(*net.TCPListener)
+	return keptListener{tcp, &s.door}, nil
+}
+
+// secure puts a listener behind the server's certificate, if there is one.
+func (s *Server) secure(l net.Listener) net.Listener {
+	if s.config.TLS == nil {
+		return l
+	}
+	return tls.NewListener(l, s.config.TLS)
 }
 
 // serveHTTP serves l until Stop. A request's context ends when the stop begins.
 func (s *Server) serveHTTP(l net.Listener, handler http.Handler) {
+	if l == s.http {
+		l = s.secure(l)
+	}
+	if s.guard.Anonymous() != nil {
+		handler = refuseOtherSites(l.Addr(), handler)
+	}
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           s.bodies.meter(handler),
 		BaseContext:       func(net.Listener) context.Context { return s.stopping },
 		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout,

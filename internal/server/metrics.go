@@ -1,7 +1,50 @@
 package server
 
-import "github.com/vowq/vowq/internal/broker"
+import (
+	"net/http"
+	"sync"
 
-type observer struct{}
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/metrics"
+)
 
-func (s *Server) brokerOptions() broker.Options { return broker.Options{Logger: s.logger} }
+// observer outlives the brokers of a cluster's node.
+type observer struct {
+	once    sync.Once
+	metrics *metrics.Metrics
+}
+
+func (s *Server) metrics() *metrics.Metrics {
+	s.observer.once.Do(func() { s.observer.metrics = metrics.New(s.config.Version, s.reading) })
+	return s.observer.metrics
+}
+
+func (s *Server) brokerOptions() broker.Options {
+	return broker.Options{Logger: s.logger, OnCommit: s.metrics().ObserveCommit}
+}
+
+func (s *Server) reading() metrics.Reading {
+	r := metrics.Reading{
+		Ready:       s.ready(),
+		Connections: s.door.open.Load(), MaxConnections: s.door.limit,
+		RefusedConnections: s.door.refused.Load(), CutOff: s.bodies.cutOff.Load(),
+	}
+	if f := s.fronts.Load(); f != nil {
+		r.Broker, r.Disk = f.broker, new(s.store.Usage())
+	}
+	return r
+}
+
+// metricsRoute names every queue, so it takes a right on all of them.
+func (s *Server) metricsRoute() http.Handler {
+	scrape := s.metrics().Handler()
+	return api.Protect(s.guard, func(w http.ResponseWriter, r *http.Request, key *auth.Key) error {
+		if err := key.CheckAll(auth.See); err != nil {
+			return err
+		}
+		scrape.ServeHTTP(w, r)
+		return nil
+	})
+}

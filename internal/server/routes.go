@@ -4,12 +4,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/vowq/vowq/internal/console"
 )
 
 // routes is the handler of the HTTP port. It matches by hand because a
 // ServeMux would redirect paths that hold names such as "..".
 func (s *Server) routes() http.Handler {
-	cluster, backup := s.clusterRoutes(), s.backupRoute()
+	cluster, backup, metrics, pages := s.clusterRoutes(), s.backupRoute(), s.metricsRoute(), console.Handler()
 	leaders := s.toLeader(func(f *fronts, w http.ResponseWriter, r *http.Request) {
 		if under(r, "/v1") {
 			f.api.ServeHTTP(w, r)
@@ -27,6 +29,12 @@ func (s *Server) routes() http.Handler {
 			cluster.ServeHTTP(w, r)
 		case path == "/v1/backup":
 			backup.ServeHTTP(w, r)
+		case under(r, "/console"):
+			pages.ServeHTTP(w, r)
+		case path == "/" && r.Method == http.MethodGet && r.URL.RawQuery == "":
+			http.Redirect(w, r, "/console/", http.StatusFound)
+		case path == "/metrics":
+			metrics.ServeHTTP(w, r)
 		default:
 			leaders.ServeHTTP(w, r)
 		}

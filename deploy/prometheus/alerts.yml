@@ -1,0 +1,75 @@
+# Alert rules for vowq. docs/operations.md says what to do about each.
+groups:
+  - name: vowq
+    rules:
+      - alert: VowqDown
+        expr: up{job="vowq"} == 0 or vowq_ready == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} does not serve calls"
+      - alert: VowqDiskFull
+        expr: vowq_disk_full == 1
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} refuses sends because its disk is full"
+      - alert: VowqDiskFillingUp
+        expr: predict_linear(vowq_disk_free_bytes[30m], 4 * 3600) < 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} will be full within four hours"
+      - alert: VowqDamagedMessages
+        expr: increase(vowq_queue_exits_total{exit="damaged"}[1h]) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "The disk has damaged messages of {{ $labels.queue }}"
+      - alert: VowqCheckpointsFail
+        expr: increase(vowq_checkpoint_failures_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot take checkpoints, so it frees no space"
+      - alert: VowqSlowSyncs
+        expr: histogram_quantile(0.99, rate(vowq_sync_duration_seconds_bucket[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Syncs on {{ $labels.instance }} take over 100 ms"
+      - alert: VowqQueueStuck
+        expr: >-
+          vowq_queue_oldest_age_seconds > 600
+          and ignoring (state) vowq_queue_messages{state="ready"} > 0
+          and vowq_queue_paused == 0
+          and ignoring (exit) increase(vowq_queue_exits_total{exit="deleted"}[10m]) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages wait in {{ $labels.queue }}, and none is being deleted"
+      - alert: VowqTimeoutTooShort
+        expr: increase(vowq_queue_stale_receipts_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Work on {{ $labels.queue }} outlasts its visibility timeout"
+      - alert: VowqDeadLetters
+        expr: increase(vowq_queue_exits_total{exit="dead_lettered"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.queue }} is dead-lettering messages"
+      - alert: VowqMessagesExpire
+        expr: increase(vowq_queue_exits_total{exit="expired"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Retention is removing unfinished messages from {{ $labels.queue }}"
+      - alert: VowqRefusesConnections
+        expr: increase(vowq_connections_refused_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is at its limit of connections"
+      - alert: VowqMemberAway
+        expr: vowq_cluster_member_reachable == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The leader does not hear from {{ $labels.member }}"

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/vowq/vowq/internal/config"
+	"github.com/vowq/vowq/internal/server"
+)
+
+// serveOptions are the flags of serve, before the files that they name are read.
+type serveOptions struct {
+	server.Config
+	file            string
+	keys            []string
+	keyFile         string
+	tlsCert, tlsKey string
+	logLevel        slog.Level
+	logJSON         bool
+}
+
+func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.file, "config", "", "TOML `file` with flags, keys, queues and topics")
+	flags.StringVar(&o.Data, "data", "./vowq-data", "`directory` that holds the queues")
+	flags.StringVar(&o.HTTP, "http", "127.0.0.1:9324", "`address` for SQS, SNS, the native API, the console and metrics")
+	flags.StringArrayVar(&o.keys, "key", nil, "access key with every right, as `ID:SECRET`; repeatable")
+	flags.StringVar(&o.keyFile, "key-file", "", "`file` with one such key on each line")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "PEM `file` with the certificate; puts every port behind TLS")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "PEM `file` with the certificate's private key")
+	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "lowest `level` to log: debug, info, warn or error")
+	flags.BoolVar(&o.logJSON, "log-json", false, "log JSON instead of key=value")
+	addSQSFlags(flags, &o.SQS)
+	addNSQFlags(flags, &o.NSQ)
+	addClusterFlags(flags, &o.Cluster)
+}
+
+// resolve fills in what the flags left open, and reads the files.
+func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Config, error) {
+	if err := flagsFromEnvironment(flags); err != nil {
+		return server.Config{}, err
+	}
+	if o.file != "" {
+		file, err := config.Read(o.file, flags)
+		if err != nil {
+			return server.Config{}, err
+		}
+		o.Keys, o.Declared = file.Keys, file.Declared
+	}
+	if logging := (&slog.HandlerOptions{Level: o.logLevel}); o.logJSON {
+		o.Logger = slog.New(slog.NewJSONHandler(log, logging))
+	} else {
+		o.Logger = slog.New(slog.NewTextHandler(log, logging))
+	}
+	err := cmp.Or(o.readKeys(), o.readCertificate())
+	return o.Config, err
+}
+
+// flagsFromEnvironment gives each flag that was not set its variable's value.
+func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "VOWQ_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !f.Changed {
+			if problem := flags.Set(f.Name, value); problem != nil {
+				err = cmp.Or(err, fmt.Errorf("%s: %w", name, problem))
+			}
+		}
+	})
+	return err
+}
+
+func (o *serveOptions) readKeys() error {
+	for _, text := range o.keys {
+		key, ok := config.ParseKey(text)
+		if !ok {
+			return errors.New("--key takes ID:SECRET")
+		}
+		o.Keys = append(o.Keys, key)
+	}
+	if o.keyFile == "" {
+		return nil
+	}
+	keys, err := config.ReadKeys(o.keyFile)
+	o.Keys = append(o.Keys, keys...)
+	return err
+}
+
+func (o *serveOptions) readCertificate() error {
+	if (o.tlsCert == "") != (o.tlsKey == "") {
+		return errors.New("--tls-cert and --tls-key are given together")
+	}
+	if o.tlsCert == "" {
+		return nil
+	}
+	certificate, err := tls.LoadX509KeyPair(o.tlsCert, o.tlsKey)
+	if err != nil {
+		return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	o.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	return nil
+}

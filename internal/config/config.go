@@ -1,0 +1,183 @@
+// Package config reads the broker's TOML file and key files. Each of its errors
+// names the file, the line and the key, and none holds a secret.
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/pflag"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/server"
+)
+
+// A File is what a config file holds beside values for flags.
+type File struct {
+	Keys     []auth.Key
+	Declared server.Declarations
+}
+
+// Read reads the file at path. Its top-level keys set the flags of the same
+// names, unless those are set already.
+func Read(path string, flags *pflag.FlagSet) (*File, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text, flags)
+}
+
+func parse(name string, text []byte, flags *pflag.FlagSet) (*File, error) {
+	top := map[string]any{}
+	if err := toml.Unmarshal(text, &top); err != nil {
+		return nil, syntaxError(name, text, err)
+	}
+	f := new(File)
+	return f, place{source: newSource(name, text), value: top}.each(func(p place) error {
+		switch p.word() {
+		case "keys":
+			return p.each(f.addKey)
+		case "queues":
+			return p.each(func(p place) error { return f.declare(p, false) })
+		case "topics":
+			return p.each(func(p place) error { return f.declare(p, true) })
+		}
+		return setFlag(p, flags)
+	})
+}
+
+// syntaxError quotes the line up to its "=", so as to name the key and no secret.
+func syntaxError(name string, text []byte, err error) error {
+	var decoding *toml.DecodeError
+	if !errors.As(err, &decoding) {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	line, _ := decoding.Position()
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	lines := strings.Split(string(text), "\n")
+	if key, _, found := strings.Cut(lines[min(max(line, 1), len(lines))-1], "="); found && !strings.Contains(key, ":") {
+		cause = fmt.Sprintf("%.80s: %s", strings.TrimSpace(key), cause)
+	}
+	return fmt.Errorf("%s:%d: %s", name, line, cause)
+}
+
+func setFlag(p place, flags *pflag.FlagSet) error {
+	f := flags.Lookup(strings.ReplaceAll(p.word(), "_", "-"))
+	if f == nil || f.Name == "config" || f.Name == "help" {
+		return p.errorf("unknown key; the top of the file takes the flags of `vowq serve`, then come [keys.ID], [queues.NAME] and [topics.NAME]")
+	}
+	values, err := p.list()
+	if _, repeatable := f.Value.(pflag.SliceValue); err == nil && len(values) != 1 && !repeatable {
+		return p.errorf("this takes one value")
+	}
+	if err != nil || f.Changed {
+		return err
+	}
+	for _, value := range values {
+		if err := flags.Set(f.Name, value); err != nil {
+			return p.errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+func (f *File) addKey(table place) error {
+	key := auth.Key{ID: table.name()}
+	err := table.each(func(p place) (err error) {
+		switch right := auth.Right(p.word()); right {
+		case "secret":
+			key.Secret, err = p.text()
+		case "secret_file":
+			key.Secret, err = readSecret(p)
+		case auth.Send, auth.Receive, auth.Admin, auth.See:
+			var patterns []string
+			patterns, err = p.list()
+			for _, pattern := range patterns {
+				key.Grants = append(key.Grants, auth.Grant{Right: right, Pattern: pattern})
+			}
+		default:
+			err = p.errorf("unknown key; a key has secret or secret_file, and send, receive, admin or see")
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := auth.NewGuard([]auth.Key{key}); err != nil {
+		return table.errorf("%w", err)
+	}
+	f.Keys = append(f.Keys, key)
+	return nil
+}
+
+func readSecret(p place) (string, error) {
+	path, err := p.text()
+	if err != nil {
+		return "", err
+	}
+	secret, err := readText(path)
+	if err != nil {
+		return "", p.errorf("%w", err)
+	}
+	return strings.TrimSpace(string(secret)), nil
+}
+
+func (f *File) declare(table place, topic bool) error {
+	d := server.Declaration{Origin: table.origin(), Topic: topic, Name: table.name()}
+	settings := map[string]place{}
+	err := table.each(func(p place) (err error) {
+		if topic && p.word() == "subscribers" {
+			d.Subscribers, err = p.list()
+			return err
+		}
+		settings[p.word()] = p
+		return decodeSetting(p, &d)
+	})
+	if err != nil {
+		return err
+	}
+	if err := d.Check(); err != nil {
+		return blame(table, settings, err).errorf("%w", err)
+	}
+	f.Declared = append(f.Declared, d)
+	return nil
+}
+
+// decodeSetting goes through JSON, so that the file and /v1 cannot come to differ.
+func decodeSetting(p place, d *server.Declaration) error {
+	encoded, err := json.Marshal(map[string]any{p.word(): p.value})
+	if err == nil {
+		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(&d.Settings)
+	}
+	var mistyped *json.UnmarshalTypeError
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &mistyped):
+		return p.errorf("this takes a value of type %s, not a %s", mistyped.Type.Kind(), mistyped.Value)
+	case strings.Contains(err.Error(), "unknown field"):
+		return p.errorf("unknown setting; see `vowq queue create --help`")
+	}
+	return p.errorf("%w", err)
+}
+
+// blame finds the setting that is wrong on its own in the same way as the table.
+func blame(table place, settings map[string]place, problem error) place {
+	suspects := slices.SortedFunc(maps.Values(settings), func(a, b place) int { return strings.Compare(a.name(), b.name()) })
+	for _, p := range suspects {
+		alone := server.Declaration{Name: "name"}
+		_ = decodeSetting(p, &alone) // it has been decoded before
+		if err := alone.Check(); err != nil && err.Error() == problem.Error() {
+			return p
+		}
+	}
+	return table
+}
