@@ -1,0 +1,140 @@
+package nsq
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
+)
+
+var (
+	errNoTopic   = fail(http.StatusNotFound, "TOPIC_NOT_FOUND")
+	errNoChannel = fail(http.StatusNotFound, "CHANNEL_NOT_FOUND")
+)
+
+// An action is done to a topic or to a channel's queue. Those that free space
+// avoid [broker.Broker.Atomically], which a full disk refuses.
+type action func(b *broker.Broker, kind queue.Kind, name string) error
+
+func empty(b *broker.Broker, kind queue.Kind, name string) error {
+	_, err := b.Purge(kind, name, false)
+	return err
+}
+
+func pause(paused bool) action {
+	return func(b *broker.Broker, kind queue.Kind, name string) error {
+		_, err := b.Configure(kind, name, func(s *queue.Settings) error {
+			s.Paused = paused
+			return nil
+		})
+		return err
+	}
+}
+
+func deleteChannel(b *broker.Broker, kind queue.Kind, name string) error {
+	topic, _, _ := SplitQueueName(name)
+	if err := b.Drop(kind, name); err != nil || !IsEphemeral(topic) {
+		return err
+	}
+	return b.Atomically(0, func(d *queue.Decider) error { return dropIfUnused(d, topic) })
+}
+
+func ifNotFound(err, instead error) error {
+	if errors.Is(err, queue.ErrNotFound) {
+		return instead
+	}
+	return err
+}
+
+func (r *request) topicToManage() (string, error) {
+	topic, err := r.name("topic", "INVALID_TOPIC")
+	return topic, cmp.Or(err, r.key.Check(auth.Admin, topic))
+}
+
+func (r *request) channelToManage() (topic, channel string, err error) {
+	topic, badTopic := r.name("topic", "INVALID_ARG_TOPIC")
+	channel, badChannel := r.name("channel", "INVALID_ARG_CHANNEL")
+	return topic, channel, cmp.Or(badTopic, badChannel, r.key.Check(auth.Admin, QueueName(topic, channel)))
+}
+
+func onTopic(act action) handler {
+	return func(f *Front, r *request) (any, error) {
+		topic, err := r.topicToManage()
+		if err != nil {
+			return nil, err
+		}
+		return nil, ifNotFound(act(f.broker, queue.Topic, topic), errNoTopic)
+	}
+}
+
+func onChannel(act action) handler {
+	return func(f *Front, r *request) (any, error) {
+		topic, channel, err := r.channelToManage()
+		if err != nil {
+			return nil, err
+		}
+		if _, err := f.broker.Settings(queue.Topic, topic); err != nil {
+			return nil, ifNotFound(err, errNoTopic)
+		}
+		return nil, ifNotFound(act(f.broker, queue.Queue, QueueName(topic, channel)), errNoChannel)
+	}
+}
+
+func (f *Front) createTopic(r *request) (any, error) {
+	topic, err := r.topicToSendTo() // whoever may publish creates it that way too
+	if err != nil {
+		return nil, err
+	}
+	return nil, f.withTopic(topic, nil)
+}
+
+func (f *Front) createChannel(r *request) (any, error) {
+	topic, channel, err := r.channelToManage()
+	if err = cmp.Or(err, r.key.CheckSubscribe(topic, QueueName(topic, channel))); err != nil {
+		return nil, err
+	}
+	return nil, f.broker.Atomically(0, func(d *queue.Decider) error {
+		if _, err := d.Settings(queue.Topic, topic); err != nil {
+			return errNoTopic
+		}
+		return f.options.CreateChannel(d, topic, channel)
+	})
+}
+
+// deleteTopic deletes the channels first, so that a crash in between leaves a
+// topic that can be deleted again. Subscribers that are no channels stay.
+func (f *Front) deleteTopic(r *request) (any, error) {
+	topic, err := r.topicToManage()
+	if err != nil {
+		return nil, err
+	}
+	listed, err := f.listedTopic(topic)
+	if err != nil {
+		return nil, err
+	}
+	for _, channel := range listed.channels {
+		if err := r.key.Check(auth.Admin, channel.Name); err != nil {
+			return nil, err
+		}
+	}
+	for _, channel := range listed.channels {
+		if err := ifNotFound(f.broker.Drop(queue.Queue, channel.Name), nil); err != nil {
+			return nil, err
+		}
+	}
+	return nil, ifNotFound(f.broker.Drop(queue.Topic, topic), nil)
+}
+
+func (f *Front) listedTopic(name string) (*listedTopic, error) {
+	if !ValidName(name) {
+		return nil, errNoTopic
+	}
+	topics, err := f.catalog(name)
+	if len(topics) == 0 {
+		return nil, cmp.Or(err, errNoTopic)
+	}
+	return &topics[0], nil
+}

@@ -1,0 +1,240 @@
+package nsq
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
+)
+
+const (
+	// maxGathered is how many messages or settlements a connection gathers
+	// before it hands them to the broker.
+	maxGathered = 1024
+	// crowdedRun is the number of messages above which a publish has to take turns.
+	crowdedRun = 16 << 10
+	// maxCountedTopics bounds what /stats remembers of one producer.
+	maxCountedTopics = 1024
+)
+
+// publishes are a connection's PUB, MPUB and DPUB commands that are not yet answered.
+type publishes struct {
+	// The run that is being gathered, all for one topic. Its bodies point into
+	// the input. It is stored or refused as a whole, which is sound because a
+	// refusal ends the connection.
+	topic    string
+	first    string // the name of its first command
+	commands int
+	messages []queue.Message
+	sent     []queue.Sent
+
+	submitted []submission
+	failed    bool
+}
+
+// A submission is a run that waits for its commit.
+type submission struct {
+	topic, first       string
+	commands, messages int
+	commit             broker.Commit
+	err                error
+}
+
+func (c *conn) pub(cmd command) error {
+	if cmd.count < 1 {
+		return tooFewArguments("PUB")
+	}
+	topic, err := c.topicOf("PUB", cmd)
+	if err != nil {
+		return err
+	}
+	return c.publishOne("PUB", cmd, topic, 0)
+}
+
+func (c *conn) dpub(cmd command) error {
+	if cmd.count < 2 {
+		return tooFewArguments("DPUB")
+	}
+	topic, err := c.topicOf("DPUB", cmd)
+	if err != nil {
+		return err
+	}
+	delay, ok := parseDigits(cmd.args[1])
+	if !ok {
+		return refuse("E_INVALID", "DPUB could not parse timeout %.64s", cmd.args[1])
+	}
+	if limit := c.front.options.MaxReqTimeout.Milliseconds(); delay > limit {
+		return refuse("E_INVALID", "DPUB timeout %d out of range 0-%d", delay, limit)
+	}
+	return c.publishOne("DPUB", cmd, topic, milliseconds(delay))
+}
+
+// topicOf checks a publish's topic, and the right to send to it.
+func (c *conn) topicOf(name string, cmd command) (string, error) {
+	topic := c.publishes.topic
+	if topic == "" || string(cmd.args[0]) != topic {
+		if topic = string(cmd.args[0]); !ValidName(topic) {
+			return "", refuse("E_BAD_TOPIC", "%s topic name %.100q is not valid", name, topic)
+		}
+	} else if c.access.key != nil { // it has sent there, and a key's rights do not change
+		return topic, nil
+	}
+	return topic, c.allow(name, topic, "")
+}
+
+func (c *conn) publishOne(name string, cmd command, topic string, delay time.Duration) error {
+	size, err := c.number(cmd.size)
+	switch limit := c.front.options.MaxMsgSize; {
+	case err != nil:
+		return err
+	case size <= 0:
+		return refuse("E_BAD_MESSAGE", "%s invalid message body size %d", name, size)
+	case size > limit:
+		return refuse("E_BAD_MESSAGE", "%s message too big %d > %d", name, size, limit)
+	}
+	start := cmd.size + numberSize
+	if err := c.need(start + size); err != nil {
+		return unreadBody(name, err)
+	}
+	p, err := c.gather(name, topic)
+	if err != nil {
+		return err
+	}
+	p.messages = append(p.messages, queue.Message{Body: c.in.data[start : start+size], Delay: delay})
+	c.done(start + size)
+	return nil
+}
+
+func (c *conn) mpub(cmd command) error {
+	if cmd.count < 1 {
+		return tooFewArguments("MPUB")
+	}
+	topic, err := c.topicOf("MPUB", cmd)
+	if err != nil {
+		return err
+	}
+	// Like nsqd, this never compares the declared size with the contents.
+	declared, err := c.number(cmd.size)
+	switch limit := c.front.options.MaxBodySize; {
+	case err != nil:
+		return err
+	case declared <= 0:
+		return refuse("E_BAD_BODY", "MPUB invalid body size %d", declared)
+	case declared > limit:
+		return refuse("E_BAD_BODY", "MPUB body too big %d > %d", declared, limit)
+	}
+	start := cmd.size + numberSize
+	list, err := c.front.options.scanList(func(size int) ([]byte, error) {
+		err := c.need(start + size)
+		return c.in.data[start:], err
+	})
+	if err != nil {
+		return unreadBody("MPUB", err)
+	}
+	p, err := c.gather("MPUB", topic)
+	if err != nil {
+		return err
+	}
+	if list.count > crowdedRun {
+		defer c.front.takeTurn()()
+		defer c.submit()
+	}
+	p.messages = list.appendTo(p.messages)
+	c.done(start + len(list.encoded))
+	return nil
+}
+
+// takeTurn lets one crowded run at a time be built. Bookkeeping for a message
+// takes hundreds of bytes, however short its body is.
+func (f *Front) takeTurn() (end func()) {
+	f.crowdedRun.Lock()
+	return f.crowdedRun.Unlock
+}
+
+func unreadBody(name string, err error) error {
+	if errors.Is(err, errBusy) {
+		return publishFailed(name, err)
+	}
+	return err
+}
+
+func publishFailed(name string, err error) error {
+	return refuse("E_"+name+"_FAILED", "%s failed %v", name, err)
+}
+
+// gather counts one more command into the run, whose messages the caller adds.
+func (c *conn) gather(name, topic string) (*publishes, error) {
+	p := &c.publishes
+	if topic != p.topic || len(p.messages) >= maxGathered {
+		c.submit()
+	}
+	if p.failed { // store nothing that will not be answered
+		return nil, c.flush()
+	}
+	if p.commands == 0 {
+		p.topic, p.first = topic, name
+	}
+	p.commands++
+	return p, nil
+}
+
+// submit hands the run to the broker, without waiting for its commit.
+func (c *conn) submit() {
+	p := &c.publishes
+	if p.commands == 0 {
+		return
+	}
+	s := submission{topic: p.topic, first: p.first, commands: p.commands, messages: len(p.messages)}
+	p.sent, s.commit, s.err = c.front.submit(p.topic, p.messages, p.sent[:0])
+	p.submitted, p.failed = append(p.submitted, s), s.err != nil
+	clear(p.messages) // they would pin the input's buffer
+	if p.messages, p.commands = p.messages[:0], 0; s.messages > 2*maxGathered {
+		p.messages, p.sent = nil, nil
+	}
+}
+
+// submit creates the topic if it is missing.
+func (f *Front) submit(topic string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, broker.Commit, error) {
+	const maxTries = 4 // an ephemeral topic can vanish again at once
+	for try := 1; ; try++ {
+		sent, commit, err := f.broker.Submit(queue.Topic, topic, messages, into)
+		if err == nil || try == maxTries || !errors.Is(err, queue.ErrNotFound) {
+			return sent, commit, err
+		}
+		if err := f.withTopic(topic, nil); err != nil {
+			return into, broker.Commit{}, err
+		}
+	}
+}
+
+// confirm waits for the submitted runs and adds an OK for each of their commands.
+func (c *conn) confirm() error {
+	p := &c.publishes
+	submitted := p.submitted
+	p.submitted = p.submitted[:0]
+	defer clear(submitted)
+	for i := range submitted {
+		s := &submitted[i]
+		if err := cmp.Or(s.commit.Wait(), s.err); err != nil {
+			return publishFailed(s.first, err)
+		}
+		for range s.commands {
+			c.replies = appendFrame(c.replies, responseFrame, "OK")
+		}
+		c.countPublished(s.topic, s.messages)
+	}
+	return nil
+}
+
+func (c *conn) countPublished(topic string, messages int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.published == nil {
+		c.published = map[string]uint64{}
+	}
+	if len(c.published) < maxCountedTopics || c.published[topic] > 0 {
+		c.published[topic] += uint64(messages)
+	}
+}
