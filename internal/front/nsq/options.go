@@ -60,7 +60,7 @@ type Options struct {
 // StatsdOptions say where and how to push nsqd's statsd metrics.
 type StatsdOptions struct {
 	Address          string // UDP; empty pushes nothing
-	Prefix           string // %s stands for host_port; "." is no prefix
+	Prefix           string // %s stands for host_port
 	Interval         time.Duration
 	PacketSize       int
 	NoMemStats       bool
@@ -87,7 +87,6 @@ func (o Options) withDefaults() Options {
 	o.AuthMethod = cmp.Or(o.AuthMethod, "get")
 	o.ConnectTimeout = cmp.Or(o.ConnectTimeout, 2*time.Second)
 	o.RequestTimeout = cmp.Or(o.RequestTimeout, 5*time.Second)
-	o.Statsd.Prefix = cmp.Or(o.Statsd.Prefix, "nsq.%s")
 	o.Statsd.Interval = cmp.Or(o.Statsd.Interval, time.Minute)
 	o.Statsd.PacketSize = cmp.Or(o.Statsd.PacketSize, 508)
 	return o
