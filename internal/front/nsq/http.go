@@ -93,10 +93,19 @@ func asFailure(err error) *failure {
 
 // ServeHTTP answers nsqd's HTTP API and nsqlookupd's.
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	reply, err := f.route(r)
+	writeReply(w, reply, err)
+}
+
+// ServeNotReady answers a request that came while there is no front.
+func ServeNotReady(w http.ResponseWriter) {
+	writeReply(w, nil, fail(http.StatusServiceUnavailable, "NOT_READY"))
+}
+
+func writeReply(w http.ResponseWriter, reply any, err error) {
 	header := w.Header()
 	// Without this, go-nsq expects the wrapped form from before NSQ 1.0.
 	header["X-Nsq-Content-Type"] = []string{"nsq; version=1.0"}
-	reply, err := f.route(r)
 	status := http.StatusOK
 	if err != nil {
 		failed := asFailure(err)

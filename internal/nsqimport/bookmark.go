@@ -1,0 +1,75 @@
+package nsqimport
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
+)
+
+// A bookmark is how far a file has been imported. It is a note on the topic or
+// queue, committed together with the messages.
+type bookmark struct {
+	kind       queue.Kind
+	name, note string
+	offset     int64
+}
+
+// bookmarkOf knows a file by its number and its first record. So it knows it
+// again in a copy of the directory, and tells it from another nsqd's.
+func (im *importer) bookmarkOf(q *diskQueue, f *dataFile, file io.ReaderAt) (*bookmark, error) {
+	const enough = 4 << 10
+	head := make([]byte, min(f.size, enough))
+	if n, err := file.ReadAt(head, 0); n < len(head) {
+		return nil, err
+	}
+	if len(head) >= lengthSize {
+		head = head[:min(int64(len(head)), lengthSize+int64(binary.BigEndian.Uint32(head)))]
+	}
+	digest := sha256.Sum256(head)
+	mark := &bookmark{note: fmt.Sprintf("nsq.import.%d.%x", f.number, digest[:8])}
+	mark.kind, mark.name = q.target()
+	settings, err := im.broker.Settings(mark.kind, mark.name)
+	if text, found := settings.Notes[mark.note]; found {
+		mark.offset, err = strconv.ParseInt(text, 10, 64)
+	}
+	return mark, err
+}
+
+// sendUpTo stores messages and moves the bookmark to offset, or does neither.
+func (m *bookmark) sendUpTo(b *broker.Broker, messages []queue.Message, offset int64) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	var run queue.Run
+	if err := run.Prepare(messages, messages[0].SentAt); err != nil {
+		return err
+	}
+	return b.Atomically(run.Size(), func(d *queue.Decider) error {
+		settings, err := d.Settings(m.kind, m.name)
+		if err != nil {
+			return err
+		}
+		// The note goes first because it could be refused, and a send cannot
+		// be taken back. The size limit is lifted because nsqd's may be higher.
+		if err := m.write(d, offset, queue.MaxMessageSize); err != nil {
+			return err
+		}
+		if _, err = d.Send(m.kind, m.name, &run, nil); err == nil {
+			m.offset = offset
+		}
+		return cmp.Or(err, m.write(d, m.offset, settings.MaxMessageSize))
+	})
+}
+
+func (m *bookmark) write(d *queue.Decider, offset int64, sizeLimit int) error {
+	return d.Configure(m.kind, m.name, func(s *queue.Settings) error {
+		s.Notes[m.note], s.MaxMessageSize = strconv.FormatInt(offset, 10), sizeLimit
+		return nil
+	})
+}

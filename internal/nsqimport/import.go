@@ -1,0 +1,170 @@
+package nsqimport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+)
+
+// A run, which is committed at once, ends at whichever of these it reaches first.
+const (
+	runSize  = 1 << 20
+	runCount = 4096
+)
+
+// A Report says what an import did, whether or not it came to its end.
+type Report struct {
+	Topics, Channels int
+	Imported         int64
+	// Earlier counts the messages that an earlier import had brought over.
+	Earlier int64
+	findings
+}
+
+type importer struct {
+	source   *Source
+	broker   *broker.Broker
+	progress func(bytes int64)
+	report   Report
+}
+
+// ImportInto opens vowq's directory and copies everything that is not there
+// yet. It tells progress of each step towards [Source.Size]. The report is nil
+// if the directory could not be opened.
+func (s *Source) ImportInto(ctx context.Context, data string, progress func(bytes int64)) (*Report, error) {
+	from, _ := os.Stat(s.dir) // SameFile is false for what is not there
+	if to, _ := os.Stat(data); os.SameFile(from, to) {
+		return nil, fmt.Errorf("%s is nsqd's directory, which stays as it is; choose another with --data", data)
+	}
+	opened, err := store.Open(data, store.Options{})
+	if err != nil {
+		return nil, err
+	}
+	b, err := broker.Alone(opened, broker.Options{})
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.copyTo(ctx, b, progress)
+	return report, cmp.Or(err, b.Close())
+}
+
+func (s *Source) copyTo(ctx context.Context, b *broker.Broker, progress func(bytes int64)) (*Report, error) {
+	im := &importer{source: s, broker: b, progress: progress}
+	im.report.findings = findings{slices.Clone(s.found.Damage), slices.Clone(s.found.Remarks)}
+	// Every channel exists before a topic's messages are sent. Going backwards
+	// then puts them behind the channels' own, which are older.
+	for _, q := range s.queues {
+		if err := cmp.Or(context.Cause(ctx), im.create(q)); err != nil {
+			return &im.report, err
+		}
+	}
+	for _, q := range slices.Backward(s.queues) {
+		if err := im.copyQueue(ctx, q); err != nil {
+			return &im.report, err
+		}
+	}
+	return &im.report, nil
+}
+
+// create pauses only what it makes, so that a later run undoes nobody's resume.
+func (im *importer) create(q *diskQueue) error {
+	options := nsq.Defaults()
+	kind, name := q.target()
+	return im.broker.Atomically(0, func(d *queue.Decider) (err error) {
+		_, missing := d.Settings(kind, name)
+		if kind == queue.Topic {
+			im.report.Topics++
+			err = options.CreateTopic(d, q.topic)
+		} else {
+			im.report.Channels++
+			err = options.CreateChannel(d, q.topic, q.channel)
+		}
+		if err != nil || missing == nil || !q.paused {
+			return err
+		}
+		return d.Configure(kind, name, func(s *queue.Settings) error {
+			s.Paused = true
+			return nil
+		})
+	})
+}
+
+func (im *importer) copyQueue(ctx context.Context, q *diskQueue) error {
+	r := &im.report
+	before, damage := r.Imported+r.Earlier, len(r.Damage)
+	for i := range q.files {
+		if err := im.copyFile(ctx, q, &q.files[i]); err != nil {
+			return fmt.Errorf("%s: %w", q.files[i].name, err)
+		}
+	}
+	if found := r.Imported + r.Earlier - before; found < q.meta.depth && len(r.Damage) == damage {
+		r.remark(q.metaName(), "counts %d messages, but its files hold %d; unless nsqd crashed, some are lost", q.meta.depth, found)
+	}
+	return nil
+}
+
+func (im *importer) copyFile(ctx context.Context, q *diskQueue, f *dataFile) error {
+	opened, err := im.source.files.Open(f.name)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	file, ok := opened.(io.ReaderAt)
+	if !ok {
+		return errors.New("not a file")
+	}
+	mark, err := im.bookmarkOf(q, f, file)
+	if err != nil {
+		return err
+	}
+	records := newRecordReader(file, f.start, f.size)
+	var failure error
+	for failure == nil {
+		began := records.offset
+		var run []queue.Message
+		run, failure = im.readRun(records, mark.offset)
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if err := mark.sendUpTo(im.broker, run, records.offset); err != nil {
+			return err
+		}
+		im.report.Imported += int64(len(run))
+		im.progress(records.offset - began)
+	}
+	left := f.size - records.offset
+	im.progress(left)
+	switch {
+	case errors.Is(failure, io.EOF):
+	case errors.Is(failure, errCutShort) && q.wasUnfinished(f, records.offset):
+		im.report.remark(f.name, "at offset %d %v, as after a crash; its %d bytes are left out", records.offset, failure, left)
+	default:
+		im.report.damage(f.name, "at offset %d %v; the %d bytes from there on are left out", records.offset, failure, left)
+	}
+	return nil
+}
+
+// readRun leaves out the records that end at or before done.
+func (im *importer) readRun(records *recordReader, done int64) (run []queue.Message, _ error) {
+	for end := records.offset + runSize; records.offset < end && len(run) < runCount; {
+		m, err := records.next()
+		switch {
+		case err != nil:
+			return run, err
+		case records.offset <= done:
+			im.report.Earlier++
+		default:
+			run = append(run, m)
+		}
+	}
+	return run, nil
+}
