@@ -1,21 +1,113 @@
 package server
 
-import "github.com/vowq/vowq/internal/broker"
+import (
+	"cmp"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/netip"
 
-// NSQConfig is the settings of the NSQ front. An empty address closes its port.
-type NSQConfig struct{ TCP, HTTP string }
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/nsq"
+)
+
+// NSQConfig is the settings of the NSQ front.
+type NSQConfig struct {
+	// An address that is empty or "off" closes its port. So does a missing
+	// certificate for HTTPS.
+	TCP, HTTP, HTTPS string
+	TLS              NSQTLSConfig
+	// The server fills in the logger, the guard, the bound addresses and TLS.
+	Options nsq.Options
+}
 
 // nsqPorts are bound once, and pass what arrives to the current s.fronts.
-type nsqPorts struct{}
+type nsqPorts struct {
+	tcp, http, https net.Listener // nil if closed
+	options          nsq.Options
+}
 
-func (s *Server) listenNSQ() error { return nil }
+func (s *Server) listenNSQ() (err error) {
+	config, ports := &s.config.NSQ, &s.nsq
+	o := &ports.options
+	*o = config.Options
+	o.Logger, o.Guard = s.logger, s.guard
+	if err := cmp.Or(config.TLS.applyTo(o), o.Check()); err != nil {
+		return err
+	}
+	if ports.tcp, o.TCPAddress, err = s.listenUnlessOff("--nsq-tcp", config.TCP); err != nil {
+		return err
+	}
+	if ports.http, o.HTTPAddress, err = s.listenUnlessOff("--nsq-http", config.HTTP); err != nil {
+		return err
+	}
+	if o.TLS != nil {
+		if ports.https, o.HTTPSAddress, err = s.listenUnlessOff("--nsq-https", config.HTTPS); err != nil {
+			return err
+		}
+	}
+	if len(o.AuthServers) > 0 && s.guard.Anonymous() != nil && (ports.http != nil || ports.https != nil) {
+		s.logger.Warn("auth servers guard only NSQ's TCP port, as in nsqd; set --key to guard the other ports")
+	}
+	if ports.tcp != nil {
+		s.accept(ports.tcp, s.nsqConnToLeader)
+	}
+	if ports.http != nil {
+		s.serveHTTP(ports.http, s.nsqHTTPToLeader())
+	}
+	if ports.https != nil {
+		s.serveHTTP(tls.NewListener(ports.https, o.TLS), s.nsqHTTPToLeader())
+	}
+	return nil
+}
+
+func (s *Server) listenUnlessOff(flag, address string) (net.Listener, netip.AddrPort, error) {
+	if address == "" || address == "off" {
+		return nil, netip.AddrPort{}, nil
+	}
+	l, err := s.listen(flag, address)
+	if err != nil {
+		return nil, netip.AddrPort{}, err
+	}
+	bound, err := netip.ParseAddrPort(l.Addr().String())
+	return l, bound, err
+}
+
+func (s *Server) nsqConnToLeader(conn net.Conn) {
+	if f := s.fronts.Load(); f != nil {
+		f.nsq.ServeConn(conn)
+	} else {
+		_ = conn.Close() // NSQ clients dial again by themselves
+	}
+}
+
+func (s *Server) nsqHTTPToLeader() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if f := s.fronts.Load(); f != nil {
+			f.nsq.ServeHTTP(w, r)
+		} else {
+			nsq.WriteUnavailable(w, r)
+		}
+	})
+}
 
 // NSQAddresses returns where the NSQ ports are; empty if closed.
-func (s *Server) NSQAddresses() (tcp, http string) { return "", "" }
+func (s *Server) NSQAddresses() (tcp, http string) {
+	if s.nsq.tcp != nil {
+		tcp = s.nsq.tcp.Addr().String()
+	}
+	if s.nsq.http != nil {
+		http = s.nsq.http.Addr().String()
+	}
+	return tcp, http
+}
 
-type nsqFront struct{}
+type nsqFront struct{ *nsq.Front }
 
-func (s *Server) newNSQ(*broker.Broker) (*nsqFront, error) { return &nsqFront{}, nil }
+func (s *Server) newNSQ(b *broker.Broker) (*nsqFront, error) {
+	front, err := nsq.New(b, s.nsq.options)
+	return &nsqFront{front}, err
+}
 
 // close ends the front's connections, after answering what has been committed.
-func (f *nsqFront) close() {}
+func (f *nsqFront) close() { f.Close() }

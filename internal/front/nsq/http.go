@@ -97,8 +97,8 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	writeReply(w, reply, err)
 }
 
-// ServeNotReady answers a request that came while there is no front.
-func ServeNotReady(w http.ResponseWriter) {
+// WriteUnavailable answers a request that came while there is no front.
+func WriteUnavailable(w http.ResponseWriter, _ *http.Request) {
 	writeReply(w, nil, fail(http.StatusServiceUnavailable, "NOT_READY"))
 }
 
