@@ -46,9 +46,8 @@ var retiredNSQDFlags = map[string]string{
 	"topology-region":                    "nearby consumers are not favoured",
 	"topology-zone":                      "nearby consumers are not favoured",
 	"enable-experiment":                  "vowq has none of nsqd's experiments",
-	"log-level":                          "vowq logs only what needs attention",
 	"log-prefix":                         "vowq's log lines are structured",
-	"verbose":                            "vowq logs only what needs attention",
+	"verbose":                            "use --log-level",
 }
 
 func newNSQDCommand() *cobra.Command {
@@ -165,6 +164,9 @@ func (s nsqdSettings) applyTo(serve *pflag.FlagSet, notices io.Writer) error {
 			continue
 		}
 		for _, value := range s[name] {
+			if name == "log-level" && strings.EqualFold(value, "fatal") {
+				value = "error"
+			}
 			target := serveFlag(serve, name)
 			if err := target.Value.Set(value); err != nil {
 				return fmt.Errorf("--%s: %w", name, err)

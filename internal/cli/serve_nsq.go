@@ -56,7 +56,7 @@ func addNSQTLSFlags(flags *pflag.FlagSet, c *server.NSQTLSConfig) {
 	flags.StringVar(&c.RootCAFile, "nsq-tls-root-ca-file", "", "`file` with the authorities of client certificates")
 	flags.StringVar(&c.ClientAuthPolicy, "nsq-tls-client-auth-policy", "", "`policy` for client certificates: require or require-verify")
 	flags.StringVar(&c.MinVersion, "nsq-tls-min-version", "tls1.2", "oldest TLS `version`")
-	flags.StringVar(&c.Required, "nsq-tls-required", "false", "`mode`: true, false, or tcp-https to leave plain HTTP open")
+	flags.StringVar(&c.Required, "nsq-tls-required", "", "`mode` as in nsqd: true, false, or tcp-https to leave plain HTTP open")
 	flags.Lookup("nsq-tls-required").NoOptDefVal = "true"
 }
 

@@ -32,7 +32,7 @@ func (s *Server) listenNSQ() (err error) {
 	o := &ports.options
 	*o = config.Options
 	o.Logger, o.Guard = s.logger, s.guard
-	if err := cmp.Or(config.TLS.applyTo(o), o.Check()); err != nil {
+	if err := cmp.Or(config.TLS.applyTo(o, s.config.TLS), o.Check()); err != nil {
 		return err
 	}
 	if ports.tcp, o.TCPAddress, err = s.listenUnlessOff("--nsq-tcp", config.TCP); err != nil {
@@ -52,7 +52,9 @@ func (s *Server) listenNSQ() (err error) {
 	if ports.tcp != nil {
 		s.accept(ports.tcp, s.nsqConnToLeader)
 	}
-	if ports.http != nil {
+	if ports.http != nil && s.config.TLS != nil && config.TLS.followsServer() {
+		s.serveHTTP(tls.NewListener(ports.http, o.TLS), s.nsqHTTPToLeader())
+	} else if ports.http != nil {
 		s.serveHTTP(ports.http, s.nsqHTTPToLeader())
 	}
 	if ports.https != nil {

@@ -28,11 +28,16 @@ var (
 	}
 )
 
-func (c *NSQTLSConfig) applyTo(o *nsq.Options) error {
+// followsServer reports whether the server's certificate, if it has one, puts
+// NSQ's ports behind TLS like all the others.
+func (c *NSQTLSConfig) followsServer() bool { return c.Cert == "" && c.Required == "" }
+
+// applyTo falls back on the certificate in shared, which may be nil.
+func (c *NSQTLSConfig) applyTo(o *nsq.Options, shared *tls.Config) (err error) {
 	switch strings.ToLower(c.Required) {
 	case "", "false", "0":
-		o.RequireTLS = c.ClientAuthPolicy != ""
-		o.RequireHTTPS = o.RequireTLS
+		o.RequireHTTPS = c.ClientAuthPolicy != ""
+		o.RequireTLS = o.RequireHTTPS || shared != nil && c.followsServer()
 	case "true", "1":
 		o.RequireTLS, o.RequireHTTPS = true, true
 	case "tcp-https":
@@ -47,25 +52,33 @@ func (c *NSQTLSConfig) applyTo(o *nsq.Options) error {
 		return fmt.Errorf("NSQ's tls-min-version is tls1.0, tls1.1, tls1.2 or tls1.3, not %q", c.MinVersion)
 	case !knownPolicy:
 		return fmt.Errorf("NSQ's tls-client-auth-policy is require or require-verify, not %q", c.ClientAuthPolicy)
-	case c.Cert == "" && c.Key == "":
-		return nil
-	case c.Cert == "" || c.Key == "":
+	case (c.Cert == "") != (c.Key == ""):
 		return errors.New("NSQ's tls-cert and tls-key are given together")
-	}
-	certificate, err := tls.LoadX509KeyPair(c.Cert, c.Key)
-	if err != nil {
-		return fmt.Errorf("NSQ's tls-cert and tls-key: %w", err)
-	}
-	o.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: version, ClientAuth: policy}
-	if c.RootCAFile == "" {
+	case c.Cert != "":
+		certificate, err := tls.LoadX509KeyPair(c.Cert, c.Key)
+		if err != nil {
+			return fmt.Errorf("NSQ's tls-cert and tls-key: %w", err)
+		}
+		shared = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	case shared == nil:
 		return nil
 	}
-	authorities, err := os.ReadFile(c.RootCAFile)
+	o.TLS = shared.Clone()
+	o.TLS.MinVersion, o.TLS.ClientAuth = version, policy
+	if c.RootCAFile != "" {
+		o.TLS.ClientCAs, err = readAuthorities(c.RootCAFile)
+	}
+	return err
+}
+
+func readAuthorities(file string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(file)
 	if err != nil {
-		return fmt.Errorf("NSQ's tls-root-ca-file: %w", err)
+		return nil, fmt.Errorf("NSQ's tls-root-ca-file: %w", err)
 	}
-	if o.TLS.ClientCAs = x509.NewCertPool(); !o.TLS.ClientCAs.AppendCertsFromPEM(authorities) {
-		return fmt.Errorf("NSQ's tls-root-ca-file %s holds no PEM certificate", c.RootCAFile)
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("NSQ's tls-root-ca-file %s holds no PEM certificate", file)
 	}
-	return nil
+	return pool, nil
 }
