@@ -11,7 +11,11 @@ import (
 // minExtendPause bounds the extensions of a hold that is about to reach its limit.
 const minExtendPause = 10 * time.Millisecond
 
-var errNoReturn = errors.New("the handler ended without returning")
+// A failure is what a release says of a handler's error.
+type failure struct {
+	reason string
+	delay  time.Duration
+}
 
 // process sees one message through: it runs the handler while it keeps the
 // hold, and then deletes or releases.
@@ -27,11 +31,10 @@ func (w *worker) process(handlers context.Context, d Delivery) {
 	defer endCalls()
 
 	finished := make(chan struct{})
-	var failure error
+	failed := &failure{reason: "the handler ended without returning"} // as by runtime.Goexit
 	go func() {
 		defer close(finished)
-		failure = errNoReturn
-		failure = w.handle(ctx, d)
+		failed = w.handle(ctx, d)
 	}()
 	// Calls may wait out an outage, but not keep a shutdown waiting for long.
 	stop := context.AfterFunc(handlers, func() {
@@ -46,20 +49,27 @@ func (w *worker) process(handlers context.Context, d Delivery) {
 		lose(ErrHoldLost)
 	}
 	<-finished
-	w.settle(calls, &d, failure)
+	w.settle(calls, &d, failed)
 }
 
-func (w *worker) handle(ctx context.Context, d Delivery) (err error) {
+// handle runs all of the user's code, which includes the methods of its error.
+func (w *worker) handle(ctx context.Context, d Delivery) (failed *failure) {
 	defer func() {
 		if value := recover(); value != nil {
 			w.logger.Error("a handler panicked", "id", d.ID, "stack", string(debug.Stack()))
-			err = fmt.Errorf("panic: %v", value)
+			failed = &failure{reason: fmt.Sprint("panic: ", value)}
 		}
 	}()
 	if extract := w.queue.place.client.config.Extract; extract != nil {
 		ctx = extract(ctx, d.Attributes)
 	}
-	return w.handler(ctx, d)
+	err := w.handler(ctx, d)
+	if retry, ok := errors.AsType[*retryAfter](err); ok {
+		return &failure{err.Error(), retry.delay}
+	} else if err != nil {
+		return &failure{reason: err.Error()}
+	}
+	return nil
 }
 
 // keep extends the hold until finished is closed, or says why the hold is lost.
@@ -84,20 +94,15 @@ func (w *worker) keep(calls context.Context, d *Delivery, finished <-chan struct
 
 // settle is worth a try even if the hold was lost: the receipt is good until
 // the message is delivered again, and harmless after that.
-func (w *worker) settle(ctx context.Context, d *Delivery, failure error) {
-	if failure == nil {
+func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
+	if failed == nil {
 		if err := w.queue.Delete(ctx, d.Receipt); err != nil {
-			w.logger.Warn("the work is done but its message is not deleted, so it is done again", "id", d.ID, "error", err)
+			w.logger.Warn("the work is done but its message is not deleted, so it may be done again", "id", d.ID, "error", err)
 		}
 		return
 	}
-	w.logger.Warn("a handler failed", "id", d.ID, "attempts", d.Attempts, "error", failure)
-	var delay time.Duration
-	if retry, ok := errors.AsType[*retryAfter](failure); ok {
-		delay = retry.delay
-	}
-	// Sprint survives an error whose own method panics, as a typed nil's does.
-	if err := w.queue.Release(ctx, d.Receipt, delay, fmt.Sprint(failure)); err != nil && !errors.Is(err, ErrHoldLost) {
+	w.logger.Warn("a handler failed", "id", d.ID, "attempts", d.Attempts, "error", failed.reason)
+	if err := w.queue.Release(ctx, d.Receipt, failed.delay, failed.reason); err != nil && !errors.Is(err, ErrHoldLost) {
 		w.logger.Warn("cannot release a message, so it comes again at its deadline", "id", d.ID, "error", err)
 	}
 }

@@ -38,7 +38,7 @@ func ParseDuration(text string) (Duration, error) {
 		}
 	}
 	d, err := time.ParseDuration(rest)
-	if err != nil || days > maxDays || d > maxDays*day {
+	if err != nil || days > maxDays || d > time.Duration(maxDays-days)*day {
 		return 0, fmt.Errorf("%.40q is not a duration of up to %d days, such as 30s, 1h30m or 7d", text, maxDays)
 	}
 	return Duration(time.Duration(days)*day + d), nil

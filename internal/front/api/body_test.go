@@ -1,0 +1,69 @@
+package api
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// An endless reader counts what is taken from it.
+type endless struct{ read int }
+
+func (e *endless) Read(p []byte) (int, error) {
+	e.read += len(p)
+	return len(p), nil
+}
+
+func TestAnEndlessBodyIsCutAtTheLimit(t *testing.T) {
+	var body endless
+	equal(t, "code", failureOf(t, newCaller(t).stream("POST /v1/queues/q/messages", &body)).Code, wire.TooLarge)
+	equal(t, "bytes read", body.read, 1<<20+1)
+}
+
+func TestADeclaredLengthIsNotTrusted(t *testing.T) {
+	var b budget
+	r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("short"))
+	r.ContentLength = wire.MaxBatchSize
+	buffer := b.buffer()
+	if data, _ := buffer.read(r, wire.MaxBatchSize); cap(data) > smallBody || b.used.Load() != 0 {
+		t.Errorf("5 bytes took %d", cap(data))
+	}
+
+	var body endless
+	r = httptest.NewRequest(http.MethodPost, "/", &body)
+	r.ContentLength = 1 << 40
+	if _, err := buffer.read(r, wire.MaxBatchSize); classify(err).Code != wire.TooLarge || body.read > 0 {
+		t.Errorf("got %v after reading %d bytes", err, body.read)
+	}
+}
+
+func TestAPartOfABodyIsNotStored(t *testing.T) {
+	c := newCaller(t)
+	for cause, code := range map[error]wire.Code{io.ErrUnexpectedEOF: wire.Invalid, os.ErrDeadlineExceeded: wire.Timeout} {
+		w := c.stream("POST /v1/queues/q/messages", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(cause)))
+		equal(t, "code", failureOf(t, w).Code, code)
+	}
+	equal(t, "ready", get[wire.Info](c, "GET /v1/queues/q", "").Ready, 0)
+}
+
+func TestLargeBodiesShareABudgetAndSmallOnesGoOn(t *testing.T) {
+	c := newCaller(t)
+	used := &c.handler.(*front).budget.used
+	send := func(size int) wire.Code {
+		return failureOf(t, c.stream("POST /v1/queues/q/messages", bytes.NewReader(make([]byte, size)))).Code
+	}
+	const others = maxBuffered - 100<<10
+	used.Store(others)
+	equal(t, "large", send(1<<20), wire.Unavailable)
+	equal(t, "medium", send(50<<10), "")
+	equal(t, "in use afterwards", used.Load(), others)
+	used.Store(maxBuffered)
+	equal(t, "small", send(1<<10), "")
+}

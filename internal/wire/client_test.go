@@ -1,0 +1,105 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// nodes is a network whose hosts behave as their names say. It notes each request.
+type nodes struct{ asked []string }
+
+func (n *nodes) RoundTrip(r *http.Request) (*http.Response, error) {
+	n.asked = append(n.asked, r.URL.Host)
+	status, body, header := http.StatusOK, `{"purged": 1}`, http.Header{}
+	switch r.URL.Host {
+	case "down":
+		return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
+	case "killed":
+		return nil, io.ErrUnexpectedEOF
+	case "frozen":
+		<-r.Context().Done()
+		return nil, context.Cause(r.Context())
+	case "slow":
+		select {
+		case <-time.After(3 * time.Second):
+		case <-r.Context().Done():
+			return nil, context.Cause(r.Context())
+		}
+	case "leaderless":
+		status, body = http.StatusServiceUnavailable, `{"error": {"code": "unavailable", "message": "no leader", "retryable": true}}`
+	case "full":
+		status, body = http.StatusInsufficientStorage, `{"error": {"code": "disk_full", "message": "disk full", "retryable": true}}`
+	case "proxy":
+		status, body = http.StatusBadGateway, "<html>"
+	case "website":
+		body = "<html>"
+	case "moved":
+		status, header = http.StatusFound, http.Header{"Location": {"http://up/"}}
+	}
+	return &http.Response{StatusCode: status, Status: fmt.Sprint(status), Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
+}
+
+func TestWhatTheClientRetries(t *testing.T) {
+	for _, c := range []struct {
+		options ClientOptions
+		once    bool
+		asked   string // over two calls
+		failure string
+		took    time.Duration // at most
+	}{
+		{options: ClientOptions{URL: "down, killed, leaderless, proxy, up"}, asked: "down killed leaderless proxy up up"},
+		{options: ClientOptions{URL: "frozen,up"}, asked: "frozen up up", took: patienceInCluster},
+		{options: ClientOptions{URL: "slow,slow"}, asked: "slow slow slow slow", took: 10 * time.Second},
+		{options: ClientOptions{URL: "full,up"}, asked: "full full", failure: "disk full"},
+		{options: ClientOptions{URL: "website"}, asked: "website website", failure: "not vowq's"},
+		{options: ClientOptions{URL: "moved"}, asked: "moved moved", failure: "302"},
+		{options: ClientOptions{URL: "down,down", FailFast: true}, asked: "down down down down", failure: "refused"},
+		{options: ClientOptions{URL: "leaderless", RetryFor: -1}, asked: "leaderless leaderless", failure: "no leader"},
+		{options: ClientOptions{URL: "down,killed"}, once: true, asked: "down killed down killed", failure: "EOF"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			network, began := new(nodes), time.Now()
+			c.options.HTTP = &http.Client{Transport: network}
+			client, err := NewClient(c.options)
+			for i := 0; client != nil && i < 2; i++ {
+				_, err = client.Do(t.Context(), Call{Method: http.MethodPost, Path: Path("x"), Out: new(Purged), Once: c.once})
+			}
+			asked, took := strings.Join(network.asked, " "), time.Since(began)
+			if asked != c.asked || took > c.took || (err == nil) != (c.failure == "") || !strings.Contains(fmt.Sprint(err), c.failure) {
+				t.Errorf("%s: asked %q in %v, with error %v", c.options.URL, asked, took, err)
+			}
+		})
+	}
+}
+
+func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := NewClient(ClientOptions{URL: "down", HTTP: &http.Client{Transport: new(nodes)}})
+		began := time.Now()
+		_, err := client.Do(t.Context(), Call{Path: Path("x")})
+		if took := time.Since(began); !NeverConnected(err) || took < defaultRetryFor || took > defaultRetryFor+maxPause {
+			t.Errorf("gave up after %v with %v", took, err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err = client.Do(ctx, Call{Path: Path("x")}); !errors.Is(err, context.DeadlineExceeded) || !NeverConnected(err) {
+			t.Errorf("got %v, want the deadline and the cause", err)
+		}
+	})
+}
+
+func TestBadAddressesAreRefusedWithoutTheirSecrets(t *testing.T) {
+	for _, url := range []string{"a,,b", "ftp://a", "http://", "http://a?b", "http://id:hunter2@a"} {
+		if _, err := NewClient(ClientOptions{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}

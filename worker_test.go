@@ -1,0 +1,199 @@
+package vowq_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/vowq/vowq"
+)
+
+// work starts a worker. stop ends its context and waits for it.
+func (r *rig) work(options vowq.WorkOptions, handler vowq.Handler) (stop func() error) {
+	ctx, cancel := context.WithCancel(r.Context())
+	options.Logger = slog.New(slog.DiscardHandler)
+	ended := make(chan error, 1)
+	go func() { ended <- r.queue.Work(ctx, handler, options) }()
+	stop = sync.OnceValue(func() error {
+		cancel()
+		return <-ended
+	})
+	r.Cleanup(func() { _ = stop() })
+	return stop
+}
+
+// takes is a handler that needs d, unless it is cancelled. It reports how it ended.
+func takes(d time.Duration) (vowq.Handler, <-chan error) {
+	ends := make(chan error, 100)
+	return func(ctx context.Context, _ vowq.Delivery) error {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+		ends <- context.Cause(ctx)
+		return context.Cause(ctx)
+	}, ends
+}
+
+func TestAWorkerReceivesOnlyWhatItCanStart(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.send(strings.Split("abcdefg", "")...)
+		handler, _ := takes(time.Second)
+		r.work(vowq.WorkOptions{Concurrency: 3}, handler)
+		for _, want := range []string{"4/3/0", "1/3/0", "0/1/0", "0/0/0"} {
+			r.equal("backlog", r.backlog(), want)
+			time.Sleep(time.Second)
+		}
+	})
+}
+
+func TestASlowHandlerKeepsItsMessageThroughAShortOutage(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.send("slow")
+		handler, ends := takes(10 * time.Minute)
+		r.work(vowq.WorkOptions{Concurrency: 2}, handler)
+		time.Sleep(59 * time.Second)
+		r.link.cutFor(19 * time.Second)
+		r.must(<-ends)
+		r.equal("backlog", r.backlog(), "0/0/0")
+		r.equal("further runs", len(ends), 0)
+	})
+}
+
+func TestAHandlerIsCancelledWhenItsHoldIsLost(t *testing.T) {
+	for name, c := range map[string]struct {
+		lose  func(r *rig)
+		after time.Duration
+	}{
+		"out of reach": {func(r *rig) { r.link.cutFor(time.Hour) }, 30 * time.Second},
+		"hold limit":   {func(*rig) {}, 12 * time.Hour},
+		"cancelled": {func(r *rig) {
+			held, err := r.direct.Peek(r.Context(), 1)
+			r.must(err)
+			r.must(r.direct.Cancel(r.Context(), held[0].ID))
+		}, 10 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, vowq.Settings{}, func(r *rig) {
+				r.send("x")
+				began := time.Now()
+				handler, ends := takes(24 * time.Hour)
+				r.work(vowq.WorkOptions{}, handler)
+				r.equal("backlog", r.backlog(), "0/1/0")
+				c.lose(r)
+				r.is(<-ends, vowq.ErrHoldLost)
+				if took := time.Since(began); took > c.after || took < c.after-time.Second {
+					r.Errorf("cancelled after %v, want just before %v", took, c.after)
+				}
+			})
+		})
+	}
+}
+
+func TestEveryKindOfFailureReleases(t *testing.T) {
+	var nilError *os.PathError // its methods panic
+	for reason, fail := range map[string]func() error{
+		"provider down":     func() error { return errors.New("provider down") },
+		"panic: oops":       func() error { panic("oops") },
+		"nil pointer":       func() error { return nilError },
+		"without returning": func() error { runtime.Goexit(); return nil },
+	} {
+		withRig(t, vowq.Settings{Backoff: time.Hour}, func(r *rig) {
+			r.send("a", "b")
+			r.work(vowq.WorkOptions{}, func(context.Context, vowq.Delivery) error { return fail() })
+			r.equal(reason, r.backlog(), "0/0/2")
+			peeked, err := r.direct.Peek(r.Context(), 1)
+			if r.must(err); !strings.Contains(peeked[0].LastError, reason) {
+				r.Errorf("last error %q, want %q", peeked[0].LastError, reason)
+			}
+		})
+	}
+}
+
+func TestRetryAfterDelaysTheNextAttempt(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.send("x")
+		began, second := time.Now(), make(chan string)
+		r.work(vowq.WorkOptions{}, func(_ context.Context, d vowq.Delivery) error {
+			if d.Attempts == 1 {
+				return vowq.RetryAfter(90*time.Second, errors.New("429"))
+			}
+			second <- time.Since(began).String() + " " + d.LastError
+			return nil
+		})
+		r.equal("second attempt", <-second, "1m30s 429")
+	})
+}
+
+func TestShutdownDrains(t *testing.T) {
+	for work, want := range map[time.Duration]string{29 * time.Second: "1/0/0", time.Hour: "2/0/0"} {
+		withRig(t, vowq.Settings{Visibility: 5 * time.Second}, func(r *rig) {
+			r.send("running", "waiting")
+			handler, ends := takes(work)
+			stop, began := r.work(vowq.WorkOptions{}, handler), time.Now()
+			r.equal("backlog", r.backlog(), "1/1/0")
+			r.must(stop())
+			r.equal("time to stop", time.Since(began), min(work, 30*time.Second))
+			r.equal("backlog", r.backlog(), want)
+			r.equal("runs", len(ends), 1)
+		})
+	}
+}
+
+func TestShutdownDoesNotWaitForABrokerThatIsAway(t *testing.T) {
+	withRig(t, vowq.Settings{Visibility: time.Hour}, func(r *rig) {
+		r.send("x")
+		handler, _ := takes(time.Second)
+		stop, began := r.work(vowq.WorkOptions{Drain: 2 * time.Second}, handler), time.Now()
+		r.equal("backlog", r.backlog(), "0/1/0")
+		r.link.cutFor(time.Hour)
+		r.must(stop())
+		r.equal("time to stop", time.Since(began), 7*time.Second)
+	})
+}
+
+func TestAWorkerOutlastsAnOutageButNotItsQueue(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.link.cutFor(10 * time.Minute)
+		r.send("x")
+		handler, ends := takes(0)
+		stop := r.work(vowq.WorkOptions{}, handler)
+		r.must(<-ends)
+		r.equal("backlog", r.backlog(), "0/0/0")
+
+		r.link.broker.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodDelete, "/v1/queues/q", nil))
+		time.Sleep(time.Second)
+		r.is(stop(), vowq.ErrNotFound)
+	})
+}
+
+func TestAFIFOGroupIsHandledInOrderAndGroupsInParallel(t *testing.T) {
+	withRig(t, vowq.Settings{FIFO: true}, func(r *rig) {
+		for _, body := range []string{"a1", "a2", "a3", "b1", "b2", "b3"} {
+			_, err := r.direct.Send(r.Context(), vowq.Message{Body: []byte(body), Group: body[:1]})
+			r.must(err)
+		}
+		seen := map[string]*atomic.Value{"a": {}, "b": {}}
+		r.work(vowq.WorkOptions{Concurrency: 10}, func(_ context.Context, d vowq.Delivery) error {
+			before, _ := seen[d.Group].Load().(string)
+			time.Sleep(time.Second)
+			seen[d.Group].Store(before + string(d.Body))
+			if string(d.Body) == "a1" && d.Attempts == 1 {
+				return errors.New("once")
+			}
+			return nil
+		})
+		time.Sleep(4 * time.Second)
+		r.equal("backlog", r.backlog(), "0/0/0")
+		r.equal("order", []any{seen["a"].Load(), seen["b"].Load()}, []any{"a1a1a2a3", "b1b2b3"})
+	})
+}
