@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -68,16 +69,23 @@ type Broker struct {
 	NSQHTTP string // host and port
 	Data    string
 
-	t    testing.TB
-	args []string
-	cmd  *exec.Cmd
-	log  lockedBuffer
+	t        testing.TB
+	launcher []string
+	args     []string
+	cmd      *exec.Cmd
+	log      lockedBuffer
 }
 
 // Start returns once the broker serves. Args are further flags.
 func Start(t testing.TB, args ...string) *Broker {
 	t.Helper()
-	b := &Broker{t: t, args: args, Data: t.TempDir(), URL: Address(t), NSQTCP: Address(t), NSQHTTP: Address(t)}
+	return StartUnder(t, nil, args...)
+}
+
+// StartUnder is Start through a program that turns into the broker, such as prlimit.
+func StartUnder(t testing.TB, launcher []string, args ...string) *Broker {
+	t.Helper()
+	b := &Broker{t: t, launcher: launcher, args: args, Data: t.TempDir(), URL: Address(t), NSQTCP: Address(t), NSQHTTP: Address(t)}
 	t.Cleanup(func() {
 		if b.Kill(); t.Failed() {
 			t.Logf("the broker's log:\n%s", b.Log())
@@ -91,8 +99,9 @@ func Start(t testing.TB, args ...string) *Broker {
 func (b *Broker) Restart() {
 	b.t.Helper()
 	address := b.URL[strings.LastIndex(b.URL, "/")+1:]
-	args := []string{"serve", "--data", b.Data, "--http", address, "--nsq-tcp", b.NSQTCP, "--nsq-http", b.NSQHTTP}
-	cmd := exec.Command(Binary(b.t), append(args, b.args...)...)
+	args := []string{Binary(b.t), "serve", "--data", b.Data, "--http", address, "--nsq-tcp", b.NSQTCP, "--nsq-http", b.NSQHTTP}
+	args = slices.Concat(b.launcher, args, b.args)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stderr = &b.log
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {

@@ -15,12 +15,11 @@ const (
 )
 
 // connectionLimit returns how many clients may be connected over all ports.
-// A node that passes connections on to its leader needs two descriptors for each.
-func connectionLimit() int64 {
+func connectionLimit(descriptorsForEach int64) int64 {
 	var files syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // fails only for an unknown resource
 	usable := int64(min(files.Cur, 4*maxConnections))
-	return min(maxConnections, (usable-min(ownDescriptors, usable/2))/2)
+	return min(maxConnections, (usable-min(ownDescriptors, usable/2))/descriptorsForEach)
 }
 
 // A doorkeeper counts connections, and closes those past the limit at once,

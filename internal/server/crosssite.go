@@ -31,6 +31,12 @@ func refuseOtherSites(listener net.Addr, next http.Handler) http.Handler {
 	})
 }
 
+func (s *Server) warnIfOpen(flag string, listener net.Addr) {
+	if s.guard.Anonymous() != nil && !isLoopback(listener) {
+		s.logger.Warn("no key is set, so this port is open to anyone who can reach it; see --key", "flag", flag, "address", listener.String())
+	}
+}
+
 // isPublic reports whether r asks for something that anyone may have.
 func isPublic(r *http.Request) bool {
 	return r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || under(r, "/console")

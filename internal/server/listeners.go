@@ -50,12 +50,10 @@ func (s *Server) listen(flag, address string) (net.Listener, error) {
 		return nil, fmt.Errorf("%w (choose another address with %s)", err, flag)
 	}
 	if len(s.listeners) == 0 {
-		s.door.limit, s.bodies.limit = connectionLimit(), maxBodyBytes
+		s.door.limit, s.bodies.limit = connectionLimit(1), maxBodyBytes
 	}
 	s.listeners = append(s.listeners, l)
-	if s.guard.Anonymous() != nil && !isLoopback(l.Addr()) {
-		s.logger.Warn("no key is set, so this port is open to anyone who can reach it; see --key", "flag", flag, "address", l.Addr().String())
-	}
+	s.warnIfOpen(flag, l.Addr())
 	tcp, _ := l.(*net.TCPListener)
 	return keptListener{tcp, &s.door}, nil
 }

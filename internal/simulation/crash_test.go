@@ -3,12 +3,6 @@ package simulation
 import (
 	"errors"
 	"flag"
-	"fmt"
-	"maps"
-	"path"
-	"runtime"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +13,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the simulation's first seed")
-	crashes   = flag.Int("crashes", 600, "how many crashes the simulation plays")
+	crashes   = flag.Int("crashes", 2000, "how many crashes the simulation plays")
 )
 
 var faults = map[string]vfs.Fault{"cut": vfs.Cut, "kill": vfs.Kill, "failure": vfs.Fail}
@@ -79,6 +73,26 @@ func life(w *world) {
 	w.start()
 }
 
+// troubledStart kills a broker early on, and cuts the power while the next recovers.
+func troubledStart(w *world) {
+	w.start()
+	w.work(30)
+	for range 10 {
+		w.arm(1+w.random.IntN(12), pick(w, vfs.Kill, vfs.Fail))
+		if w.random.IntN(2) == 0 {
+			w.checkpoint()
+			w.pass(time.Millisecond)
+		}
+		w.work(10)
+		w.end(false)
+		w.arm(1+w.random.IntN(25), vfs.Cut)
+		w.start()
+		w.arm(0, vfs.None)
+		w.end(true)
+		w.start()
+	}
+}
+
 // fillDisk leaves little room, or gives it back.
 func (w *world) fillDisk() {
 	if w.squeezed && w.random.IntN(2) == 0 {
@@ -92,7 +106,7 @@ func (w *world) fillDisk() {
 func TestSimulation(t *testing.T) {
 	seed, played := *firstSeed, 0
 	for ; played < *crashes; seed++ {
-		if err := inWorld(t, seed, func(w *world) { life(w); played += w.crashes }); err != nil {
+		if err := inWorld(t, seed, func(w *world) { pick(w, life, life, troubledStart)(w); played += w.crashes }); err != nil {
 			t.Fatalf("%v\nrepeat: go test ./internal/simulation -run TestSimulation -seed %d -crashes 1", err, seed)
 		}
 	}
@@ -117,47 +131,5 @@ func TestAFailedSyncIsNotRetried(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-// syncSite names the line of package store that asked for a sync, and its caller.
-func syncSite() string {
-	pcs := make([]uintptr, 32)
-	var site []string
-	for frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs)]); len(site) < 2; {
-		frame, more := frames.Next()
-		if strings.Contains(frame.Function, "/internal/store.") {
-			site = append(site, fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line))
-		}
-		if !more {
-			break
-		}
-	}
-	return strings.Join(site, " from ")
-}
-
-func TestSites(t *testing.T) {
-	sites := map[string]bool{}
-	for seed := range uint64(20) {
-		_ = inWorld(t, seed, func(w *world) {
-			w.skip = func(op vfs.Op) bool {
-				if op.Kind == vfs.OpSync || op.Kind == vfs.OpSyncDir {
-					sites[syncSite()] = true
-				}
-				return false
-			}
-			life(w)
-		})
-	}
-	for _, site := range slices.Sorted(maps.Keys(sites)) {
-		var err error
-		seed := uint64(0)
-		for ; err == nil && seed < 150; seed++ {
-			err = inWorld(t, seed, func(w *world) {
-				w.skip = func(op vfs.Op) bool { return (op.Kind == vfs.OpSync || op.Kind == vfs.OpSyncDir) && syncSite() == site }
-				life(w)
-			})
-		}
-		t.Log(site, seed, err)
 	}
 }

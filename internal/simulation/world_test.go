@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -31,6 +32,8 @@ type world struct {
 	background sync.WaitGroup
 	history    []batch // every batch of the log, reclaimed or not
 
+	log        bytes.Buffer
+	excuse     func(found map[copyKey]queue.Delivery) // runs before an audit
 	sent       int
 	crashes    int
 	squeezed   bool
@@ -194,7 +197,7 @@ func (w *world) open() (err error) {
 		return err
 	}
 	w.compareWithFullReplay(state)
-	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{Wall: w.wall})
+	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{Wall: w.wall, Logger: slog.New(slog.NewTextHandler(&w.log, nil))})
 	synctest.Wait()
 	if err := w.broker.Atomically(0, declare); err != nil && !(w.squeezed && errors.Is(err, broker.ErrDiskFull)) {
 		return err
@@ -206,6 +209,9 @@ func (w *world) open() (err error) {
 	info, err := w.broker.Info(queue.Queue, "plain")
 	if err != nil {
 		return err
+	}
+	if w.excuse != nil {
+		w.excuse(found)
 	}
 	w.audit(found)
 	if tag := info.Settings.Tags["n"]; tag != w.tags[0] && tag != w.tags[1] {

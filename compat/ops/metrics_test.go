@@ -1,0 +1,52 @@
+package ops_test
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/vowq/vowq/compat/harness"
+)
+
+func TestMetricsPassPromtoolAndFeedTheAlertsAndTheDashboard(t *testing.T) {
+	b := harness.Start(t)
+	vowq(t, b, "queue", "create", "q")
+	vowq(t, b, "topic", "create", "t")
+	vowq(t, b, "send", "q", "a")
+	vowq(t, b, "send", "q", "b")
+	vowq(t, b, "receive", "q")
+	scrape := call(t, "GET", b.URL+"/metrics", "")
+
+	promtool := harness.Tool(t, "prometheus", "usr", "bin", "promtool")
+	check := exec.Command(promtool, "check", "metrics")
+	check.Stdin = strings.NewReader(scrape)
+	run(t, check)
+	run(t, exec.Command(promtool, "test", "rules", "../../deploy/prometheus/alerts_test.yml"))
+
+	for line := range strings.Lines(scrape) {
+		if !strings.HasPrefix(line, "vowq_") && !strings.HasPrefix(line, "#") {
+			t.Errorf("a name without the prefix: %s", line)
+		}
+	}
+	for _, want := range []string{
+		`vowq_queue_messages{queue="q",state="ready"} 1`, `vowq_queue_messages{queue="q",state="in_flight"} 1`,
+		`vowq_queue_operations_total{operation="send",queue="q"} 2`, `vowq_topic_messages{topic="t"} 0`, "vowq_ready 1", "vowq_disk_full 0",
+	} {
+		if !strings.Contains(scrape, want+"\n") {
+			t.Errorf("no line %s", want)
+		}
+	}
+
+	// A lone broker has no cluster series; compat/cluster looks for those.
+	used := string(must(os.ReadFile("../../deploy/prometheus/alerts.yml"))) + string(must(os.ReadFile("../../deploy/prometheus/grafana-dashboard.json")))
+	for _, name := range regexp.MustCompile(`vowq_\w+`).FindAllString(used, -1) {
+		if !strings.HasPrefix(name, "vowq_cluster_") && !regexp.MustCompile(`(?m)^`+name+`[ {]`).MatchString(scrape) {
+			t.Errorf("%s is used, but not served", name)
+		}
+	}
+	if b.Stop(); b.Log() != "" {
+		t.Errorf("all was well, but it logged %s", b.Log())
+	}
+}
