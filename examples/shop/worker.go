@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/once"
+)
+
+const queueName = "emails"
+
+func queueSettings(o options) vowq.Settings {
+	return vowq.Settings{
+		Rate:       providerRate * o.Speed,
+		Visibility: o.real(20 * time.Second),
+		Backoff:    o.real(5 * time.Second),
+		MaxBackoff: o.real(20 * time.Second),
+		KeyWindow:  o.real(time.Minute),
+	}
+}
+
+// A worker sends the confirmations.
+type worker struct {
+	options
+	queue *vowq.Queue
+	sent  *once.Table
+	sends *semaphore.Weighted // calls to the provider
+}
+
+// confirm is the handler: nil deletes the message, and an error releases it.
+func (w *worker) confirm(ctx context.Context, d vowq.Delivery) error {
+	if w.DeleteFirst {
+		if err := w.queue.Delete(ctx, d.Receipt); err != nil {
+			return err
+		}
+		ctx = context.WithoutCancel(ctx) // there is no hold left to lose
+	}
+	order := string(d.Body)
+	send := func(ctx context.Context, key string) error {
+		if err := w.sends.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer w.sends.Release(1)
+		return sendEmail(ctx, w.options, order, key)
+	}
+	if w.NoTable {
+		return send(ctx, confirmationKey(order))
+	}
+	return w.sent.Do(ctx, confirmationKey(order), send)
+}
+
+func runWorker(ctx context.Context, o options, client *vowq.Client) error {
+	db, err := openDatabase(o, "workers.db")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	w := &worker{options: o, queue: client.Queue(queueName), sends: semaphore.NewWeighted(int64(o.Sends))}
+	if w.sent, err = once.New(db, "sent_emails"); err != nil {
+		return err
+	}
+	if err := w.sent.Create(ctx); err != nil {
+		return err
+	}
+	announce("working")
+	return w.queue.Work(ctx, w.confirm, vowq.WorkOptions{
+		// The spare handlers check, record and delete while the others send.
+		Concurrency: 2 * o.Sends,
+		Logger:      slog.New(slog.DiscardHandler), // the outage would fill the screen
+	})
+}
