@@ -82,7 +82,7 @@ func walkAction(c *client, s *service, action string) {
 	c.create("q", nil)
 	c.sns("CreateTopic", "Name", "t").ok()
 	subscription := c.subscribe("t", "q")
-	handle := (&call{Front: c.front}).handleOf("q", queue.Redrive{})
+	handle := (&call{Front: New(c.broker, Options{})}).handleOf("q", queue.Redrive{})
 	try := func(c *client) reply {
 		if s == snsService {
 			return c.sns(action, "Name", "t", "TopicArn", topicPrefix+"t", "ResourceArn", topicPrefix+"t",

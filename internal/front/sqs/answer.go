@@ -17,6 +17,12 @@ var (
 // unchunkedSize is the answer up to which net/http works out the length itself.
 const unchunkedSize = 2048
 
+// WriteUnavailable answers a request that no broker can take now with the error
+// that SDKs retry. It does not read the body.
+func WriteUnavailable(w http.ResponseWriter, r *http.Request, why string) {
+	newCall(nil, r).answer(w, new(bytes.Buffer), nil, unavailable.with("%s", why))
+}
+
 // answer encodes an action's result or error in the request's protocol.
 func (c *call) answer(w http.ResponseWriter, out *bytes.Buffer, result any, err error) {
 	header, requestID, status := w.Header(), randomUUID(), http.StatusOK

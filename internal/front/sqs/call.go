@@ -25,6 +25,10 @@ type call struct {
 	form   *query.Form // of a Query request
 }
 
+func newCall(f *Front, r *http.Request) *call {
+	return &call{Front: f, request: r, service: sqsService, target: r.Header.Get("X-Amz-Target")}
+}
+
 func (c *call) speaksJSON() bool { return c.target != "" }
 
 func (c *call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {

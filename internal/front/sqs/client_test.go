@@ -27,7 +27,7 @@ type object = map[string]any
 type client struct {
 	*testing.T
 	broker *broker.Broker
-	front  *Front
+	front  http.Handler
 	sign   func(r *http.Request, service, body string)
 }
 

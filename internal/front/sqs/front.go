@@ -107,7 +107,7 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The buffer holds the request and then the answer. Decoding copies from it.
 	buffer, _ := buffers.Get().(*bytes.Buffer)
 	buffer.Reset()
-	c := &call{Front: f, request: r, service: sqsService, target: r.Header.Get("X-Amz-Target")}
+	c := newCall(f, r)
 	result, err := c.serve(w, buffer)
 	buffer.Reset()
 	c.answer(w, buffer, result, err)

@@ -27,12 +27,16 @@ type publication struct {
 
 func (p *publication) size() int { return len(p.Message) + p.MessageAttributes.size() }
 
+// publishLimit is the size of one message. A topic from another
+// front may allow more than SNS ever does.
+func publishLimit(s *queue.Settings) int { return min(s.MaxMessageSize, maxMessageSize) }
+
 // body is the text that queues get.
-func (p *publication) body() (string, error) {
+func (p *publication) body(limit int) (string, error) {
 	switch {
 	case p.Message == "":
 		return "", snsInvalid.with("Invalid parameter: Empty message")
-	case p.size() > maxPublishSize:
+	case p.size() > limit:
 		return "", snsInvalid.with("Invalid parameter: Message too long")
 	case !utf8.ValidString(p.Message):
 		return "", badParameter("Message", "it is not valid UTF-8")
@@ -75,7 +79,7 @@ func (p *publication) attributes() ([]queue.Attribute, error) {
 }
 
 func (c *call) preparePublication(p *publication, topic string, s *queue.Settings) (m queue.Message, err error) {
-	body, err := p.body()
+	body, err := p.body(publishLimit(s))
 	if err != nil {
 		return m, err
 	}
@@ -166,7 +170,7 @@ func (c *call) publishBatch(in *publishBatchInput) (out publishBatchOutput, err 
 	for i := range in.Entries {
 		err, size = cmp.Or(err, topicOrdering(&settings).checkComplete(in.Entries[i].ordering)), size+in.Entries[i].size()
 	}
-	if err := cmp.Or(err, checkBatchSize(size, maxPublishSize)); err != nil {
+	if err := cmp.Or(err, checkBatchSize(size, max(publishLimit(&settings), defaultPublishSize))); err != nil {
 		return out, err
 	}
 	var accepted []batchEntry

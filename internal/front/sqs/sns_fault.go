@@ -23,7 +23,7 @@ func forSNS(f *fault) *fault {
 		kind.code = "TagLimitExceeded"
 	case kind == noSuchQueue:
 		return snsNotFound.with("Topic does not exist")
-	case kind == invalidValue, kind == missingParameter, kind == overLimit:
+	case kind == invalidValue, kind == invalidSetting, kind == missingParameter, kind == overLimit:
 		return snsInvalid.with("Invalid parameter: %s", f.message)
 	case kind == accessDenied:
 		kind.code = "AuthorizationError"

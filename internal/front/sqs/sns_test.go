@@ -58,6 +58,11 @@ func TestTopics(t *testing.T) {
 		c.sns("TagResource", "ResourceArn", arn, "Tags.member.1.Key", "a", "Tags.member.2.Key", "b", "Tags.member.2.Value", "2").ok()
 		c.sns("UntagResource", "ResourceArn", arn, "TagKeys.member.1", "a").ok()
 		c.sns("ListTagsForResource", "ResourceArn", arn).is("Tags/member", `{"Key":"b","Value":"2"}`)
+		large := strings.Repeat("a", defaultPublishSize+1)
+		c.publish("t", large).fails(400, "InvalidParameter", "too long")
+		c.sns("SetTopicAttributes", "TopicArn", arn, "AttributeName", sizeAttribute, "AttributeValue", "1048577").fails(400, "InvalidParameter", sizeAttribute)
+		c.sns("SetTopicAttributes", "TopicArn", arn, "AttributeName", sizeAttribute, "AttributeValue", "1048576").ok()
+		c.publish("t", large).ok()
 		c.sns("CreatePlatformApplication").fails(400, "InvalidAction", "CreatePlatformApplication")
 
 		c.sns("DeleteTopic", "TopicArn", arn).ok()
@@ -131,7 +136,6 @@ func TestEnvelopeAndRawDelivery(t *testing.T) {
 		c.publish("t", `{"default":"d","sqs":"for queues"}`, "MessageStructure", "json").ok()
 		c.publish("t", `{"sqs":"s"}`, "MessageStructure", "json").fails(400, "InvalidParameter", "No default entry")
 		c.publish("t", "").fails(400, "InvalidParameter", "Empty message")
-		c.publish("t", strings.Repeat("a", maxPublishSize+1)).fails(400, "InvalidParameter", "too long")
 		c.publish("t", "a", "Subject", "a\nb").fails(400, "InvalidParameter", "Subject")
 		c.publish("t", "a", attribute("n", arrayType, "x")...).fails(400, "ParameterValueInvalid", "JSON array")
 		const entry = "PublishBatchRequestEntries.member."

@@ -12,7 +12,7 @@ import (
 
 const (
 	maxTopicNameLength = 256
-	maxPublishSize     = 256 << 10 // also of a batch
+	defaultPublishSize = 256 << 10
 	snsPageSize        = 100
 )
 
@@ -53,7 +53,7 @@ func (c *call) createTopic(in *createTopicInput) (out topicAddress, err error) {
 		return out, err
 	}
 	fresh := queue.DefaultSettings()
-	fresh.DropUnheard, fresh.MaxMessageSize = true, maxPublishSize
+	fresh.DropUnheard, fresh.MaxMessageSize = true, defaultPublishSize
 	fresh.Tags, fresh.Notes = map[string]string{}, map[string]string{}
 	fresh.FIFO, _ = parseBool(in.Attributes[fifoTopic])
 	if fifo, valid := isFIFOName(in.Name, maxTopicNameLength); !valid || fifo != fresh.FIFO {

@@ -1,6 +1,7 @@
 package sqs
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ const (
 
 	fifoTopic       = "FifoTopic"
 	throughputScope = "FifoThroughputScope"
+	sizeAttribute   = "MaximumMessageSize" // no note, but the core's setting
 
 	maxSNSAttributeSize = 30 << 10
 )
@@ -39,6 +41,8 @@ func setTopicAttribute(s *queue.Settings, name, value string) error {
 			return badParameter(name, "a topic's type is fixed when it is created")
 		}
 		return nil
+	case name == sizeAttribute:
+		return queueAttributes[name].set(nil, s, name, cmp.Or(value, strconv.Itoa(defaultPublishSize)))
 	case name == keyFromContent && !s.FIFO && isBool && !on:
 		return nil
 	case (name == keyFromContent || name == throughputScope) && !s.FIFO:
@@ -78,7 +82,7 @@ const effectiveDeliveryPolicy = `{"http":{"defaultHealthyRetryPolicy":{"minDelay
 func (c *call) topicAttributes(name string, s *queue.Settings) map[string]string {
 	arn := c.topicARN.of(name)
 	all := map[string]string{
-		"TopicArn": arn, "Owner": c.accountID, "DisplayName": "",
+		"TopicArn": arn, "Owner": c.accountID, "DisplayName": "", sizeAttribute: strconv.Itoa(s.MaxMessageSize),
 		"SubscriptionsPending": "0", "SubscriptionsDeleted": "0",
 		policyAttribute: jsonText(c.defaultTopicPolicy(arn)), "EffectiveDeliveryPolicy": effectiveDeliveryPolicy,
 	}

@@ -111,8 +111,14 @@ func TestTroubleIsRetryable(t *testing.T) {
 	})
 }
 
-// fuzzedClient has something for each action to find. Its calls never wait.
-func fuzzedClient(t *testing.T, test func(c *client) reply) {
+func TestUnavailableNeedsNoBroker(t *testing.T) {
+	c := &client{T: t, front: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { WriteUnavailable(w, r, "no leader") })}
+	c.call("ListQueues", nil).fails(503, "ServiceUnavailable", "no leader")
+	c.sns("ListTopics").fails(503, "ServiceUnavailable", "no leader")
+}
+
+// neverFails tries a call on a broker that has something for each action to find.
+func neverFails(t *testing.T, test func(c *client) reply) {
 	inBubble(t, func(c *client) {
 		c.create("q", nil)
 		c.create("q.fifo", nil)
@@ -132,7 +138,7 @@ func FuzzJSON(f *testing.F) {
 			`"MessageAttributes":{"a":{"DataType":"Number","StringValue":"1e3"}},"Entries":[{"Id":"1","ReceiptHandle":"00"}]}`)
 	}
 	f.Fuzz(func(t *testing.T, action uint8, body string) {
-		fuzzedClient(t, func(c *client) reply { return c.call(actions[int(action)%len(actions)], body) })
+		neverFails(t, func(c *client) reply { return c.call(actions[int(action)%len(actions)], body) })
 	})
 }
 
@@ -146,6 +152,6 @@ func FuzzQuery(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		fuzzedClient(t, func(c *client) reply { return c.post("sqs", "/", body) })
+		neverFails(t, func(c *client) reply { return c.post("sqs", "/", body) })
 	})
 }

@@ -132,10 +132,10 @@ func (s *Signature) Verify(secret string, body []byte, now time.Time) error {
 	switch earliest, latest := now.Add(-s.lifetime), now.Add(maxSkew); {
 	case s.made.Before(earliest):
 		// SDKs look for these words, and then correct their clocks.
-		return fmt.Errorf("Signature expired: %s is now earlier than %s (%s - %.0f min.)", //nolint:staticcheck // AWS's text
+		return fmt.Errorf("Signature expired: %s is now earlier than %s (%s - %.0f min.)",
 			made, stamp(earliest), stamp(now), s.lifetime.Minutes())
 	case s.made.After(latest):
-		return fmt.Errorf("Signature not yet current: %s is still later than %s (%s + %.0f min.)", //nolint:staticcheck // AWS's text
+		return fmt.Errorf("Signature not yet current: %s is still later than %s (%s + %.0f min.)",
 			made, stamp(latest), stamp(now), maxSkew.Minutes())
 	case s.scope[0] != made[:len("20060102")]:
 		return errors.New("the date in the credential is not that of the request")
