@@ -3,6 +3,7 @@
 package api
 
 import (
+	"bytes"
 	_ "embed"
 	"net/http"
 	"path"
@@ -27,7 +28,6 @@ type front struct {
 	broker *broker.Broker
 	guard  *auth.Guard
 	mux    *http.ServeMux
-	budget budget
 }
 
 // A call is one request to a route, from a caller who has the route's right.
@@ -80,15 +80,13 @@ func (f *front) serve(route *route, c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	buffer := f.budget.buffer()
-	defer buffer.release()
-	if c.body, err = buffer.read(c.r, limit); err != nil {
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer recycle(buffer)
+	if err := readBody(buffer, c.r, limit); err != nil {
 		return err
 	}
-	if route.body == noBody {
-		if err := c.decode(&struct{}{}); err != nil {
-			return wire.Errorf(wire.Invalid, "this route takes no body%s", hint(route.parameters))
-		}
+	if c.body = buffer.Bytes(); route.body == noBody && c.decode(&struct{}{}) != nil {
+		return wire.Errorf(wire.Invalid, "this route takes no body%s", hint(route.parameters))
 	}
 	return route.handle(f, c)
 }

@@ -28,18 +28,17 @@ func TestAnEndlessBodyIsCutAtTheLimit(t *testing.T) {
 }
 
 func TestADeclaredLengthIsNotTrusted(t *testing.T) {
-	var b budget
+	var buffer bytes.Buffer
 	r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("short"))
 	r.ContentLength = wire.MaxBatchSize
-	buffer := b.buffer()
-	if data, _ := buffer.read(r, wire.MaxBatchSize); cap(data) > smallBody || b.used.Load() != 0 {
-		t.Errorf("5 bytes took %d", cap(data))
+	if err := readBody(&buffer, r, wire.MaxBatchSize); err != nil || buffer.Cap() > smallBody {
+		t.Errorf("5 bytes took %d: %v", buffer.Cap(), err)
 	}
 
 	var body endless
 	r = httptest.NewRequest(http.MethodPost, "/", &body)
 	r.ContentLength = 1 << 40
-	if _, err := buffer.read(r, wire.MaxBatchSize); classify(err).Code != wire.TooLarge || body.read > 0 {
+	if err := readBody(&buffer, r, wire.MaxBatchSize); classify(err).Code != wire.TooLarge || body.read > 0 {
 		t.Errorf("got %v after reading %d bytes", err, body.read)
 	}
 }
@@ -51,19 +50,4 @@ func TestAPartOfABodyIsNotStored(t *testing.T) {
 		equal(t, "code", failureOf(t, w).Code, code)
 	}
 	equal(t, "ready", get[wire.Info](c, "GET /v1/queues/q", "").Ready, 0)
-}
-
-func TestLargeBodiesShareABudgetAndSmallOnesGoOn(t *testing.T) {
-	c := newCaller(t)
-	used := &c.handler.(*front).budget.used
-	send := func(size int) wire.Code {
-		return failureOf(t, c.stream("POST /v1/queues/q/messages", bytes.NewReader(make([]byte, size)))).Code
-	}
-	const others = maxBuffered - 100<<10
-	used.Store(others)
-	equal(t, "large", send(1<<20), wire.Unavailable)
-	equal(t, "medium", send(50<<10), "")
-	equal(t, "in use afterwards", used.Load(), others)
-	used.Store(maxBuffered)
-	equal(t, "small", send(1<<10), "")
 }

@@ -1,0 +1,174 @@
+// Package openapi holds the API's description against the real binary.
+package openapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/getkin/kin-openapi/routers/legacy"
+
+	"github.com/vowq/vowq/compat/harness"
+)
+
+// A session checks each request and its reply against the description.
+type session struct {
+	*testing.T
+	url    string
+	router routers.Router
+	unused map[*openapi3.Operation]bool
+}
+
+func newSession(t *testing.T) *session {
+	s := &session{T: t, url: harness.Start(t).URL, unused: map[*openapi3.Operation]bool{}}
+	_, text := s.do(s.request("GET /v1/openapi.yaml", ""))
+	doc, err := openapi3.NewLoader().LoadFromData(text)
+	s.must(err)
+	s.must(doc.Validate(t.Context()))
+	// Replies may gain fields, but not ones that the description lacks.
+	for _, schema := range doc.Components.Schemas {
+		if len(schema.Value.Properties) > 0 {
+			schema.Value.AdditionalProperties.Has = new(false)
+		}
+	}
+	for _, path := range doc.Paths.Map() {
+		for _, operation := range path.Operations() {
+			s.unused[operation] = true
+		}
+	}
+	doc.Servers = nil // the router cannot match a relative one
+	s.router, err = legacy.NewRouter(doc)
+	s.must(err)
+	return s
+}
+
+func (s *session) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *session) request(line, body string) *http.Request {
+	method, target, _ := strings.Cut(line, " ")
+	r, err := http.NewRequestWithContext(s.Context(), method, s.url+target, strings.NewReader(body))
+	s.must(err)
+	if strings.HasPrefix(body, "{") {
+		r.Header.Set("Content-Type", "application/json")
+	} else if body != "" {
+		r.Header.Set("Content-Type", "application/octet-stream")
+		r.Header.Set("Idempotency-Key", body)
+	}
+	return r
+}
+
+func (s *session) do(r *http.Request) (*http.Response, []byte) {
+	response, err := http.DefaultClient.Do(r)
+	s.must(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	s.must(err)
+	return response, body
+}
+
+type reply struct {
+	ID, Next string
+	Messages []struct{ Receipt string }
+}
+
+func (s *session) call(status int, line, body string) (r reply) {
+	s.Helper()
+	request := s.request(line, body)
+	route, parameters, err := s.router.FindRoute(request)
+	s.must(err)
+	input := &openapi3filter.RequestValidationInput{
+		Request: request, PathParams: parameters, Route: route,
+		Options: &openapi3filter.Options{SkipSettingDefaults: true, AuthenticationFunc: openapi3filter.NoopAuthenticationFunc},
+	}
+	s.must(openapi3filter.ValidateRequest(s.Context(), input))
+
+	response, text := s.do(s.request(line, body)) //nolint:bodyclose // do has closed it
+	if response.StatusCode != status {
+		s.Fatalf("%s: got %d %s, want %d", line, response.StatusCode, text, status)
+	}
+	if status < http.StatusMultipleChoices {
+		delete(s.unused, route.Operation)
+	}
+	s.must(openapi3filter.ValidateResponse(s.Context(), &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: input, Status: status, Header: response.Header, Body: io.NopCloser(bytes.NewReader(text)),
+	}))
+	if response.Header.Get("Content-Type") == "application/json" {
+		s.must(json.Unmarshal(text, &r))
+	}
+	return r
+}
+
+func TestEveryOperationMatchesItsDescription(t *testing.T) {
+	s := newSession(t)
+	s.call(200, "GET /v1/openapi.yaml", "")
+	for _, collection := range []string{"/v1/queues", "/v1/topics"} {
+		s.sharedOperations(collection)
+	}
+	s.deliveries()
+	for operation := range s.unused {
+		t.Errorf("%s was never called", operation.OperationID)
+	}
+}
+
+func (s *session) sharedOperations(collection string) {
+	one := collection + "/a:b%23c"
+	s.call(201, "PUT "+collection+"/other", "")
+	s.call(201, "PUT "+one, `{"retention": "7d", "key_window": 60, "max_message_size": 100, "fifo": true, "tags": {"a": "1"}}`)
+	s.call(200, "PUT "+one, "")
+	s.call(409, "PUT "+one, `{"fifo": false}`)
+	s.call(200, "PATCH "+one, `{"max_messages": 3, "max_bytes": 1000, "drop_unheard": false, "tags": {"a": null, "b": "2"}}`)
+	s.call(200, "POST "+one+"/pause", "")
+	s.call(200, "POST "+one+"/resume", "")
+	s.call(200, "GET "+collection+"?after="+s.call(200, "GET "+collection+"?limit=1&prefix=a", "").Next, "")
+	s.call(200, "GET "+collection+"?limit=1", "")
+
+	id := s.call(200, "POST "+one+"/messages?delay=1h&group=g&attribute=a=1&attribute=b=2", "text").ID
+	s.call(200, "POST "+one+"/batch", `{"messages": [
+		{"body": "", "key": "k", "group": "g", "delay": 0, "attributes": {"n": {"type": "Number", "value": "1"}}},
+		{"body_base64": "AP8=", "system_attributes": {"b": {"value_base64": "/w=="}}, "sent_at": "2020-01-01T00:00:00Z", "attempts": 2}]}`)
+	s.call(429, "POST "+one+"/messages", "one too many")
+	s.call(413, "POST "+one+"/messages", strings.Repeat("x", 101))
+	s.call(200, "GET "+one+"/messages?after="+s.call(200, "GET "+one+"/messages?limit=1", "").Next, "")
+	s.call(204, "DELETE "+one+"/messages/"+id, "")
+	s.call(200, "GET "+one, "")
+	s.call(200, "POST "+one+"/purge?forget_keys=true", "")
+	s.call(204, "DELETE "+one, "")
+	s.call(404, "GET "+one, "")
+}
+
+func (s *session) deliveries() {
+	const q, dead, topic = "/v1/queues/q", "/v1/queues/other", "/v1/topics/other"
+	s.call(201, "PUT "+q, `{"visibility": "1h", "delay": 0, "paused": false, "rate": 0, "max_in_flight": 9,
+		"backoff": 0, "max_backoff": 0, "max_attempts": 1, "dead_letter": "other"}`)
+	s.call(204, "PUT "+topic+"/subscriptions/q", "")
+	s.call(200, "POST "+topic+"/batch", `{"messages": [{"body": "1"}, {"body": "2"}, {"body": "3"}, {"body": "4"}]}`)
+	s.call(200, "GET "+topic, "")
+	s.call(200, "GET "+q, "")
+	s.call(204, "DELETE "+topic+"/subscriptions/q", "")
+
+	held := s.call(200, "POST "+q+"/receive?max=4&wait=20s&visibility=600", "").Messages
+	s.call(200, "GET "+q+"/messages?state=in_flight", "")
+	s.call(200, "POST "+q+"/extend", `{"receipts": ["`+held[0].Receipt+`"], "visibility": "1h"}`)
+	s.call(200, "POST "+q+"/delete", `{"receipts": ["`+held[0].Receipt+`", "`+held[0].Receipt+`"]}`)
+	s.call(204, "DELETE "+q+"/receipts/"+held[1].Receipt, "")
+	s.call(200, "POST "+q+"/release", `{"receipts": ["`+held[2].Receipt+`", "`+held[3].Receipt+`"], "delay": 0, "error": "why"}`)
+	s.call(200, "POST "+q+"/receive", "")
+	s.call(200, "GET "+dead+"/messages", "")
+
+	s.call(202, "POST "+dead+"/redrive", `{"to": "q", "rate": 0.001}`)
+	s.call(200, "DELETE "+dead+"/redrive", "")
+	s.call(202, "POST "+dead+"/redrive", "")
+	s.call(200, "POST "+q+"/receive?wait=1m", "")
+	s.call(200, "GET "+dead, "")
+}

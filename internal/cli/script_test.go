@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/server"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"vowq": func() { os.Exit(Main()) }})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("VOWQ_URL", "http://127.0.0.1:0") // never a broker of the machine's own
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"broker": scriptBroker, "capture": scriptCapture},
+	})
+}
+
+// broker [ID:SECRET] starts a broker, and points VOWQ_URL at it.
+func scriptBroker(ts *testscript.TestScript, _ bool, args []string) {
+	data, err := os.MkdirTemp(ts.MkAbs("."), "data")
+	ts.Check(err)
+	config := server.Config{Data: data, HTTP: "127.0.0.1:0"}
+	for _, key := range args {
+		id, secret, _ := strings.Cut(key, ":")
+		config.Keys = append(config.Keys, auth.Key{ID: id, Secret: secret, Grants: auth.Everything()})
+	}
+	s, err := server.Start(config)
+	ts.Check(err)
+	ts.Defer(func() { ts.Check(s.Stop()) })
+	ts.Setenv("VOWQ_URL", s.URL())
+}
+
+// capture NAME PATTERN sets a variable to what the pattern's group matches in stdout.
+func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
