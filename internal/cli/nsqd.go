@@ -96,14 +96,21 @@ type nsqdSettings map[string][]string
 
 // serveFlag returns the flag of `vowq serve` that one of nsqd stands for, or nil.
 func serveFlag(serve *pflag.FlagSet, name string) *pflag.Flag {
+	if isRenamed("nsq-" + name) { // --http is not --nsq-http
+		return serve.Lookup(name)
+	}
 	return cmp.Or(serve.Lookup(renamedNSQDFlags[name]), serve.Lookup("nsq-"+name), serve.Lookup(name))
+}
+
+func isRenamed(serveName string) bool {
+	return slices.Contains(slices.Collect(maps.Values(renamedNSQDFlags)), serveName)
 }
 
 func parseNSQDArguments(serve *pflag.FlagSet, args []string) (nsqdSettings, error) {
 	isSwitch := map[string]bool{"config": false, "version": true}
 	serve.VisitAll(func(f *pflag.Flag) {
 		isSwitch[f.Name] = f.NoOptDefVal != ""
-		if !slices.Contains(slices.Collect(maps.Values(renamedNSQDFlags)), f.Name) {
+		if !isRenamed(f.Name) {
 			isSwitch[strings.TrimPrefix(f.Name, "nsq-")] = isSwitch[f.Name]
 		}
 	})
