@@ -13,10 +13,11 @@ const options = JSON.parse(json);
 const writer = new nsq.Writer(host, Number(port), options);
 writer.connect();
 await once(writer, "ready");
-const publish = promisify(writer.publish.bind(writer));
-await publish(topic, "one");
-await publish(topic, ["requeued", "touched"]);
-await promisify(writer.deferPublish.bind(writer))(topic, "deferred", 100);
+/** @param {(done: (error?: Error) => void) => void} publish */
+const answered = (publish) => promisify(publish)();
+await answered((done) => writer.publish(topic, "one", done));
+await answered((done) => writer.publish(topic, ["requeued", "touched"], done));
+await answered((done) => writer.deferPublish(topic, "deferred", 100, done));
 writer.close();
 
 let left = 4;
