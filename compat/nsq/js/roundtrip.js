@@ -17,7 +17,7 @@ await once(writer, "ready");
 const answered = (publish) => promisify(publish)();
 await answered((done) => writer.publish(topic, "one", done));
 await answered((done) => writer.publish(topic, ["requeued", "touched"], done));
-await answered((done) => writer.deferPublish(topic, "deferred", 100, done));
+await answered((done) => writer.deferPublish(topic, ["deferred"], 100, done));
 writer.close();
 
 let left = 4;

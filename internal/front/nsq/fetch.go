@@ -39,7 +39,7 @@ func (f *Front) fetchJSON(method, address string, query url.Values, body io.Read
 	if err != nil {
 		return withoutURL(err)
 	}
-	defer response.Body.Close() //nolint:errcheck // only read
+	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("it answered with status %d", response.StatusCode)
 	}

@@ -72,7 +72,7 @@ func (s *consumer) sample(deliveries []queue.Delivery) []queue.Delivery {
 	var discards []queue.Settlement
 	kept := deliveries[:0]
 	for i := range deliveries {
-		if rand.IntN(100) < s.sampleRate { //nolint:gosec // sampling needs no secrecy
+		if rand.IntN(100) < s.sampleRate {
 			kept = append(kept, deliveries[i])
 		} else {
 			discards = append(discards, queue.Settlement{Action: queue.Discard, Receipt: deliveries[i].Receipt})

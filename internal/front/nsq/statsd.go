@@ -96,7 +96,7 @@ func (f *Front) push(lines []string) {
 	o := &f.options.Statsd
 	socket, err := (&net.Dialer{Timeout: f.options.ConnectTimeout}).DialContext(f.closing, "udp", o.Address)
 	if err == nil {
-		defer socket.Close() //nolint:errcheck // datagrams are not buffered
+		defer socket.Close()
 	}
 	for err == nil && len(lines) > 0 {
 		packet := []byte(lines[0])
