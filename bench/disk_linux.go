@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// bareSync returns the time of the fastest kind of pwrite and fdatasync: over
+// blocks that are already written and synced.
+func (b *bench) bareSync(size int) time.Duration {
+	const writes, page = 3000, 4096
+	f := must(os.Create(filepath.Join(b.dir, "bare")))
+	defer os.Remove(f.Name())
+	defer f.Close()
+	for range writes*size/page + 1 { // page by page, or the cache would use huge ones
+		must(f.Write(make([]byte, page)))
+	}
+	check(f.Sync())
+	body, began := make([]byte, size), time.Now()
+	for i := range writes {
+		must(f.WriteAt(body, int64(i*size)))
+		check(unix.Fdatasync(int(f.Fd())))
+	}
+	return time.Since(began) / writes
+}
+
+// forgetCache drops the process's files from the page cache.
+func (p *process) forgetCache() {
+	p.eachFile(func(path string, _ int64) {
+		if f, err := os.Open(path); err == nil { // it may have been reclaimed
+			defer f.Close()
+			check(unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED))
+		}
+	})
+}

@@ -1,0 +1,128 @@
+// Command bench measures vowq beside its peers, on loopback and on one disk.
+// docs/performance.md gives the method and the figures.
+//
+//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale ...]
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+	"text/tabwriter"
+	"time"
+)
+
+var (
+	duration = flag.Duration("duration", 2*time.Second, "of each timed run")
+	rounds   = flag.Int("rounds", 3, "runs of each contender, taken in turns")
+	parent   = flag.String("dir", "", "directory on the disk to measure (default: the temporary one)")
+	only     = flag.String("only", "", "regular expression for the shapes to run")
+	without  = flag.String("without", "^$", "regular expression for the peers to leave out")
+	backlogs = flag.String("backlogs", "200000,2000000,20000000", "waiting messages at which to measure")
+)
+
+type section struct {
+	name string
+	run  func(*bench)
+}
+
+var sections = []section{
+	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
+	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale},
+}
+
+// A bench is one run of the program.
+type bench struct {
+	ctx  context.Context // its end kills every server
+	dir  string
+	vowq string // the binary
+}
+
+func main() {
+	if role := os.Getenv(roleVariable); role != "" {
+		doNothing(role, os.Args[1])
+	}
+	flag.Parse()
+	if err := run(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// A failure ends the run. It travels by panic, which keeps the measurements readable.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+// catch is deferred, and turns a failure back into an error.
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.error
+	default:
+		panic(cause)
+	}
+}
+
+func run(names []string) (err error) {
+	defer catch(&err)
+	if len(names) == 0 {
+		names = []string{"speed"}
+	}
+	var chosen []section
+	for _, name := range names {
+		i := slices.IndexFunc(sections, func(s section) bool { return s.name == name })
+		if i < 0 {
+			return fmt.Errorf("there is no section %q; see go doc ./bench", name)
+		}
+		chosen = append(chosen, sections[i])
+	}
+	if *rounds < 1 || *duration <= 0 {
+		return fmt.Errorf("-rounds and -duration must be above zero")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b := &bench{ctx: ctx, dir: must(os.MkdirTemp(*parent, "vowq-bench-"))}
+	defer os.RemoveAll(b.dir)
+	b.vowq = filepath.Join(b.dir, "vowq")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.vowq, "github.com/vowq/vowq/cmd/vowq").CombinedOutput(); err != nil {
+		return fmt.Errorf("building vowq: %w\n%s", err, output)
+	}
+	for _, s := range chosen {
+		s.run(b)
+	}
+	return nil
+}
+
+func matches(pattern, text string) bool { return must(regexp.MatchString(pattern, text)) }
+
+// A table is printed when it is flushed. Cells end in a tab.
+type table struct{ *tabwriter.Writer }
+
+func newTable(title, header string) table {
+	fmt.Printf("\n%s\n", title)
+	t := table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	t.row("%s", header)
+	return t
+}
+
+func (t table) row(format string, args ...any) { must(fmt.Fprintf(t, "  "+format+"\n", args...)) }
+
+func (t table) print() { check(t.Flush()) }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+// scale compares the broker's CPU time for each message, sent and finished,
+// with what it is in the simple case.
+func (b *bench) scale() {
+	const count = 2_000_000
+	d := nsqDriver{}
+	throughOne := func(p *process) {
+		fill(d, p, queueName, count)
+		drain(d, p.address, queueName, count)
+	}
+	cases := []struct {
+		name        string
+		setUp, work func(*process)
+	}{
+		{"one queue", func(*process) {}, throughOne},
+		{"beside 10,000 queues that each hold a delayed message", func(p *process) {
+			for i := range 10_000 {
+				p.call("PUT", fmt.Sprint("/v1/queues/idle", i), "")
+				p.call("POST", fmt.Sprint("/v1/queues/idle", i, "/messages?delay=1h"), "x")
+			}
+		}, throughOne},
+		{"with a million delayed messages in the queue", func(p *process) {
+			p.call("PATCH", "/v1/queues/"+queueName+":c", `{"delay":"1h"}`)
+			fill(d, p, queueName, 1_000_000)
+			p.call("PATCH", "/v1/queues/"+queueName+":c", `{"delay":0}`)
+		}, throughOne},
+		{"fan-out to 100 queues, for each copy", func(p *process) {
+			p.call("PUT", "/v1/topics/fan", "")
+			for i := range 100 {
+				p.prepare(d, fmt.Sprint("copy", i))
+				p.call("PUT", fmt.Sprint("/v1/topics/fan/subscriptions/copy", i, ":c"), "")
+			}
+		}, func(p *process) {
+			fill(d, p, "fan", count/100)
+			for i := range 100 {
+				drain(d, p.address, fmt.Sprint("copy", i), count/100)
+			}
+		}},
+	}
+	costs := make([][]result, len(cases))
+	for range *rounds {
+		for i, c := range cases {
+			p, remove := b.start(b.lone())
+			c.setUp(p)
+			before := p.cpu()
+			c.work(p)
+			costs[i] = append(costs[i], result{rate: float64(p.cpu()-before) / count})
+			remove()
+		}
+	}
+	t := newTable("The broker's CPU time for a message that is sent in a batch and finished", "\tCPU\tratio")
+	defer t.print()
+	for i, c := range cases {
+		cost := median(costs[i], rateOf)
+		t.row("%s\t%s\t%.2f", c.name, time.Duration(cost), cost/median(costs[0], rateOf))
+	}
+}

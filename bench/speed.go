@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+func (b *bench) speed() {
+	contenders := slices.Concat([]contender{redis(), b.lone()}, b.peers(), []contender{nothingOver("nsq", nsqDriver{})})
+	for _, size := range []int{small, large} {
+		fmt.Printf("\nA bare pwrite and fdatasync of %d bytes: %.0f a second\n", size, 1/b.bareSync(size).Seconds())
+		for _, s := range shapes {
+			b.compare(s, size, contenders...)
+		}
+	}
+	fmt.Println("\nRedis and beanstalkd answer each acknowledgement; NSQ's FIN and NATS's ack get no answer.")
+}
+
+func (b *bench) http() {
+	b.compare(manySenders, small, nothingOver("http", httpDriver{}), b.vowqOver("vowq, /v1", httpDriver{}))
+	b.compare(manySenders, small, nothingOver("http", httpDriver{sqs: true}), b.vowqOver("vowq, SQS", httpDriver{sqs: true}))
+}
+
+// measure gives a contender an empty directory for one timed run.
+func (b *bench) measure(c contender, l load) result {
+	p, remove := b.start(c)
+	defer remove()
+	l.driver, l.address, l.duration = c.driver, p.address, *duration
+	return l.run()
+}
+
+// compare lets contenders take turns. Ratios are to the first, round by round.
+func (b *bench) compare(s shape, size int, contenders ...contender) {
+	title := fmt.Sprintf("%s; %d-byte bodies", s.name, size)
+	if !matches(*only, title) {
+		return
+	}
+	contenders = slices.DeleteFunc(slices.Clone(contenders), func(c contender) bool { return c.idle && s.consumers > 0 })
+	results := make([][]result, len(contenders))
+	for range *rounds {
+		for i, c := range contenders {
+			results[i] = append(results[i], b.measure(c, load{shape: s, size: size}))
+		}
+	}
+	t := newTable(title, "\tmessages/s\tleast to most\tp50\tp99\tratio\tan OK means")
+	defer t.print()
+	byRate := func(a, b result) int { return cmp.Compare(a.rate, b.rate) }
+	for i, runs := range results {
+		ratios := slices.Clone(runs)
+		for round := range ratios {
+			ratios[round].rate /= results[0][round].rate
+		}
+		t.row("%s\t%.0f\t%.0f to %.0f\t%s\t%s\t%.2f\t%s", contenders[i].name, median(runs, rateOf),
+			slices.MinFunc(runs, byRate).rate, slices.MaxFunc(runs, byRate).rate,
+			rounded(median(runs, func(r result) time.Duration { return r.p50 })),
+			rounded(median(runs, func(r result) time.Duration { return r.p99 })),
+			median(ratios, rateOf), contenders[i].promise)
+	}
+}
+
+// tail runs long enough, with consumers, for checkpoints and reclaiming to take place.
+func (b *bench) tail() {
+	t := newTable("At half of the top rate; 256-byte bodies", "\tmessages/s\tp50\tp99\tp99 in bare syncs\tcheckpoints")
+	defer t.print()
+	for _, s := range []shape{{"one sender and a consumer", 1, 1, 1}, endToEnd} {
+		top := b.measure(b.lone(), load{shape: s, size: small})
+		p, remove := b.start(b.lone())
+		r := load{shape: s, size: small, driver: nsqDriver{}, address: p.address, duration: 15 * *duration, rate: top.rate / 2}.run()
+		checkpoints := p.metric("vowq_checkpoints_total")
+		remove()
+		t.row("%s\t%.0f\t%s\t%s\t%.1f\t%.0f", s.name, r.rate, rounded(r.p50), rounded(r.p99), float64(r.p99)/float64(b.bareSync(small)), checkpoints)
+	}
+}
