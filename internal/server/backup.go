@@ -1,5 +1,61 @@
 package server
 
-import "net/http"
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
 
-func (s *Server) backupRoute() http.Handler { return http.NotFoundHandler() }
+	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// backupStallTimeout ends a backup whose reader has stopped, since nothing is
+// reclaimed while one runs. One that keeps reading may take as long as it needs.
+const backupStallTimeout = time.Minute
+
+// backupRoute copies this node's own files, so a backup of a follower spares the leader.
+func (s *Server) backupRoute() http.Handler {
+	return api.Protect(s.guard, func(w http.ResponseWriter, r *http.Request, key *auth.Key) error {
+		if r.Method != http.MethodGet {
+			w.Header().Set("Allow", http.MethodGet)
+			return wire.Errorf(wire.MethodNotAllowed, "this route takes GET, not %.20s", r.Method)
+		}
+		if err := key.CheckAll(auth.Admin); err != nil {
+			return err
+		}
+		if !s.ready() {
+			return wire.Errorf(wire.Unavailable, "the broker is not ready")
+		}
+		pinned, err := s.store.Pin()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = pinned.Close() }() // it has only read
+
+		w.Header().Set("Content-Type", wire.BackupType)
+		w.Header().Set("Content-Length", strconv.FormatInt(pinned.ArchiveSize(), 10))
+		w.Header().Set("Cache-Control", "no-store")
+		if err := pinned.WriteArchive(steadyWriter{r.Context(), w}); err != nil {
+			s.logger.Warn("a backup was not completed", "error", err)
+			panic(http.ErrAbortHandler) // the status is sent, so only a broken connection can tell
+		}
+		return nil
+	})
+}
+
+// steadyWriter gives each write its own deadline, in place of the whole reply's.
+type steadyWriter struct {
+	ctx context.Context
+	to  http.ResponseWriter
+}
+
+func (w steadyWriter) Write(p []byte) (int, error) {
+	err := http.NewResponseController(w.to).SetWriteDeadline(time.Now().Add(backupStallTimeout))
+	if err = errors.Join(err, w.ctx.Err()); err != nil {
+		return 0, err
+	}
+	return w.to.Write(p)
+}

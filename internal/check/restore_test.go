@@ -1,0 +1,164 @@
+package check_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/vowq/vowq/internal/check"
+	"github.com/vowq/vowq/internal/vfs"
+)
+
+func backupOf(r running) []byte {
+	pinned := must(r.store.Pin())
+	defer pinned.Close()
+	var backup bytes.Buffer
+	ok(pinned.WriteArchive(&backup))
+	return backup.Bytes()
+}
+
+func TestABackupIsOneMoment(t *testing.T) {
+	for seed := range uint64(4) {
+		synctest.Test(t, func(t *testing.T) {
+			disk, h := live(t, seed)
+			r := must(start(disk))
+			h.run(r, 20)
+			h.remember(r)
+			pinned := must(r.store.Pin())
+			h.run(r, 100)
+			var backup bytes.Buffer
+			ok(pinned.WriteArchive(&backup))
+			ok(pinned.Close())
+			if int64(backup.Len()) != pinned.ArchiveSize() {
+				t.Errorf("%d bytes were announced, and %d written", pinned.ArchiveSize(), backup.Len())
+			}
+			ok(r.Close())
+
+			for range 2 { // the second must not reuse what the first handed out
+				time.Sleep(time.Second)
+				target := vfs.NewMem(seed)
+				must(check.Restore(background, dir, bytes.NewReader(backup.Bytes()), on(target)))
+				target.Cut()
+				r = must(start(target))
+				if got := r.contents(); !sameContents(got, h.held) {
+					t.Fatalf("seed %d: %d messages are restored, not %d", seed, len(got), len(h.held))
+				}
+				h.expectNoReuse(t, r)
+				h.run(r, 40)
+				ok(r.Close())
+			}
+		})
+	}
+}
+
+func TestABackupOfANewBroker(t *testing.T) {
+	r := must(start(vfs.NewMem(1)))
+	defer r.Close()
+	target := vfs.NewMem(1)
+	must(check.Restore(background, dir, bytes.NewReader(backupOf(r)), on(target)))
+	restored := must(start(target))
+	defer restored.Close()
+	newHistory(1).expectNoReuse(t, restored)
+}
+
+func TestADamagedBackupIsRefusedOrHarmless(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		disk, h := live(t, 0)
+		r := must(start(disk))
+		sound := backupOf(r)
+		ok(r.Close())
+		refusals := 0
+		for try := range 300 {
+			target, damage := vfs.NewMem(1), damages[try%3]
+			at := h.random.IntN(len(sound))
+			if _, err := check.Restore(background, dir, bytes.NewReader(damage.do(bytes.Clone(sound), at, h.random)), on(target)); err == nil {
+				if !h.isHarmless(t, target, damage.name) {
+					t.Fatalf("%s at %d went unnoticed", damage.name, at)
+				}
+			} else if refusals++; len(target.Files()) > 0 {
+				t.Fatalf("%v: it left %v", err, target.Files())
+			}
+		}
+		if refusals == 0 {
+			t.Error("nothing was refused")
+		}
+	})
+}
+
+func TestAnInterruptedRestoreStartsWholeOrNotAtAll(t *testing.T) {
+	r := must(start(killedAfter([]string{"apple", "banana"})))
+	backup := backupOf(r)
+	ok(r.Close())
+	for call := 1; ; call++ {
+		target := vfs.NewMem(uint64(call))
+		target.FaultAt(call, vfs.Cut)
+		if _, err := check.Restore(background, dir, bytes.NewReader(backup), on(target)); err == nil {
+			return
+		}
+		target.SetHook(nil)
+		unpacked := len(filesEnding(target, ".log")) > 0
+		if r, err := start(target); err == nil {
+			if unpacked && bodiesOf(r, "orders") != "apple banana" {
+				t.Fatalf("after a cut at call %d, orders holds %q", call, bodiesOf(r, "orders"))
+			}
+			ok(r.Close())
+		}
+	}
+}
+
+func TestAnUnpackedBackupNeedsARepair(t *testing.T) {
+	r := must(start(killedAfter([]string{"apple", "banana"})))
+	defer r.Close()
+	target := vfs.NewMem(1)
+	files := target.Process()
+	ok(files.MkdirAll(dir))
+	archive := tar.NewReader(bytes.NewReader(backupOf(r)))
+	for header, err := archive.Next(); err == nil; header, err = archive.Next() {
+		f := must(files.Open(dir+"/"+header.Name, vfs.Overwrite))
+		must(io.Copy(io.NewOffsetWriter(f, 0), archive))
+		ok(f.Close())
+	}
+	if _, err := start(target); err == nil {
+		t.Fatal("a broker starts on it, and would reuse ids")
+	}
+	must(check.Repair(background, dir, on(target)))
+	repaired := must(start(target))
+	defer repaired.Close()
+	if got := bodiesOf(repaired, "orders"); got != "apple banana" {
+		t.Errorf("orders holds %q", got)
+	}
+}
+
+func TestRestoreNamesWhatIsWrong(t *testing.T) {
+	used := killedAfter([]string{"apple"})
+	r := must(start(used.Clone(1)))
+	defer r.Close()
+	backup := backupOf(r)
+	var escaping bytes.Buffer
+	w := tar.NewWriter(&escaping)
+	ok(w.WriteHeader(&tar.Header{Name: "../checkpoint"}))
+	ok(w.Close())
+
+	for _, c := range []struct {
+		disk   *vfs.Mem
+		backup []byte
+		want   string
+	}{
+		{used, backup, "is not empty"},
+		{vfs.NewMem(1), nil, "not a vowq backup"},
+		{vfs.NewMem(1), bytes.Repeat([]byte("\x1f\x8b"), 1000), "decompress it first"},
+		{vfs.NewMem(1), escaping.Bytes(), `it holds "../checkpoint"`},
+		{vfs.NewMem(1), backup[:len(backup)/2], "cut short"},
+		{vfs.NewMem(1), bytes.Replace(backup, []byte("apple"), []byte("Apple"), 1), "the backup is damaged"},
+	} {
+		before := len(c.disk.Files())
+		_, err := check.Restore(background, dir, bytes.NewReader(c.backup), on(c.disk))
+		if err == nil || !strings.Contains(err.Error(), c.want) || len(c.disk.Files()) != before {
+			t.Errorf("want %q and no new file, got %v and %v", c.want, err, c.disk.Files())
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/check"
+)
+
+func init() { register(newRepairCommand) }
+
+func newRepairCommand() *cobra.Command {
+	var options check.Options
+	cmd := &cobra.Command{
+		Use:   "repair DIR",
+		Short: "Make a damaged directory start again",
+		Long: "Make a damaged directory start again, with all that can be kept.\n\n" +
+			"The files that it replaces stay in the directory as aside-N.NAME, with a report of what\n" +
+			"could not be saved. If it is interrupted, run it again.",
+		Example: "  vowq repair ./vowq-data",
+		Args:    argumentsBetween(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			bar := newByteProgress("repairing", -1)
+			options.Progress = follow(bar)
+			report, err := check.Repair(cmd.Context(), args[0], options)
+			if erase(bar); errors.Is(err, check.ErrClustered) {
+				return fmt.Errorf("%w: empty it and let the node join again, or if no other node has the messages, repeat with --alone", err)
+			} else if err != nil {
+				return err
+			}
+			return printResult(cmd, report, "%s%s", report.Text(shownIDs), repairOutcome(report, args[0]))
+		},
+	}
+	cmd.Flags().BoolVar(&options.Alone, "alone", false, "repair a cluster's node, which then is a lone broker")
+	return addJSONFlag(cmd)
+}
+
+func repairOutcome(report *check.Report, dir string) string {
+	switch {
+	case report.Aside != "":
+		return fmt.Sprintf("Repaired. The originals and a full report are kept as %s*", filepath.Join(dir, report.Aside))
+	case report.Finished != "":
+		return "Finished an interrupted repair. What it could not save is listed in " + report.Finished
+	}
+	return fmt.Sprintf("No damage in %s, so nothing was changed.", dir)
+}

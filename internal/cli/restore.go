@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vowq/vowq/internal/check"
+)
+
+func init() { register(newRestoreCommand) }
+
+func newRestoreCommand() *cobra.Command {
+	return addJSONFlag(&cobra.Command{
+		Use:   "restore FILE DIR",
+		Short: "Check a backup and make a data directory of it",
+		Long: "Check a backup and make a data directory of it, for a lone broker.\n\n" +
+			"DIR must be empty or missing. A FILE of - is standard input.",
+		Example: "  vowq restore vowq.tar ./vowq-data\n  zstd -dc vowq.tar.zst | vowq restore - ./vowq-data",
+		Args:    argumentsBetween(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			backup, dir := cmd.InOrStdin(), args[1]
+			if args[0] != "-" {
+				file, err := os.Open(args[0])
+				if err != nil {
+					return err
+				}
+				defer file.Close()
+				backup = file
+			}
+			unpacking, checking := newByteProgress("unpacking", -1), newByteProgress("checking", -1)
+			backup = io.TeeReader(interruptible{cmd.Context(), backup}, unpacking)
+			report, err := check.Restore(cmd.Context(), dir, backup, check.Options{Progress: follow(checking)})
+			erase(unpacking)
+			erase(checking)
+			if err != nil && report != nil {
+				_, _ = fmt.Fprint(cmd.ErrOrStderr(), report.Text(shownIDs)) // err is the cause to report
+			}
+			if err != nil {
+				return err
+			}
+			return printResult(cmd, report, "%sRestored. Start it with: vowq serve --data %s", report.Text(shownIDs), dir)
+		},
+	})
+}
+
+// interruptible stops reading when its context ends.
+type interruptible struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(p)
+}
