@@ -191,6 +191,11 @@ func TestRefusalsMatchTheirErrors(t *testing.T) {
 		r.is(r.queue.Cancel(ctx, ".."), vowq.ErrInvalid)
 		r.equal("time spent on retries", time.Since(began), time.Duration(0))
 
+		r.link.loseOKs("batch", 1)
+		if err := send("q", vowq.Message{}); err == nil || errors.Is(err, vowq.ErrFull) {
+			r.Errorf("after an attempt in doubt: %v", err)
+		}
+
 		first := r.receive(vowq.ReceiveOptions{})
 		r.receive(vowq.ReceiveOptions{Wait: time.Minute})
 		r.is(r.queue.Delete(ctx, first.Receipt), vowq.ErrHoldLost)

@@ -2,6 +2,7 @@ package vowq
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"time"
@@ -75,7 +76,11 @@ func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, erro
 		}
 	}
 	var answer wire.BatchSent
-	if _, err := p.call(ctx, wire.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch"); err != nil {
+	reply, err := p.call(ctx, wire.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch")
+	if reply.Retried && errors.Is(err, ErrFull) {
+		// ErrFull would promise that nothing was stored.
+		return nil, errors.New(err.Error() + "; an earlier attempt may have been stored")
+	} else if err != nil {
 		return nil, err
 	}
 	if err := checkAnswers(len(answer.Results), len(messages)); err != nil {

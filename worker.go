@@ -159,7 +159,7 @@ func (w *worker) claim(ctx context.Context) (n int) {
 	case <-ctx.Done():
 		return 0
 	}
-	for n = 1; len(w.busy) < cap(w.busy); n++ {
+	for n = 1; n < MaxBatch && len(w.busy) < cap(w.busy); n++ {
 		w.busy <- struct{}{} // nobody else adds any
 	}
 	return n

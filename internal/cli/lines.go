@@ -14,7 +14,7 @@ import (
 // batchBytes of lines make a batch, unless one line is longer.
 const batchBytes = 1 << 20
 
-// A lineParser makes a message of a line, or nil to pass over it. It may keep line.
+// A lineParser makes a message of a line that is not blank. It may keep line.
 type lineParser func(number int, line []byte) (*wire.Message, error)
 
 type lineBatch struct {
@@ -68,7 +68,7 @@ func splitBatches(in *bufio.Reader, limit int, parse lineParser, yield func(line
 	for number := 1; ; number++ {
 		line, err := readLine(in, limit, number == 1)
 		var m *wire.Message
-		if err == nil && len(line) > 0 {
+		if err == nil && len(bytes.Trim(line, " \t")) > 0 {
 			m, err = parse(number, line)
 		}
 		due := err != nil || batch.bytes+len(line) > batchBytes || len(batch.messages) == wire.MaxBatch
@@ -105,6 +105,9 @@ func readLine(in *bufio.Reader, limit int, first bool) (line []byte, err error) 
 	}
 	if first && (bytes.HasPrefix(line, []byte{0xff, 0xfe}) || bytes.HasPrefix(line, []byte{0xfe, 0xff})) {
 		return nil, errors.New("the input is UTF-16; save it as UTF-8")
+	}
+	if first && !bytes.HasSuffix(line, []byte("\n")) && bytes.Contains(bytes.TrimSuffix(line, []byte("\r")), []byte("\r")) {
+		return nil, errors.New("the input's lines end with CR alone; save it with LF or CRLF")
 	}
 	if first {
 		line = bytes.TrimPrefix(line, []byte(wire.BOM))

@@ -30,7 +30,8 @@ func linesOf(t *testing.T, in io.Reader, limit int) (lines []string, batches int
 func TestLinesAsPeopleSaveThem(t *testing.T) {
 	for text, want := range map[string]string{
 		"a\nb\n":                  `["a" "b"] <nil>`,
-		"a\nb":                    `["a" "b"] <nil>`,
+		"a\rb\r":                  `[] line 1: the input's lines end with CR alone; save it with LF or CRLF`,
+		"a\n \t\nb":               `["a" "b"] <nil>`,
 		"\uFEFFa\r\n\r\nb\r\n\n":  `["a" "b"] <nil>`,
 		" a\t\n\xff\rb\n":         `[" a\t" "\xff\rb"] <nil>`,
 		"\uFEFF12345\r\n123456\n": `["12345"] line 2: it is over the limit of 5 bytes`,
@@ -81,7 +82,7 @@ func FuzzLines(f *testing.F) {
 		text = "first\n" + text
 		var want []string
 		for line := range strings.SplitSeq(text, "\n") {
-			if line = strings.TrimSuffix(line, "\r"); line != "" {
+			if line = strings.TrimSuffix(line, "\r"); strings.Trim(line, " \t") != "" {
 				want = append(want, line)
 			}
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -98,9 +97,6 @@ func (j *importJob) check(ctx context.Context, in io.Reader) (total int, err err
 }
 
 func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
-	if len(bytes.TrimSpace(line)) == 0 {
-		return nil, nil //nolint:nilnil // a blank line holds no message
-	}
 	var exported wire.Delivery
 	if err := wire.Decode(line, &exported); err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func (c collection) sendCommand(call string) *cobra.Command {
 		Use:   "send " + strings.ToUpper(c.noun) + " [BODY]",
 		Short: "Send a message, or one for each line of standard input",
 		Long: "Send BODY or a file as one message, and print its id once it is on disk.\n" +
-			"With neither, send each line of standard input, without its LF or CRLF. Empty lines are passed over.",
+			"With neither, send each line of standard input, without its LF or CRLF. Blank lines are passed over.",
 		Example: strings.ReplaceAll(`  SEND '{"order": 1042}' --idempotency-key order-1042
   SEND --file invoice.pdf --attribute type=pdf --delay 10m
   SEND < orders.jsonl`, "SEND", call),

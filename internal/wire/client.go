@@ -108,7 +108,7 @@ type Call struct {
 	Once bool
 }
 
-// A Reply tells of the attempt that succeeded.
+// A Reply tells of the last attempt.
 type Reply struct {
 	Status  int
 	Asked   time.Time
