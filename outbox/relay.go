@@ -15,6 +15,8 @@ const (
 	defaultPoll = 100 * time.Millisecond
 	// logPause keeps a lasting fault from being logged at every poll.
 	logPause = 10 * time.Second
+	// maxFailures is the most that one flush reports.
+	maxFailures = 16
 )
 
 // RelayOptions are all optional.
@@ -73,9 +75,6 @@ func (t *Table) Flush(ctx context.Context, client *vowq.Client) error {
 	}
 	return errors.Join(failures...)
 }
-
-// maxFailures is the most that one flush reports.
-const maxFailures = 16
 
 // survey returns the destinations that have messages waiting, and the newest
 // id. It steps through the index, so its cost does not grow with the backlog.

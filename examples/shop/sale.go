@@ -19,7 +19,6 @@ import (
 	"github.com/vowq/vowq"
 )
 
-// The sale lasts until the outage's backlog is gone, but within these bounds.
 const (
 	orderRate    = 40 // a second
 	shortestSale = 3 * time.Minute
@@ -124,7 +123,8 @@ func (s *sale) run(ctx context.Context) error {
 func (s *sale) shop(ctx context.Context) error {
 	var shoppers errgroup.Group
 	shoppers.SetLimit(maxShoppers)
-	for at := time.Duration(0); at < shortestSale || at < longestSale && !s.drained.Load(); at += time.Second / orderRate {
+	latest := s.closingTime()
+	for at := time.Duration(0); at < shortestSale || at < latest && !s.drained.Load(); at += time.Second / orderRate {
 		if s.clock.waitUntil(ctx, at) != nil {
 			break
 		}
@@ -137,7 +137,19 @@ func (s *sale) shop(ctx context.Context) error {
 			return nil
 		})
 	}
+	s.chart.note("the sale closes")
 	return errors.Join(shoppers.Wait(), context.Cause(ctx))
+}
+
+// closingTime keeps the orders coming for a third longer than the drain should
+// take. A machine too slow for the speed would otherwise never catch up.
+func (s *sale) closingTime() time.Duration {
+	gain := min(float64(s.Sends)/callTime.Seconds(), providerRate) - orderRate
+	if gain <= 0 {
+		return shortestSale
+	}
+	drain := float64(outageEnd-outageStart) * orderRate / gain
+	return min(outageEnd+time.Duration(drain*4/3), longestSale)
 }
 
 func (s *sale) post(ctx context.Context, order string) error {

@@ -17,8 +17,8 @@ func queueSettings(o options) vowq.Settings {
 	return vowq.Settings{
 		Rate:       providerRate * o.Speed,
 		Visibility: o.real(20 * time.Second),
-		Backoff:    o.real(5 * time.Second),
-		MaxBackoff: o.real(20 * time.Second),
+		Backoff:    o.real(10 * time.Second),
+		MaxBackoff: o.real(30 * time.Second),
 		KeyWindow:  o.real(time.Minute),
 	}
 }
