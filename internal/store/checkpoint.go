@@ -61,6 +61,8 @@ func (s *Store) CheckpointDue(a Activity) bool {
 		return a.Age >= retryDelay
 	case grown > max(s.limits.checkpointGap(), 2*p.size):
 		return true
+	case s.pins.Load() > 0:
+		return false
 	case s.spaceIsShort():
 		mayFree := a.Released > 0 || p.unfinished || s.sealedSince(p.at)
 		return grown >= s.limits.segment || mayFree && a.Age >= retryDelay
@@ -108,7 +110,11 @@ func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
 		return fmt.Errorf("checkpoint abandoned: %w", err)
 	}
 	p.at, p.size, p.taken = c.At, size, p.taken+1
+	p.unfinished = true
 	s.setProgress(p)
+	if s.pins.Load() > 0 {
+		return nil
+	}
 
 	err = s.reclaim(ctx, behind, c.Live)
 	// Damage does not heal, so it is no reason to come back soon.

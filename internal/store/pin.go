@@ -10,7 +10,7 @@ import (
 )
 
 // Pinned is the files that make up a store at one moment. They stay as they are until
-// Close, while commits go on. Nothing is reclaimed meanwhile.
+// Close, while commits and checkpoints go on. Nothing is reclaimed meanwhile.
 type Pinned struct {
 	// At is the checkpoint's frame, and Tail the last frame in the files.
 	At, Tail Mark
@@ -26,7 +26,9 @@ type Pinned struct {
 // Pin waits for a checkpoint in progress, and pins everything committed so far.
 func (s *Store) Pin() (_ *Pinned, err error) {
 	s.checkpointing.Lock()
-	p := &Pinned{Tail: s.Tail(), store: s, release: sync.OnceFunc(s.checkpointing.Unlock)}
+	defer s.checkpointing.Unlock()
+	s.pins.Add(1)
+	p := &Pinned{Tail: s.Tail(), store: s, release: sync.OnceFunc(func() { s.pins.Add(-1) })}
 	if err := p.gather(); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}

@@ -113,7 +113,15 @@ func (r *reclaimer) flush(ctx context.Context) {
 	group := r.group
 	r.group, r.groupSize = nil, 0
 	if len(group) > 1 || len(group) == 1 && r.wasteful(group[0]) {
-		r.note(r.rewrite(ctx, group))
+		err := r.rewrite(ctx, group)
+		r.note(err)
+		if isDamage(err) && len(group) > 1 {
+			// One damaged file must not hold back its neighbours.
+			for _, h := range group {
+				r.group = []*holding{h}
+				r.flush(ctx)
+			}
+		}
 	}
 	for _, h := range group {
 		h.live = nil

@@ -39,6 +39,7 @@ type Store struct {
 	synced   *syncedFile
 	fresh    *ring
 	cache    *cache
+	pins     atomic.Int32 // while there are any, nothing is reclaimed; raised under checkpointing
 
 	writing sync.Mutex // held across writes to the log and meta; guards the next three
 	meta    meta
