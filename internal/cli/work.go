@@ -123,7 +123,7 @@ func messageVariables(queue string, d *vowq.Delivery) []string {
 type stderrTail []byte
 
 func (t *stderrTail) Write(p []byte) (int, error) {
-	all := append(*t, p...) //nolint:gocritic // the tail is cut from it below
+	all := append(*t, p...)
 	*t = all[max(0, len(all)-maxStderrTail):]
 	return len(p), nil
 }

@@ -136,10 +136,16 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 			c.failFast.Store(false)
 			retried = true
 		}
-		if err == nil || ctx.Err() != nil || !transient(err) {
+		if err == nil || !transient(err) {
 			return reply, err
 		}
-		c.current.CompareAndSwap(at, (at+1)%uint32(len(c.addresses)))
+		// A deadline also moves on, or callers in a hurry would never leave a frozen node.
+		if !errors.Is(ctx.Err(), context.Canceled) {
+			c.current.CompareAndSwap(at, (at+1)%uint32(len(c.addresses)))
+		}
+		if ctx.Err() != nil {
+			return reply, fmt.Errorf("stopped waiting for the broker at %s: %w", c.addresses[at], ctx.Err())
+		}
 		if c.retryFor < 0 || call.Once && !NeverConnected(err) {
 			return reply, err
 		}

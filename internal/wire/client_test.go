@@ -88,10 +88,23 @@ func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
 		if took := time.Since(began); !NeverConnected(err) || took < defaultRetryFor || took > defaultRetryFor+maxPause {
 			t.Errorf("gave up after %v with %v", took, err)
 		}
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		if _, err = client.Do(ctx, Call{Path: Path("x")}); !errors.Is(err, context.DeadlineExceeded) || !NeverConnected(err) {
 			t.Errorf("got %v, want the deadline and the cause", err)
+		}
+	})
+}
+
+func TestAShortDeadlineStillLeavesAFrozenNode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := NewClient(ClientOptions{URL: "frozen,up", HTTP: &http.Client{Transport: new(nodes)}})
+		for _, want := range []error{context.DeadlineExceeded, nil} {
+			ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, errors.New("a cause of its own"))
+			if _, err := client.Do(ctx, Call{Path: Path("x")}); !errors.Is(err, want) {
+				t.Errorf("got %v, want %v", err, want)
+			}
+			cancel()
 		}
 	})
 }

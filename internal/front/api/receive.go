@@ -42,9 +42,10 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery 
 			},
 		}
 		m.SetBody(d.Body)
-		if d.Status == queue.Delayed {
+		switch d.Status {
+		case queue.Delayed:
 			m.ReadyAt = d.Until.UTC()
-		} else if d.Status == queue.InFlight {
+		case queue.InFlight:
 			m.Hold = showHold(d.Until, now)
 		}
 	}
