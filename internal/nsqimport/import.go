@@ -155,7 +155,7 @@ func (im *importer) copyFile(ctx context.Context, q *diskQueue, f *dataFile) err
 
 // readRun leaves out the records that end at or before done.
 func (im *importer) readRun(records *recordReader, done int64) (run []queue.Message, _ error) {
-	for end := records.offset + runSize; records.offset < end && len(run) < runCount; {
+	for end := records.offset + runSize; records.offset < end && len(run) < im.source.runCount; {
 		m, err := records.next()
 		switch {
 		case err != nil:

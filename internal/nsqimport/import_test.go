@@ -83,6 +83,7 @@ func (d directory) importTo(b *broker.Broker) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	source.runCount = 3
 	var told int64
 	report, err := source.copyTo(context.Background(), b, func(bytes int64) { told += bytes })
 	if err == nil && told != source.Size() {
@@ -186,7 +187,7 @@ func TestALaterImportAddsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestAPowerCutAtAnyStepDoublesNothing(t *testing.T) {
-	want := make([]string, 2*runCount+1)
+	want := make([]string, 10)
 	for i := range want {
 		want[i] = strconv.Itoa(i)
 	}

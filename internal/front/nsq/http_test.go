@@ -2,6 +2,7 @@ package nsq
 
 import (
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"strings"
@@ -79,7 +80,7 @@ func TestHTTPTranscript(t *testing.T) {
 func TestABodyOfUnknownLengthIsBounded(t *testing.T) {
 	r, recorder := newRig(t, smallLimits), httptest.NewRecorder()
 	body := strings.NewReader(strings.Repeat("x", 1<<20))
-	r.front.ServeHTTP(recorder, httptest.NewRequest("POST", "/pub?topic=t", io.MultiReader(body)))
+	r.front.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, "/pub?topic=t", io.MultiReader(body)))
 	same(t, recorder.Body.String(), `{"message":"MSG_TOO_BIG"}`)
 	same(t, recorder.Header().Get("X-NSQ-Content-Type"), "nsq; version=1.0")
 	same(t, body.Len(), 1<<20-restingBuffer)

@@ -33,13 +33,14 @@ func (c *conn) answer(cmd command, action queue.Action) error {
 		return refuse("E_INVALID", "invalid message ID")
 	}
 	var duration time.Duration
-	if action == queue.Release {
+	switch action {
+	case queue.Release:
 		delay, ok := parseDigits(cmd.args[1])
 		if !ok {
 			return refuse("E_INVALID", "REQ could not parse timeout %.64s", cmd.args[1])
 		}
 		duration = min(milliseconds(delay), c.front.options.MaxReqTimeout)
-	} else if action == queue.Extend {
+	case queue.Extend:
 		duration = c.consumer.timeout()
 	}
 	c.done(cmd.size)
