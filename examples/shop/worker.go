@@ -14,13 +14,17 @@ import (
 const queueName = "emails"
 
 func queueSettings(o options) vowq.Settings {
-	return vowq.Settings{
-		Rate:       providerRate * o.Speed,
+	settings := vowq.Settings{
 		Visibility: o.real(20 * time.Second),
 		Backoff:    o.real(10 * time.Second),
 		MaxBackoff: o.real(30 * time.Second),
 		KeyWindow:  o.real(time.Minute),
 	}
+	// Up to 70 calls of 700 ms cannot pass the provider's limit. More need the queue's rate.
+	if o.Sends > int(providerRate*callTime/time.Second) {
+		settings.Rate = providerRate * o.Speed
+	}
+	return settings
 }
 
 // A worker sends the confirmations.
