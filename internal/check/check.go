@@ -20,7 +20,7 @@ type Options struct {
 	FS vfs.FS
 	// Progress hears how many bytes have been read. The total may grow.
 	Progress func(done, total int64)
-	// Alone lets a repair turn a cluster's node into a lone broker.
+	// Alone has a repair turn a cluster's node, damaged or not, into a lone broker.
 	Alone bool
 }
 
@@ -63,10 +63,11 @@ func Repair(ctx context.Context, dir string, o Options) (_ *Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.report.Finished = earlier; s.report.Sound() && !remains.Unpacked() {
+	switch s.report.Finished = earlier; {
+	case remains.Unpacked(), remains.Clustered && o.Alone:
+	case s.report.Sound():
 		return s.report, nil
-	}
-	if remains.Clustered && !o.Alone && !remains.Unpacked() {
+	case remains.Clustered:
 		return nil, ErrClustered
 	}
 	s.report.Aside = remains.AsidePrefix()

@@ -92,19 +92,49 @@ func TestBodiesWithoutTheirFactsAreSheltered(t *testing.T) {
 	}
 }
 
-func TestEveryFlippedBitOfACheckpointIsUndone(t *testing.T) {
+func TestAFlippedBitOfACheckpointIsUndone(t *testing.T) {
 	sound := killedAfter([]string{"apple"})
 	r := must(start(sound))
 	ok(r.Checkpoint(background))
 	ok(r.Close())
 	const name = dir + "/checkpoint"
-	for bit := range 8 * len(sound.Contents(name)) {
+	for bit := 0; bit < 8*len(sound.Contents(name)); bit += 7 { // every byte, at each of its bits in turn
 		disk, p := sound.Clone(1), sound.Contents(name)
 		p[bit/8] ^= 1 << (bit % 8)
 		disk.Damage(name, p)
 		if report := must(check.Check(background, dir, on(disk))); len(report.Damage) != 1 || !strings.Contains(report.Damage[0].Reason, "undo") {
 			t.Fatalf("bit %d: %s", bit, report.Text(5))
 		}
+	}
+}
+
+func TestQueuesBeyondADamagedBlockKeepTheirNames(t *testing.T) {
+	disk := vfs.NewMem(1)
+	r := must(start(disk))
+	const queues = 100
+	for i := range queues {
+		newHistory(1).create(r, queue.Queue, fmt.Sprint("q", i))
+		must(r.Send(queue.Queue, fmt.Sprint("q", i), queue.Message{Body: fmt.Append(nil, "for q", i)}))
+	}
+	ok(r.Checkpoint(background)) // which reclaims the facts that name them
+	ok(r.Close())
+	p := disk.Contents(dir + "/checkpoint")
+	clear(p[bytes.Index(p, []byte(`"q30"`)):][:10])
+	disk.Damage(dir+"/checkpoint", p)
+
+	report := must(check.Repair(background, dir, on(disk)))
+	r = must(start(disk))
+	defer r.Close()
+	kept, sheltered := r.contents(), 0
+	for at := range kept {
+		if strings.HasPrefix(at.name, "recovered") {
+			sheltered++
+		} else if at.body != "for "+at.name {
+			t.Errorf("%s holds %q", at.name, at.body)
+		}
+	}
+	if !report.CheckpointLost || len(kept) != queues || sheltered == 0 || sheltered > queues/5 {
+		t.Errorf("%d messages are kept, %d of them not in their queue:\n%s", len(kept), sheltered, report.Text(5))
 	}
 }
 

@@ -35,7 +35,7 @@ func examine(ctx context.Context, remains *store.Remains, o Options) (*salvage, 
 	if remains.LoadState(s.state.Load) {
 		s.countUnseen()
 	} else {
-		s.past, from = queue.NewState(id), 0
+		s.state, s.past, from = queue.NewState(id), queue.NewState(id), 0
 	}
 	if err := remains.Walk(ctx, from, s); err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (s *salvage) reach(position uint64) {
 		return
 	}
 	if s.pastGaps {
-		s.state.Complete(s.past)
+		s.state.Complete(s.remains.StatePieces(), s.past)
 		s.dropHeldStrays()
 		s.report.CheckpointLost = true
 	} else {

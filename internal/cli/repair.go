@@ -34,7 +34,7 @@ func newRepairCommand() *cobra.Command {
 			return printResult(cmd, report, "%s%s", report.Text(shownIDs), repairOutcome(report, args[0]))
 		},
 	}
-	cmd.Flags().BoolVar(&options.Alone, "alone", false, "repair a cluster's node, which then is a lone broker")
+	cmd.Flags().BoolVar(&options.Alone, "alone", false, "turn a cluster's node, damaged or not, into a lone broker")
 	return addJSONFlag(cmd)
 }
 

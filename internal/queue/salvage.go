@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -42,29 +43,72 @@ func (q *stored) eachMessage(visit func(message)) {
 	}
 }
 
-// Complete fills in a state whose [State.Load] failed part of the way, from one
-// that was salvaged from the log up to the same moment.
-func (s *State) Complete(from *State) {
-	var cut uint64 // queues are loaded in order, so those before the last are whole
-	for id := range s.byID {
-		cut = max(cut, id)
-	}
+// Complete fills an empty state from the pieces of a damaged snapshot, and what
+// they lack from a state that was salvaged from the log up to the same moment.
+func (s *State) Complete(pieces [][]byte, from *State) {
+	encoded, partial := splice(pieces)
+	_ = s.Load(bytes.NewReader(encoded)) // it keeps what it can
 	if s.totals.Clock.Now < from.totals.Clock.Now {
 		s.totals.Clock = from.totals.Clock
 	}
 	s.NextID = max(s.NextID, from.NextID)
+	absent := map[uint64]bool{}
 	for _, id := range slices.Sorted(maps.Keys(from.byID)) {
-		if id >= cut {
+		if absent[id] = s.byID[id] == nil; absent[id] || partial[id] {
 			s.absorb(from.byID[id])
 		}
 	}
-	for _, old := range from.byID {
-		for _, sub := range old.Subscriptions {
-			if topic, q := s.byID[old.ID], s.byID[sub.Queue]; topic != nil && q != nil && max(topic.ID, q.ID) > cut {
-				s.subscribe(topic, q, sub)
+	for _, topic := range from.byID {
+		for _, sub := range topic.Subscriptions {
+			if absent[topic.ID] || absent[sub.Queue] {
+				s.subscribe(s.byID[topic.ID], s.byID[sub.Queue], sub)
 			}
 		}
 	}
+}
+
+// splice joins the whole sections of each piece, from its first queue on. It also
+// returns the queues that a piece ends in the middle of.
+func splice(pieces [][]byte) (encoded []byte, partial map[uint64]bool) {
+	partial = map[uint64]bool{}
+	for i, piece := range pieces {
+		for ; i > 0 && len(piece) > 0; piece = piece[1:] {
+			if _, found := queueAt(piece); found {
+				break
+			}
+		}
+		var current uint64
+		for kind, rest := splitSection(piece); kind != 0; kind, rest = splitSection(piece) {
+			if id, found := queueAt(piece); found || kind == sectionEnd {
+				current = id
+			}
+			encoded, piece = append(encoded, piece[:len(piece)-len(rest)]...), rest
+		}
+		partial[current] = true
+	}
+	return encoded, partial
+}
+
+// splitSection returns a kind of zero unless p starts with a whole section.
+func splitSection(p []byte) (kind uint64, rest []byte) {
+	r := reader{rest: p}
+	kind = r.number()
+	if r.bytes(); r.err != nil {
+		return 0, nil
+	}
+	return kind, r.rest
+}
+
+// queueAt reports whether p starts with a queue's header.
+func queueAt(p []byte) (id uint64, found bool) {
+	if p[0] != sectionQueue {
+		return 0, false
+	}
+	outer := reader{rest: p[1:]}
+	section := reader{rest: outer.bytes()}
+	var h header
+	section.json(&h)
+	return h.ID, section.err == nil && len(section.rest) == 0 && h.ID != 0
 }
 
 func (s *State) absorb(from *queue) {

@@ -1,14 +1,11 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"slices"
 	"syscall"
 
@@ -19,8 +16,8 @@ import (
 const sectorSize = 4096
 
 // Remains is a data directory that is read without trusting it: where Open stops at the
-// first damage, this notes it and goes on. Call LoadState, Walk and Verify in that order.
-// Only Rebuild and FinishRebuild change the directory.
+// first damage, this notes it and goes on. Call Identify, LoadState, Walk and Verify in that
+// order. Only Rebuild and FinishRebuild change the directory.
 type Remains struct {
 	// Damage is what has been found so far.
 	Damage []*DamageError
@@ -124,46 +121,6 @@ func (r *Remains) readMeta() (sound bool, err error) {
 	}
 	r.meta, err = decodeMeta(r.dir, p)
 	return err == nil, r.noteError(err)
-}
-
-func (r *Remains) readManifest() (err error) {
-	if r.checkpoint, err = r.readFile(checkpointName, nil); r.checkpoint == nil {
-		return err
-	}
-	for _, offset := range mendBlocks(r.checkpoint) {
-		r.note(checkpointName, offset, "one bit of this block is flipped, which its checksum can undo")
-	}
-	r.manifest, err = decodeManifest(newBlockReader(r.dir, bytes.NewReader(r.checkpoint)))
-	r.hasManifest, r.Clustered = err == nil, len(r.manifest.membership) > 0
-	return r.noteError(err)
-}
-
-// LoadState hands what can be read of the checkpoint's state to load, and reports
-// whether that was all of it.
-func (r *Remains) LoadState(load func(state io.Reader) error) (whole bool) {
-	if !r.hasManifest {
-		return false
-	}
-	blocks := newBlockReader(r.dir, bytes.NewReader(r.checkpoint))
-	r.checkpoint = nil
-	_, err := decodeManifest(blocks)
-	if err == nil && r.manifest.hasState {
-		err = load(blocks)
-	}
-	_, _ = io.Copy(io.Discard, blocks) // failure tells
-	if r.noteError(cmp.Or(blocks.failure(), err)) != nil {
-		r.note(checkpointName, 0, err.Error())
-	}
-	return err == nil
-}
-
-// CheckpointEnd is the position up to which the checkpoint stands for the log. If not
-// even that is known, it lies past every frame.
-func (r *Remains) CheckpointEnd() uint64 {
-	if !r.hasManifest {
-		return math.MaxUint64
-	}
-	return r.manifest.at.End
 }
 
 // findSources picks the files as recovery does, or without a manifest takes them all.
