@@ -120,12 +120,12 @@ func TestACommitIsOneWriteAndOneSyncAndThenSilence(t *testing.T) {
 		if want := (map[vfs.OpKind]int{vfs.OpWrite: 100, vfs.OpSync: 100}); !maps.Equal(changes, want) {
 			t.Errorf("100 commits made %v", changes)
 		}
+		disk.SetHook(nil)
 		time.Sleep(time.Second)
-		synctest.Wait()
-		clear(changes)
+		calls := disk.Calls()
 		time.Sleep(time.Hour)
-		if b.CheckpointDue(Activity{Age: time.Hour}) || len(changes) > 0 {
-			t.Errorf("an idle store wants a checkpoint, or made %v", changes)
+		if calls = disk.Calls() - calls; calls > 0 || b.CheckpointDue(Activity{Age: time.Hour}) {
+			t.Errorf("an idle store made %d calls, or wants a checkpoint", calls)
 		}
 	})
 }
