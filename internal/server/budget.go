@@ -38,6 +38,7 @@ type exchange struct {
 	// Guarded by the budget.
 	held  int64
 	place *list.Element
+	cut   bool // it is about to end, and holds nothing any more
 }
 
 type meteredBody struct {
@@ -83,10 +84,13 @@ func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
 func (b *budget) hold(e *exchange, bytes int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.set(e, bytes)
+	if !e.cut {
+		b.set(e, bytes)
+	}
 	for b.used > b.limit {
 		oldest, _ := b.holders.Front().Value.(*exchange)
 		b.set(oldest, 0)
+		oldest.cut = true
 		b.cutOff.Add(1)
 		// Its handler is still running, since it leaves the list under this lock.
 		connection, past := http.NewResponseController(oldest.ResponseWriter), time.Unix(1, 0)
