@@ -118,6 +118,11 @@ func (b *Broker) List(kind queue.Kind, prefix, after string, limit int) (list []
 	return list, commit.Wait()
 }
 
+// DeadLetterSources lists the queues whose dead-letter queue has that name.
+func (b *Broker) DeadLetterSources(name string) ([]string, error) {
+	return ask(b, anyRoom, func(d *queue.Decider) ([]string, error) { return d.DeadLetterSources(name), nil })
+}
+
 // Discarded counts the messages that were deleted with their queue or topic.
 func (b *Broker) Discarded() uint64 {
 	b.mu.Lock()

@@ -40,7 +40,9 @@ func (s *State) applyConfigure(r *reader, q *queue) {
 	modified, settings := r.signed(), Settings{}
 	if r.json(&settings); r.err == nil {
 		settings.FIFO = q.Settings.FIFO // the indexes depend on it
+		s.removeSource(q)
 		q.Modified, q.Settings = modified, settings
+		s.addSource(q)
 	}
 }
 

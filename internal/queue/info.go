@@ -110,6 +110,9 @@ func (d *Decider) List(kind Kind, prefix, after string, limit int) []Info {
 	return list
 }
 
+// DeadLetterSources returns, sorted, the queues whose dead-letter queue has that name.
+func (d *Decider) DeadLetterSources(name string) []string { return slices.Clone(d.state.sources[name]) }
+
 // Discarded counts the messages that were deleted with their queue or topic.
 func (d *Decider) Discarded() uint64 { return d.state.Discarded }
 

@@ -115,6 +115,8 @@ func (s *script) run(words []string) (string, error) {
 	case "stop-redrive":
 		_, err := s.CancelRedrive(s.name, 0)
 		return "", err
+	case "sources":
+		return fmt.Sprint(s.DeadLetterSources(s.name)), nil
 	case "show":
 		return s.showFields()
 	case "wait":

@@ -11,7 +11,8 @@ type State struct {
 	store    uint64
 	byID     map[uint64]*queue
 	byName   [kinds]map[string]*queue
-	names    [kinds][]string // sorted
+	names    [kinds][]string     // sorted
+	sources  map[string][]string // by dead-letter queue: those that name it, sorted
 	released int64
 
 	salvaging bool
@@ -30,10 +31,11 @@ type totals struct {
 // NewState returns the state of an empty store with the given id.
 func NewState(store uint64) *State {
 	return &State{
-		totals: totals{NextID: 1},
-		store:  store,
-		byID:   map[uint64]*queue{},
-		byName: [kinds]map[string]*queue{{}, {}},
+		totals:  totals{NextID: 1},
+		store:   store,
+		byID:    map[uint64]*queue{},
+		byName:  [kinds]map[string]*queue{{}, {}},
+		sources: map[string][]string{},
 	}
 }
 
@@ -66,8 +68,8 @@ func (s *State) insert(h header) (*queue, error) {
 	}
 	q := &queue{stored: stored{header: h}}
 	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
-	i, _ := slices.BinarySearch(s.names[h.Kind], h.Name)
-	s.names[h.Kind] = slices.Insert(s.names[h.Kind], i, h.Name)
+	s.names[h.Kind] = withName(s.names[h.Kind], h.Name)
+	s.addSource(q)
 	s.NextID = max(s.NextID, h.ID+1)
 	return q, nil
 }
@@ -84,8 +86,33 @@ func (s *State) drop(q *queue) {
 	q.Redrives, q.Subscriptions, q.keyAges = nil, nil, sorted[uint64]{} // nothing is due any more
 	delete(s.byID, q.ID)
 	delete(s.byName[q.Kind], q.Name)
-	i, _ := slices.BinarySearch(s.names[q.Kind], q.Name)
-	s.names[q.Kind] = slices.Delete(s.names[q.Kind], i, i+1)
+	s.names[q.Kind] = withoutName(s.names[q.Kind], q.Name)
+	s.removeSource(q)
+}
+
+func (s *State) addSource(q *queue) {
+	if to := q.Settings.DeadLetter; to != "" {
+		s.sources[to] = withName(s.sources[to], q.Name)
+	}
+}
+
+func (s *State) removeSource(q *queue) {
+	to := q.Settings.DeadLetter
+	if s.sources[to] = withoutName(s.sources[to], q.Name); len(s.sources[to]) == 0 {
+		delete(s.sources, to)
+	}
+}
+
+func withName(names []string, name string) []string {
+	i, _ := slices.BinarySearch(names, name)
+	return slices.Insert(names, i, name)
+}
+
+func withoutName(names []string, name string) []string {
+	if i, found := slices.BinarySearch(names, name); found {
+		return slices.Delete(names, i, i+1)
+	}
+	return names
 }
 
 func (s *State) empty(q *queue) {

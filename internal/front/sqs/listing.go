@@ -30,20 +30,40 @@ func (c *call) scan(kind queue.Kind, prefix, after string, visit func(*queue.Inf
 	}
 }
 
-// page returns the next names that the caller may see and that keep accepts,
-// and a token if there are more.
-func (c *call) page(kind queue.Kind, prefix, token string, size int, keep func(*queue.Info) bool) (names []string, next string, err error) {
+// A lister calls visit for the names after one, in order, until it returns false.
+type lister func(after string, visit func(name string) bool) error
+
+func (c *call) named(kind queue.Kind, prefix string) lister {
+	return func(after string, visit func(string) bool) error {
+		return c.scan(kind, prefix, after, func(info *queue.Info) bool { return visit(info.Name) })
+	}
+}
+
+func (c *call) sourcesOf(deadLetter string) lister {
+	return func(after string, visit func(string) bool) error {
+		sources, err := c.broker.DeadLetterSources(deadLetter)
+		for _, name := range sources {
+			if name > after && !visit(name) {
+				break
+			}
+		}
+		return err
+	}
+}
+
+// page returns the next names that the caller may see, and a token if there are more.
+func (c *call) page(list lister, token string, size int) (names []string, next string, err error) {
 	after, err := readToken(token)
 	if err != nil {
 		return nil, "", err
 	}
-	err = c.scan(kind, prefix, after, func(info *queue.Info) bool {
+	err = list(after, func(name string) bool {
 		switch {
-		case !c.key.May(auth.See, info.Name) || keep != nil && !keep(info):
+		case !c.key.May(auth.See, name):
 		case len(names) == size:
 			next = makeToken(names[size-1])
 		default:
-			names = append(names, info.Name)
+			names = append(names, name)
 		}
 		return next == ""
 	})
@@ -66,11 +86,11 @@ type paging struct {
 	NextToken  string
 }
 
-func (c *call) queueURLs(in paging, prefix string, keep func(*queue.Info) bool) (urls []string, next string, err error) {
+func (c *call) queueURLs(in paging, list lister) (urls []string, next string, err error) {
 	if err := checkRange("MaxResults", in.MaxResults, 1, maxQueuesPerPage, "MaxResults must be an integer between 1 and 1000."); err != nil {
 		return nil, "", err
 	}
-	urls, next, err = c.page(queue.Queue, prefix, in.NextToken, valueOr(in.MaxResults, maxQueuesPerPage), keep)
+	urls, next, err = c.page(list, in.NextToken, valueOr(in.MaxResults, maxQueuesPerPage))
 	for i, name := range urls {
 		urls[i] = c.queueURL(name)
 	}
@@ -94,7 +114,7 @@ func (c *call) listQueues(in *listQueuesInput) (out listQueuesOutput, err error)
 	if c.onQueuePath() {
 		return out, c.wrongAction()
 	}
-	out.URLs, out.NextToken, err = c.queueURLs(in.paging, in.QueueNamePrefix, nil)
+	out.URLs, out.NextToken, err = c.queueURLs(in.paging, c.named(queue.Queue, in.QueueNamePrefix))
 	return out, err
 }
 
@@ -111,7 +131,7 @@ type listSourcesOutput struct {
 func (c *call) listDeadLetterSources(in *listSourcesInput) (out listSourcesOutput, err error) {
 	name, _, err := c.openQueue(in.queueAddress, auth.See)
 	if err == nil {
-		out.URLs, out.NextToken, err = c.queueURLs(in.paging, "", func(info *queue.Info) bool { return info.Settings.DeadLetter == name })
+		out.URLs, out.NextToken, err = c.queueURLs(in.paging, c.sourcesOf(name))
 	}
 	return out, err
 }

@@ -77,12 +77,8 @@ func (c *call) startMoveTask(in *startMoveInput) (out startMoveOutput, err error
 }
 
 func (c *call) checkIsDeadLetterQueue(name string) error {
-	found := false
-	err := c.scan(queue.Queue, "", "", func(info *queue.Info) bool {
-		found = info.Settings.DeadLetter == name
-		return !found
-	})
-	if err == nil && !found {
+	sources, err := c.broker.DeadLetterSources(name)
+	if err == nil && len(sources) == 0 {
 		return invalidValue.with("Source queue must be configured as a Dead Letter Queue.")
 	}
 	return err

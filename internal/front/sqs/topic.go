@@ -105,7 +105,7 @@ type listTopicsOutput struct {
 
 func (c *call) listTopics(in *continuation) (out listTopicsOutput, err error) {
 	var names []string
-	names, out.NextToken, err = c.page(queue.Topic, "", in.NextToken, snsPageSize, nil)
+	names, out.NextToken, err = c.page(c.named(queue.Topic, ""), in.NextToken, snsPageSize)
 	for _, name := range names {
 		out.Topics = append(out.Topics, topicAddress{c.topicARN.of(name)})
 	}
