@@ -18,6 +18,7 @@ import (
 
 	"github.com/vowq/vowq"
 	"github.com/vowq/vowq/compat/harness"
+	"github.com/vowq/vowq/internal/wire"
 )
 
 const (
@@ -59,17 +60,19 @@ func TestFullDisk(t *testing.T) {
 	native := func(t *testing.T, b *harness.Broker, name string) front {
 		return nativeFront(t, b, name, vowq.Settings{})
 	}
+	madeUpKey := len(wire.MakeUpKey())
 	for _, c := range []struct {
 		name        string
 		open        func(*testing.T, *harness.Broker, string) front
 		count, size int
+		keySize     int    // of the key that the client gives each message
 		refusal     string // what marks it as worth a retry
 	}{
-		{"native", native, 100, 16 << 10, ""},
-		{"native-small", native, 1000, 256, ""},
-		{"sqs", sqsFront, 10, 64 << 10, "StatusCode: 503"},
-		{"nsq-tcp", nsqTCPFront, 100, 4 << 10, "E_MPUB_FAILED"},
-		{"nsq-http", nsqHTTPFront, 2, 1 << 20, "503 Service Unavailable"},
+		{"native", native, 100, 16 << 10, madeUpKey, ""},
+		{"native-small", native, 1000, 256, madeUpKey, ""},
+		{"sqs", sqsFront, 10, 64 << 10, 0, "StatusCode: 503"},
+		{"nsq-tcp", nsqTCPFront, 100, 4 << 10, 0, "E_MPUB_FAILED"},
+		{"nsq-http", nsqHTTPFront, 2, 1 << 20, 0, "503 Service Unavailable"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			disk := smallDisk(t)
@@ -86,7 +89,9 @@ func TestFullDisk(t *testing.T) {
 				c.refusal == "" && !errors.Is(err, vowq.ErrFull) {
 				t.Fatalf("the refusal is: %v", err)
 			}
-			if t.Logf("refused after %d MiB: %v", l.answeredBytes>>20, err); l.answeredBytes < diskSize/2 {
+			held := l.answeredBytes + l.answered*c.keySize
+			t.Logf("refused after %d MiB of bodies, %d MiB with their keys: %v", l.answeredBytes>>20, held>>20, err)
+			if held < diskSize/2 {
 				t.Error("that is less than half of the disk")
 			}
 			for _, end := range []func(){b.Kill, b.Stop} {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -52,7 +51,6 @@ func TestSoak(t *testing.T) {
 		keepSending(f, 64<<10)
 		stops = append(stops, keepUp(t, func(ctx context.Context) error { return f.consume(ctx, l) }))
 	}
-	packs := map[string]bool{}
 	for kill := 1; kill <= *kills && !t.Failed(); kill++ {
 		life := rand.N(shortLife)
 		if kill%longLifeEvery == 0 {
@@ -61,9 +59,6 @@ func TestSoak(t *testing.T) {
 		time.Sleep(life)
 		b.Kill()
 		mustRun(t, b, "check", b.Data)
-		for _, name := range must(filepath.Glob(filepath.Join(b.Data, "*.pack"))) {
-			packs[name] = true
-		}
 		b.Restart()
 	}
 	for _, stop := range stops {
@@ -79,5 +74,5 @@ func TestSoak(t *testing.T) {
 	}
 	l.expectNothingLost(all...)
 	b.Stop()
-	t.Logf("%d kills, %d packs seen; %s", *kills, len(packs), mustRun(t, b, "check", b.Data))
+	t.Logf("%d kills; %s", *kills, mustRun(t, b, "check", b.Data))
 }

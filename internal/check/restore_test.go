@@ -30,6 +30,7 @@ func TestABackupIsOneMoment(t *testing.T) {
 			h.remember(r)
 			pinned := must(r.store.Pin())
 			h.run(r, 100)
+			ok(r.Checkpoint(background)) // which would reclaim much of what is pinned
 			var backup bytes.Buffer
 			ok(pinned.WriteArchive(&backup))
 			ok(pinned.Close())
