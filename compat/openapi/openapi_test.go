@@ -116,6 +116,7 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 		s.sharedOperations(collection)
 	}
 	s.deliveries()
+	s.call(200, "GET /v1/backup", "")
 	for operation := range s.unused {
 		t.Errorf("%s was never called", operation.OperationID)
 	}

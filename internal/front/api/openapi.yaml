@@ -405,6 +405,16 @@ paths:
       responses:
         '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Failure'}
+  /v1/backup:
+    get:
+      operationId: backup
+      tags: [meta]
+      summary: Take a consistent copy of all that the broker holds
+      description: The right is needed on all names.
+      x-right: admin
+      responses:
+        '200': {description: An archive for `vowq restore`., content: {application/x-tar: {}}}
+        default: {$ref: '#/components/responses/Failure'}
   /v1/openapi.yaml:
     get:
       operationId: describe
