@@ -2,6 +2,8 @@ package nsq
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"math"
 	"time"
 
@@ -71,7 +73,7 @@ func (c *conn) body(name string, cmd command) ([]byte, error) {
 	size, err := c.number(cmd.size)
 	switch limit := min(c.front.options.MaxBodySize, maxHandshakeBody); {
 	case err != nil:
-		return nil, err
+		return nil, cutShort(err, "E_BAD_BODY", name, "body size")
 	case size > limit:
 		return nil, refuse("E_BAD_BODY", "%s body too big %d > %d", name, size, limit)
 	case size <= 0:
@@ -79,11 +81,19 @@ func (c *conn) body(name string, cmd command) ([]byte, error) {
 	}
 	start := cmd.size + numberSize
 	if err := c.need(start + size); err != nil {
-		return nil, err
+		return nil, cutShort(err, "E_BAD_BODY", name, "body")
 	}
 	body := c.in.data[start : start+size]
 	c.done(start + size)
 	return body, c.flush()
+}
+
+// cutShort tells a client that stops sending inside a command which part is missing.
+func cutShort(err error, code, name, part string) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return refuse(code, "%s failed to read %s", name, part)
+	}
+	return err
 }
 
 func wrongState(name string) error { return refuse("E_INVALID", "cannot %s in current state", name) }

@@ -2,6 +2,7 @@ package nsq
 
 import (
 	"io"
+	"net"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -169,4 +170,32 @@ func FuzzCommands(f *testing.F) {
 			same(r, r.front.buffers.large.Load(), 0)
 		})
 	})
+}
+
+// halfClosed is the socket of a client that has said all it will, and still reads.
+type halfClosed struct {
+	net.Conn
+	said io.Reader
+}
+
+func (h halfClosed) Read(p []byte) (int, error) { return h.said.Read(p) }
+
+func TestACommandThatIsCutShortIsRefused(t *testing.T) {
+	r := newRig(t, Options{})
+	for said, want := range map[string]string{
+		"PUB t\n\x00":                  "E_BAD_MESSAGE PUB failed to read message body size",
+		"DPUB t 1\n" + number(2) + "x": "E_BAD_MESSAGE DPUB failed to read message body",
+		"MPUB t\n":                     "E_BAD_BODY MPUB failed to read body size",
+		"MPUB t\n" + number(9):         "E_BAD_BODY MPUB failed to read message count",
+		"MPUB t\n" + number(9) + number(2) + sized("x"): "E_BAD_MESSAGE MPUB failed to read message body",
+		"IDENTIFY\n":         "E_BAD_BODY IDENTIFY failed to read body size",
+		"AUTH\n" + number(1): "E_BAD_BODY AUTH failed to read body",
+	} {
+		ours, theirs := net.Pipe()
+		go r.front.ServeConn(halfClosed{theirs, strings.NewReader(magic + said)})
+		if got, err := readFrame(ours); got != (frame{errorFrame, want}) {
+			t.Errorf("%q: got %q and %v, want %s", said, got.data, err, want)
+		}
+	}
+	same(t, r.call("GET /topics", ""), `200 {"topics":[]}`)
 }

@@ -37,6 +37,7 @@ type consumer struct {
 // which is never earlier, frees the slot.
 type hold struct {
 	receipt             queue.Receipt
+	sequence            uint64
 	delivered, deadline time.Time
 }
 
@@ -102,14 +103,20 @@ func (s *consumer) freeSlots() (context.Context, int) {
 	return s.receiving, max(s.counts.Ready-len(s.held), 0)
 }
 
-// hold fills slots with deliveries that are about to be written.
+// hold fills slots with deliveries that are about to be written. Copies of one
+// publish share an id and can meet in a dead-letter queue. A FIN has only the id
+// to go by, so a copy whose id is taken gets the next free one.
 func (s *consumer) hold(deliveries []queue.Delivery, timeout time.Duration) {
 	now := time.Now()
 	deadline := now.Add(timeout)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range deliveries {
-		s.held[deliveries[i].ID] = hold{deliveries[i].Receipt, now, deadline}
+		d := &deliveries[i]
+		for other, taken := s.held[d.ID]; taken && other.sequence != d.Sequence; other, taken = s.held[d.ID] {
+			d.ID++
+		}
+		s.held[d.ID] = hold{d.Receipt, d.Sequence, now, deadline}
 	}
 	s.counts.Delivered += uint64(len(deliveries))
 	s.expireBy(deadline)

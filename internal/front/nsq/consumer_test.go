@@ -249,3 +249,21 @@ func TestCloseEndsConnections(t *testing.T) {
 		same(r, time.Since(began), 0)
 	})
 }
+
+func TestCopiesThatMeetInADeadLetterQueueAreFinishedOneByOne(t *testing.T) {
+	inBubble(t, Options{}, func(r *rig) {
+		inspector := r.consumer("dead:c", 5)
+		var workers []*client
+		for _, name := range []string{"t:a", "t:b"} {
+			workers = append(workers, r.consumer(name, 1))
+			r.configure(name, func(s *queue.Settings) { s.MaxAttempts, s.DeadLetter = 1, "dead:c" })
+		}
+		r.publish("t", "x")
+		for _, c := range workers {
+			c.send("REQ " + c.message("x", 1) + " 0\n")
+		}
+		first, second := inspector.message("x", 2), inspector.message("x", 2)
+		inspector.send("FIN " + first + "\nFIN " + second + "\n").silence()
+		same(r, r.info(queue.Queue, "dead:c").Deleted, 2)
+	})
+}

@@ -33,7 +33,7 @@ var routes = map[string]map[string]handler{
 
 	"/topic/create":  {http.MethodPost: (*Front).createTopic},
 	"/topic/delete":  {http.MethodPost: (*Front).deleteTopic},
-	"/topic/empty":   {http.MethodPost: onTopic(empty)},
+	"/topic/empty":   {http.MethodPost: (*Front).emptyTopic},
 	"/topic/pause":   {http.MethodPost: onTopic(pause(true))},
 	"/topic/unpause": {http.MethodPost: onTopic(pause(false))},
 
@@ -58,6 +58,7 @@ var routes = map[string]map[string]handler{
 // A failure is the status and the body of an HTTP error.
 type failure struct {
 	status    int
+	asText    bool   // the body is Code alone
 	Code      string `json:"message"`
 	Detail    string `json:"detail,omitzero"` // only where nsqd has no such error
 	HTTPSPort uint16 `json:"https_port,omitzero"`
@@ -109,7 +110,9 @@ func writeReply(w http.ResponseWriter, reply any, err error) {
 	status := http.StatusOK
 	if err != nil {
 		failed := asFailure(err)
-		reply, status = failed, failed.status
+		if reply, status = failed, failed.status; failed.asText {
+			reply = failed.Code
+		}
 	}
 	switch status {
 	case http.StatusUnauthorized:

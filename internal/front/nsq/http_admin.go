@@ -49,9 +49,21 @@ func ifNotFound(err, instead error) error {
 	return err
 }
 
+// topicToManage does not find a topic that NSQ cannot name, even if the broker has it.
 func (r *request) topicToManage() (string, error) {
-	topic, err := r.name("topic", "INVALID_TOPIC")
-	return topic, cmp.Or(err, r.key.Check(auth.Admin, topic))
+	topic, err := r.argument("topic")
+	if err = cmp.Or(err, r.key.Check(auth.Admin, topic)); err == nil && !ValidName(topic) {
+		err = errNoTopic
+	}
+	return topic, err
+}
+
+// emptyTopic is the one of nsqd's routes that tells a bad name from a missing topic.
+func (f *Front) emptyTopic(r *request) (any, error) {
+	if _, err := r.name("topic", "INVALID_TOPIC"); err != nil {
+		return nil, err
+	}
+	return onTopic(empty)(f, r)
 }
 
 func (r *request) channelToManage() (topic, channel string, err error) {

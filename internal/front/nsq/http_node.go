@@ -2,16 +2,46 @@ package nsq
 
 import (
 	"encoding/json"
+	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
 )
 
-const lookupdsOption = "nsqlookupd_tcp_addresses"
+// The options that can be changed while the broker runs.
+const (
+	lookupdsOption = "nsqlookupd_tcp_addresses"
+	logLevelOption = "log_level"
+)
 
-func (f *Front) ping(*request) (any, error) { return "OK", f.broker.Err() }
+// logLevels are nsqd's, which numbers them from 1. They lie as far apart as slog's.
+var logLevels = []string{"debug", "info", "warn", "error", "fatal"}
+
+const logLevelStep = slog.LevelInfo - slog.LevelDebug
+
+const healthy = "OK"
+
+// health is what load balancers and exporters go by to keep producers away.
+func (f *Front) health() string {
+	if f.broker.DiskFull() {
+		return "NOK - " + broker.ErrDiskFull.Error()
+	}
+	return healthy
+}
+
+func (f *Front) ping(*request) (any, error) {
+	if err := f.broker.Err(); err != nil {
+		return nil, err
+	}
+	if health := f.health(); health != healthy {
+		return nil, &failure{status: http.StatusInternalServerError, Code: health, asText: true}
+	}
+	return healthy, nil
+}
 
 type nodeInfo struct {
 	producer
@@ -35,6 +65,9 @@ func (f *Front) getConfig(r *request) (any, error) {
 		return nil, err
 	}
 	o := &f.options
+	if f.isForLogLevel(r) {
+		return 1 + int((o.LogLevel.Level()-slog.LevelDebug)/logLevelStep), nil
+	}
 	value, found := map[string]any{
 		lookupdsOption:              f.registrar.addresses(),
 		"max_msg_size":              o.MaxMsgSize,
@@ -68,11 +101,22 @@ func (f *Front) putConfig(r *request) (any, error) {
 		return nil, err
 	case len(body) == 0:
 		return nil, tooLarge("INVALID_VALUE")
+	case f.isForLogLevel(r):
+		i := slices.Index(logLevels, strings.ToLower(strings.TrimSpace(string(body))))
+		if i < 0 {
+			return nil, fail(http.StatusBadRequest, "INVALID_VALUE")
+		}
+		f.options.LogLevel.Set(min(slog.LevelDebug+slog.Level(i)*logLevelStep, slog.LevelError))
 	case r.URL.Path != configPrefix+lookupdsOption:
 		return nil, fail(http.StatusBadRequest, "INVALID_OPTION")
 	case json.Unmarshal(body, &addresses) != nil || checkLookupds(addresses) != nil:
 		return nil, fail(http.StatusBadRequest, "INVALID_VALUE")
+	default:
+		f.setLookupds(addresses)
 	}
-	f.setLookupds(addresses)
-	return f.registrar.addresses(), nil
+	return f.getConfig(r)
+}
+
+func (f *Front) isForLogLevel(r *request) bool {
+	return f.options.LogLevel != nil && r.URL.Path == configPrefix+logLevelOption
 }

@@ -2,6 +2,7 @@ package nsq
 
 import (
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -37,6 +38,9 @@ func TestHTTPTranscript(t *testing.T) {
 			{"GET /channels?topic=t", "", `200 {"channels":[]}`},
 			{"POST /topic/delete?topic=t", "", "404 TOPIC_NOT_FOUND"},
 			{"POST /topic/pause?topic=t", "", "404 TOPIC_NOT_FOUND"},
+			{"POST /topic/delete?topic=t%24", "", "404 TOPIC_NOT_FOUND"},
+			{"POST /topic/unpause?topic=", "", "404 TOPIC_NOT_FOUND"},
+			{"POST /topic/empty?topic=t%24", "", "400 INVALID_TOPIC"},
 			{"POST /topic/create?topic=t%24", "", "400 INVALID_TOPIC"},
 			{"POST /channel/create?topic=t&channel=c", "", "404 TOPIC_NOT_FOUND"},
 			{"POST /channel/pause?topic=t&channel=c", "", "404 TOPIC_NOT_FOUND"},
@@ -138,4 +142,17 @@ func TestATombstoneHidesTheNodeForAWhile(t *testing.T) {
 		time.Sleep(tombstoneLifetime)
 		holds(r, r.call("GET /lookup?topic=t", ""), `"broadcast_address":"node"`)
 	})
+}
+
+func TestTheLogLevelCanBeChanged(t *testing.T) {
+	var level slog.LevelVar
+	r := newRig(t, Options{LogLevel: &level})
+	same(t, r.call("GET /config/log_level", ""), "200 2")
+	same(t, r.call("PUT /config/log_level", "DEBUG\r\n"), "200 1")
+	same(t, r.call("PUT /config/log_level", "loud"), `400 {"message":"INVALID_VALUE"}`)
+	same(t, level.Level(), slog.LevelDebug)
+	same(t, r.call("PUT /config/log_level", "warn"), "200 3")
+	same(t, level.Level(), slog.LevelWarn)
+	same(t, r.call("PUT /config/log_level", "fatal"), "200 4")
+	same(t, level.Level(), slog.LevelError)
 }

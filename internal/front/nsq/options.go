@@ -17,7 +17,9 @@ import (
 // value from [Defaults].
 type Options struct {
 	Logger *slog.Logger
-	Guard  *auth.Guard
+	// LogLevel is the one that Logger obeys. Without it, /config has no log_level.
+	LogLevel *slog.LevelVar
+	Guard    *auth.Guard
 
 	// Where the listeners are bound; zero if closed.
 	TCPAddress, HTTPAddress, HTTPSAddress netip.AddrPort

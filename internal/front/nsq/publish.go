@@ -88,7 +88,7 @@ func (c *conn) publishOne(name string, cmd command, topic string, delay time.Dur
 	size, err := c.number(cmd.size)
 	switch limit := c.front.options.MaxMsgSize; {
 	case err != nil:
-		return err
+		return cutShort(err, "E_BAD_MESSAGE", name, "message body size")
 	case size <= 0:
 		return refuse("E_BAD_MESSAGE", "%s invalid message body size %d", name, size)
 	case size > limit:
@@ -119,7 +119,7 @@ func (c *conn) mpub(cmd command) error {
 	declared, err := c.number(cmd.size)
 	switch limit := c.front.options.MaxBodySize; {
 	case err != nil:
-		return err
+		return cutShort(err, "E_BAD_BODY", "MPUB", "body size")
 	case declared <= 0:
 		return refuse("E_BAD_BODY", "MPUB invalid body size %d", declared)
 	case declared > limit:
@@ -128,6 +128,9 @@ func (c *conn) mpub(cmd command) error {
 	start := cmd.size + numberSize
 	list, err := c.front.options.scanList(func(size int) ([]byte, error) {
 		err := c.need(start + size)
+		if size == numberSize {
+			err = cutShort(err, "E_BAD_BODY", "MPUB", "message count")
+		}
 		return c.in.data[start:], err
 	})
 	if err != nil {
@@ -157,7 +160,7 @@ func unreadBody(name string, err error) error {
 	if errors.Is(err, errBusy) {
 		return publishFailed(name, err)
 	}
-	return err
+	return cutShort(err, "E_BAD_MESSAGE", name, "message body")
 }
 
 func publishFailed(name string, err error) error {

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -81,12 +82,15 @@ func TestAFullDiskRefusesPublishesAndLetsConsumersGoOn(t *testing.T) {
 		}
 		holds(r, reply.data, "E_PUB_FAILED", "disk is full")
 		holds(r, r.call("POST /pub?topic=t", body), "503", "DISK_FULL")
+		same(r, r.call("GET /ping", ""), "500 NOK - "+broker.ErrDiskFull.Error())
+		holds(r, r.call("GET /stats?format=json", ""), `"health":"NOK - `)
 		consumer.send("RDY 1\n")
 		for range stored {
 			consumer.send("FIN " + consumer.message(body, 1) + "\n")
 		}
 		time.Sleep(15 * time.Second)
 		r.dial().send(pub("t", body)).expect("OK")
+		same(r, r.call("GET /ping", ""), "200 OK")
 	})
 }
 

@@ -90,7 +90,7 @@ func (f *Front) stats(filter *statsFilter) (*stats, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stats{Version: protocolVersion, Health: "OK", StartTime: f.started.Unix(), Topics: []topicStats{}}
+	s := &stats{Version: protocolVersion, Health: f.health(), StartTime: f.started.Unix(), Topics: []topicStats{}}
 	for i := range topics {
 		if t := f.topicStats(&topics[i], filter); filter.visible(t.Name) && (filter.channel == "" || len(t.Channels) > 0) {
 			s.Topics = append(s.Topics, t)
