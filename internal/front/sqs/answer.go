@@ -11,6 +11,7 @@ import (
 
 var (
 	jsonContentType = []string{"application/x-amz-json-1.0"}
+	treeContentType = []string{"application/json"}
 	xmlContentType  = []string{"text/xml"}
 )
 
@@ -30,13 +31,17 @@ func (c *call) answer(w http.ResponseWriter, out *bytes.Buffer, result any, err 
 	header["Content-Type"] = xmlContentType
 	if c.speaksJSON() {
 		header["Content-Type"] = jsonContentType
+	} else if c.wantsTree() {
+		header["Content-Type"] = treeContentType
 	}
 	switch {
 	case errors.Is(err, errNoAction):
-		status = http.StatusNotFound
+		status, header["Content-Type"] = http.StatusNotFound, xmlContentType
 		out.WriteString("<UnknownOperationException/>")
 	case err != nil:
 		status = c.writeFault(header, out, c.faultOf(err), requestID)
+	case c.wantsTree():
+		writeJSON(out, query.ResultTree(c.action, result, requestID))
 	case !c.speaksJSON():
 		query.WriteResult(out, c.service.namespace, c.action, result, requestID)
 	case result == nil:
@@ -56,11 +61,14 @@ func (c *call) writeFault(header http.Header, out *bytes.Buffer, f *fault, reque
 	if f.status >= http.StatusInternalServerError {
 		blame = "Receiver"
 	}
-	if c.speaksJSON() {
+	switch e := (query.Error{Type: blame, Code: f.code, Message: f.message}); {
+	case c.speaksJSON():
 		header.Set("X-Amzn-Query-Error", f.code+";"+blame)
 		writeJSON(out, map[string]string{"__type": f.jsonType, "message": f.message})
-	} else {
-		query.WriteError(out, c.service.namespace, query.Error{Type: blame, Code: f.code, Message: f.message}, requestID)
+	case c.wantsTree():
+		writeJSON(out, query.ErrorTree(e, requestID))
+	default:
+		query.WriteError(out, c.service.namespace, e, requestID)
 	}
 	return f.status
 }

@@ -31,6 +31,11 @@ func newCall(f *Front, r *http.Request) *call {
 
 func (c *call) speaksJSON() bool { return c.target != "" }
 
+// wantsTree reports whether a Query call would rather have its XML as JSON.
+func (c *call) wantsTree() bool {
+	return !c.speaksJSON() && strings.HasPrefix(strings.ToLower(c.request.Header.Get("Accept")), "application/json")
+}
+
 func (c *call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {
 	signature, err := c.identify()
 	if err != nil {

@@ -30,7 +30,7 @@ func (c *call) show(d *queue.Delivery, name string, fifo bool, asked *receiveInp
 	if topic := systemValue(d, publishedTopic); d.Wrapped && topic != "" {
 		body, attributes = c.envelope(d, topic, name), nil
 	}
-	m := message{MessageID: messageID(d.ID, d.Redrives), ReceiptHandle: d.Receipt.String(), Body: string(body)}
+	m := message{MessageID: deliveryID(d, name), ReceiptHandle: d.Receipt.String(), Body: string(body)}
 	for _, a := range attributes {
 		if name := asText(a.Name); wantsAttribute(asked.MessageAttributeNames, name) {
 			m.addAttribute(name, a)
@@ -44,7 +44,7 @@ func (c *call) show(d *queue.Delivery, name string, fifo bool, asked *receiveInp
 	m.MD5OfBody, m.MD5OfMessageAttributes = digest(body), m.MessageAttributes.digest()
 	if names := slices.Concat(asked.AttributeNames, asked.MessageSystemAttributeNames); len(names) > 0 {
 		everything := slices.Contains(names, "All")
-		m.Attributes = c.showSystem(d, fifo)
+		m.Attributes = c.showSystem(d, m.MessageID, fifo)
 		maps.DeleteFunc(m.Attributes, func(name, value string) bool { return value == "" || !everything && !slices.Contains(names, name) })
 	}
 	return m
@@ -58,10 +58,10 @@ func (m *message) addAttribute(name string, a queue.Attribute) {
 }
 
 // showSystem returns every system attribute, empty if it does not apply.
-func (c *call) showSystem(d *queue.Delivery, fifo bool) map[string]string {
+func (c *call) showSystem(d *queue.Delivery, id string, fifo bool) map[string]string {
 	sent, key := d.SentAt, d.Key
 	if fifo && d.Source != "" {
-		sent, key = d.FirstReady, messageID(d.ID, d.Redrives)
+		sent, key = d.FirstReady, id
 	} else if d.Redrives > 0 {
 		sent = d.FirstReady
 	}

@@ -114,7 +114,7 @@ type publishInput struct {
 }
 
 type publishOutput struct {
-	MessageID      string `query:"MessageId"`
+	MessageID      string `json:"MessageId" query:"MessageId"`
 	SequenceNumber string `json:",omitempty"`
 }
 

@@ -146,6 +146,25 @@ func TestEnvelopeAndRawDelivery(t *testing.T) {
 	})
 }
 
+func TestEachCopyHasItsOwnIDAndKeepsItAsADeadLetter(t *testing.T) {
+	inBubble(t, func(c *client) {
+		c.sns("CreateTopic", "Name", "t").ok()
+		c.create("dead", nil)
+		for _, name := range []string{"a", "b"} {
+			c.create(name, object{"RedrivePolicy": redriveTo("dead", 1), "VisibilityTimeout": "0"})
+			c.subscribe("t", name, rawDelivery, "true")
+		}
+		c.publish("t", "x").ok()
+		a, b := c.receive("a", "x").get("Messages/0/MessageId"), c.receive("b", "x").get("Messages/0/MessageId")
+		if a == b {
+			t.Fatalf("both copies are %s", a)
+		}
+		c.receive("a")
+		c.receive("b")
+		c.receive("dead", "x", "x").is("Messages/0/MessageId", a).is("Messages/1/MessageId", b)
+	})
+}
+
 func TestFilterPoliciesApplyAtOnce(t *testing.T) {
 	inBubble(t, func(c *client) {
 		c.sns("CreateTopic", "Name", "t").ok()

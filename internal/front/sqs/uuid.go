@@ -1,6 +1,8 @@
 package sqs
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"math/rand/v2"
@@ -10,11 +12,23 @@ import (
 
 // messageID spells a native id as a UUID, whose first eight and last eight
 // digits it is. A redrive gives a message a new one, as on AWS.
-func messageID(id queue.ID, redrives uint16) string {
-	var raw [16]byte
+func messageID(id queue.ID, redrives uint16) string { return uuid(rawMessageID(id, redrives)) }
+
+func rawMessageID(id queue.ID, redrives uint16) (raw [16]byte) {
 	binary.BigEndian.PutUint32(raw[0:], uint32(id>>32))
 	binary.BigEndian.PutUint16(raw[4:], redrives)
 	binary.BigEndian.PutUint32(raw[12:], uint32(id))
+	return raw
+}
+
+// deliveryID gives each subscriber's copy of a publish its own id, as on AWS.
+// Applications drop a repeated id, and use ids to name the entries of a batch.
+func deliveryID(d *queue.Delivery, queueName string) string {
+	raw := rawMessageID(d.ID, d.Redrives)
+	if systemValue(d, publishedTopic) != "" {
+		subscriber := sha256.Sum256([]byte(cmp.Or(d.Source, queueName)))
+		copy(raw[6:12], subscriber[:])
+	}
 	return uuid(raw)
 }
 

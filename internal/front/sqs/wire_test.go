@@ -1,6 +1,7 @@
 package sqs
 
 import (
+	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
@@ -35,7 +36,7 @@ func TestTranscripts(t *testing.T) {
 		get("/000000000000/q?Action=GetQueueAttributes&AttributeName=DelaySeconds").reads(answer("GetQueueAttributes",
 			"<GetQueueAttributesResult><Attribute><Name>DelaySeconds</Name><Value>1</Value></Attribute></GetQueueAttributesResult>"))
 		get("/000000000000/other?Action=ListQueueTags&QueueUrl=https://sqs.us-east-1.amazonaws.com/000000000000/q").is("Tag/Value", "v")
-		get("/000000000000/q/?Action=ReceiveMessage&AttributeNames=").reads(answer("ReceiveMessage", "<ReceiveMessageResult></ReceiveMessageResult>"))
+		get("/000000000000/q/?Action=ReceiveMessage&AttributeNames=").reads(answer("ReceiveMessage", "<ReceiveMessageResult/>"))
 		get("/000000000000/q?Action=PurgeQueue").reads(answer("PurgeQueue", ""))
 		get("/000000000000/q?Action=ListQueues").fails(400, "InvalidAction", "ListQueues")
 		get("/000000000000/q").reads("<UnknownOperationException/>")
@@ -43,7 +44,7 @@ func TestTranscripts(t *testing.T) {
 		get("https://other:1/?Action=GetQueueUrl&QueueName=q").is("QueueUrl", "https://other:1/000000000000/q")
 		get("/?Action=GetQueueUrl&QueueName=x").reads(head + "<ErrorResponse" + namespace + "<Error><Type>Sender</Type>" +
 			"<Code>AWS.SimpleQueueService.NonExistentQueue</Code><Message>The specified queue does not exist for this wsdl version.</Message>" +
-			"<Detail></Detail></Error><RequestId>ID</RequestId></ErrorResponse>")
+			"<Detail/></Error><RequestId>ID</RequestId></ErrorResponse>")
 
 		c.on("q", "ReceiveMessage", nil).reads("{}")
 		got := c.on("x", "ReceiveMessage", nil)
@@ -51,6 +52,49 @@ func TestTranscripts(t *testing.T) {
 		if header := got.Header().Get("X-Amzn-Query-Error"); header != "AWS.SimpleQueueService.NonExistentQueue;Sender" {
 			t.Errorf("the header is %q", header)
 		}
+	})
+}
+
+func TestAQueryCallCanAskForJSON(t *testing.T) {
+	answer := func(action, result string) string {
+		return jsonText(object{action + "Response": object{
+			action + "Result": json.RawMessage(result), "ResponseMetadata": object{"RequestId": "ID"},
+		}})
+	}
+	inBubble(t, func(c *client) {
+		accept := "application/json, text/plain, */*"
+		get := func(action string, pairs ...string) reply {
+			r := httptest.NewRequest(http.MethodGet, "/?QueueUrl=q&"+form(action, pairs...), nil)
+			r.Header.Set("Accept", accept)
+			return c.do(r, "sqs", "")
+		}
+		got := get("ReceiveMessage")
+		got.fails(400, "AWS.SimpleQueueService.NonExistentQueue", "wsdl")
+		if kind := got.Header().Get("Content-Type"); kind != "application/json" {
+			t.Errorf("the content type is %q", kind)
+		}
+		c.create("q", nil)
+		get("").reads("<UnknownOperationException/>")
+		get("ListQueues").reads(answer("ListQueues", `{"NextToken":null,"queueUrls":["`+urlPrefix+`q"]}`))
+		get("GetQueueAttributes", "AttributeName", "DelaySeconds").
+			reads(answer("GetQueueAttributes", `{"Attributes":[{"Name":"DelaySeconds","Value":"0"}]}`))
+		get("ReceiveMessage").reads(answer("ReceiveMessage", `{"messages":null}`))
+		id := get("SendMessage", "MessageBody", "<\"\r", "MessageAttribute.Name", "n",
+			"MessageAttribute.Value.DataType", "Binary", "MessageAttribute.Value.BinaryValue", "AP8=").
+			ok().get("SendMessageResponse/SendMessageResult/MessageId")
+		const first = "ReceiveMessageResponse/ReceiveMessageResult/messages/0/"
+		got = get("ReceiveMessage", "MessageAttributeName", "All").
+			is(first+"MessageId", id).is(first+"Body", "<\"\r").is(first+"MessageAttributes/0/Value/BinaryValue", "AP8=")
+		get("DeleteMessage", "ReceiptHandle", got.get(first+"ReceiptHandle")).
+			reads(`{"DeleteMessageResponse":{"ResponseMetadata":{"RequestId":"ID"}}}`)
+
+		get("CreateTopic", "Name", "t").reads(answer("CreateTopic", `{"TopicArn":"`+topicPrefix+`t"}`))
+		get("GetTopicAttributes", "TopicArn", topicPrefix+"t").
+			is("GetTopicAttributesResponse/GetTopicAttributesResult/Attributes/TopicArn", topicPrefix+"t")
+		get("ListTopics").reads(answer("ListTopics", `{"NextToken":null,"Topics":[{"TopicArn":"`+topicPrefix+`t"}]}`))
+
+		accept = "text/xml, application/json"
+		get("ListQueues").is("QueueUrl", urlPrefix+"q")
 	})
 }
 

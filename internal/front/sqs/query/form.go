@@ -34,7 +34,8 @@ func Parse(sources ...string) (*Form, error) {
 		if strings.Count(source, "&") >= MaxParameters {
 			return nil, fmt.Errorf("a request has at most %d parameters", MaxParameters)
 		}
-		values, err := url.ParseQuery(source)
+		// A semicolon is text here, as in every form. net/url would refuse it.
+		values, err := url.ParseQuery(strings.ReplaceAll(source, ";", "%3B"))
 		if err != nil {
 			return nil, err
 		}

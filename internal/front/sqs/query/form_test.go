@@ -32,6 +32,7 @@ func TestDecode(t *testing.T) {
 	for text, want := range map[string]sample{
 		"Unknown.1=a&Names=&Name=": {},
 		"Text=&Count=-3":           {Text: new(""), Count: -3},
+		"Name=a;b":                 {Names: []string{"a;b"}},
 		"Name=a+%26":               {Names: []string{"a &"}},
 		"Name.10=b&Name.9=a&Name.99999999999999999999999=c":       {Names: []string{"a", "b", "c"}},
 		"Tags.1.Key=k&Tags.1.Value=a&Tags.2.Key=k&Tags.2.Value=b": {Tags: map[string]string{"k": "b"}},
@@ -54,8 +55,9 @@ func TestDecode(t *testing.T) {
 
 func TestWriteResult(t *testing.T) {
 	var out bytes.Buffer
-	WriteResult(&out, "n", "Do", sample{Text: new("<\r"), Names: []string{"a", "b"}, Tags: map[string]string{"k": "v"}}, "id")
-	const want = `<?xml version="1.0"?><DoResponse xmlns="n"><DoResult><Text>&lt;&#xD;</Text><Name>a</Name><Name>b</Name>` +
+	WriteResult(&out, "n", "Do", sample{Text: new("<\r\"'\n\t\x00\xff"), Names: []string{"a", "b"}, Tags: map[string]string{"k": "v"}}, "id")
+	const want = `<?xml version="1.0"?><DoResponse xmlns="n"><DoResult><Text>&lt;&#xD;&quot;'` + "\n\t\ufffd\ufffd" +
+		`</Text><Name>a</Name><Name>b</Name>` +
 		`<Tag><Key>k</Key><Value>v</Value></Tag><Values></Values></DoResult><ResponseMetadata><RequestId>id</RequestId></ResponseMetadata></DoResponse>`
 	if out.String() != want {
 		t.Errorf("got %s", &out)

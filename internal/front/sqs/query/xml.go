@@ -3,11 +3,10 @@ package query
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/xml"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
+	"unicode"
 )
 
 // WriteResult writes the answer to an action. With a nil result it has no
@@ -37,22 +36,39 @@ func WriteError(out *bytes.Buffer, namespace string, e Error, requestID string) 
 
 func writeElement(out *bytes.Buffer, name string, v reflect.Value) {
 	out.WriteString("<" + name + ">")
+	opened := out.Len()
 	switch v = reflect.Indirect(v); {
 	case v.Kind() == reflect.Struct:
 		for as, value := range fields(v) {
-			if !as.optional || !value.IsZero() {
+			if !as.omits(value) {
 				writeField(out, as.names[0], as, value)
 			}
 		}
 	case v.Type() == bytesType:
 		out.WriteString(base64.StdEncoding.EncodeToString(v.Bytes()))
 	case v.Kind() == reflect.String:
-		// This escapes CR too, which a parser would otherwise fold into LF.
-		_ = xml.EscapeText(out, []byte(v.String())) // a buffer takes every write
+		_, _ = escaper.WriteString(out, strings.Map(toXMLCharacter, v.String())) // a buffer takes every write
 	default:
 		fmt.Fprint(out, v.Interface())
 	}
-	out.WriteString("</" + name + ">")
+	if out.Len() > opened {
+		out.WriteString("</" + name + ">")
+		return
+	}
+	out.Truncate(opened - len(">"))
+	out.WriteString("/>")
+}
+
+// escaper escapes what AWS does and no more, since scripts read this XML with
+// sed. A parser would fold a bare CR into LF.
+var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "\r", "&#xD;")
+
+// toXMLCharacter is for errors, which can quote anything. Messages are checked before.
+func toXMLCharacter(r rune) rune {
+	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xfffe || r == 0xffff {
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 func writeField(out *bytes.Buffer, name string, as field, v reflect.Value) {
@@ -62,9 +78,7 @@ func writeField(out *bytes.Buffer, name string, as field, v reflect.Value) {
 		writeField(out, inner, as, v)
 		out.WriteString("</" + outer + ">")
 	case v.Kind() == reflect.Map:
-		keys := v.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-		for _, key := range keys {
+		for _, key := range sortedKeys(v) {
 			out.WriteString("<" + name + ">")
 			writeElement(out, as.key, key)
 			writeElement(out, as.value, v.MapIndex(key))
