@@ -267,3 +267,15 @@ func TestCopiesThatMeetInADeadLetterQueueAreFinishedOneByOne(t *testing.T) {
 		same(r, r.info(queue.Queue, "dead:c").Deleted, 2)
 	})
 }
+
+func TestAChannelWithoutATimeoutGetsTheFlags(t *testing.T) {
+	inBubble(t, Options{}, func(r *rig) {
+		r.publish("t", "x")
+		r.post("/channel/create?topic=t&channel=c")
+		r.configure("t:c", func(s *queue.Settings) { s.Visibility = 0 })
+		c := r.consumer("t:c", 5)
+		c.message("x", 1)
+		c.send("FIN " + c.messageAfter(time.Minute, "x", 2) + "\n").silence()
+		same(r, r.info(queue.Queue, "t:c").Deleted, 1)
+	})
+}

@@ -140,7 +140,7 @@ func (f *Front) route(r *http.Request) (any, error) {
 	if key == nil {
 		return nil, &failure{status: http.StatusUnauthorized, Code: "UNAUTHORIZED", Detail: "send Authorization: Bearer ID:SECRET"}
 	}
-	path := r.URL.Path
+	path := strings.TrimSuffix(r.URL.Path, "/") // nsqd redirects, and so scripts have it
 	if strings.HasPrefix(path, configPrefix) {
 		path = configPrefix
 	}

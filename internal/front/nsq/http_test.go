@@ -16,6 +16,8 @@ func TestHTTPTranscript(t *testing.T) {
 	inBubble(t, smallLimits, func(r *rig) {
 		for _, step := range []struct{ call, body, want string }{
 			{"GET /ping", "", "200 OK"},
+			{"GET /ping/", "", "200 OK"},
+			{"GET /config/", "", "404 NOT_FOUND"},
 			{"GET /nothing", "", "404 NOT_FOUND"},
 			{"GET /pub?topic=t", "", "405 METHOD_NOT_ALLOWED"},
 			{"POST /pub?topic=%zz", "x", "400 INVALID_REQUEST"},
@@ -107,6 +109,7 @@ func TestStats(t *testing.T) {
 		holds(r, r.call("GET /stats?format=json&topic=t", ""), `"user_agent":"agent"`, `"heap_objects"`, `"pub_counts":[{"topic":"t","count":4}]`,
 			`"state":3,"ready_count":1,"in_flight_count":1,"message_count":2,"finish_count":1,"requeue_count":0`)
 		holds(r, r.call("GET /stats?format=json&topic=none", ""), `"topics":null`)
+		holds(r, r.call("GET /stats?format=json&topic=t&channel=none", ""), `"topics":[]`)
 		holds(r, strings.Join(strings.Fields(r.call("GET /stats", "")), " "), "nsqd v1.3.0", "Health: OK Memory: heap_objects",
 			"*P [c ] depth: 1 be-depth: 1 inflt: 1 def: 1 re-q: 0 timeout: 0 msgs: 4 e2e%:",
 			"[V2 h: agent ] state: 3 inflt: 1 rdy: 1 fin: 1 re-q: 0 msgs: 2 connected: 0s",

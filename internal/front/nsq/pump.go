@@ -22,7 +22,8 @@ const (
 // pump sends messages while the consumer has free slots.
 func (s *consumer) pump() {
 	f := s.conn.front
-	want := queue.Want{Visibility: s.msgTimeout, HoldLimit: f.options.holdLimit()}
+	want := queue.Want{HoldLimit: f.options.holdLimit()}
+	_, want.Visibility = s.timeout()
 	var inbox broker.Inbox
 	var frames []byte
 	for burst := 1; ; {
@@ -42,7 +43,9 @@ func (s *consumer) pump() {
 			inbox, frames = broker.Inbox{}, nil
 			continue
 		}
-		s.hold(deliveries, s.timeout())
+		lasts, override := s.timeout()
+		s.hold(deliveries, lasts)
+		want.Visibility = override
 		frames = frames[:0]
 		for i := range deliveries {
 			frames = appendMessage(frames, &deliveries[i])
@@ -54,14 +57,18 @@ func (s *consumer) pump() {
 	}
 }
 
-// timeout returns how long a delivery or a TOUCH lasts.
-func (s *consumer) timeout() time.Duration {
+// timeout returns how long a delivery or a TOUCH lasts. override is the same,
+// or zero if that is the channel's own setting.
+func (s *consumer) timeout() (lasts, override time.Duration) {
 	f := s.conn.front
 	if s.msgTimeout > 0 {
-		return s.msgTimeout
+		return s.msgTimeout, s.msgTimeout
 	}
 	settings, _ := f.broker.Settings(queue.Queue, s.queue) // if it is gone, so are its messages
-	return min(settings.Visibility, f.options.holdLimit())
+	if settings.Visibility == 0 {                          // no FIN could be in time, and the pump would never rest
+		return f.options.MsgTimeout, f.options.MsgTimeout
+	}
+	return min(settings.Visibility, f.options.holdLimit()), 0
 }
 
 // sample discards what sample_rate leaves out, and returns the rest.

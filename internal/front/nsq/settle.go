@@ -41,7 +41,7 @@ func (c *conn) answer(cmd command, action queue.Action) error {
 		}
 		duration = min(milliseconds(delay), c.front.options.MaxReqTimeout)
 	case queue.Extend:
-		duration = c.consumer.timeout()
+		duration, _ = c.consumer.timeout()
 	}
 	c.done(cmd.size)
 

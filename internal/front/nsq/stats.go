@@ -96,7 +96,7 @@ func (f *Front) stats(filter *statsFilter) (*stats, error) {
 			s.Topics = append(s.Topics, t)
 		}
 	}
-	if filter.topic != "" && len(s.Topics) == 0 {
+	if filter.topic != "" && (len(topics) == 0 || !filter.visible(filter.topic)) {
 		s.Topics = nil
 	}
 	if filter.memory {
