@@ -44,6 +44,17 @@ func TestTheListSaysWhatIsStuckAndWhy(t *testing.T) {
 	p.await(`document.activeElement.name === "max_in_flight"`)
 }
 
+func TestACommonTroubleHidesNoOther(t *testing.T) {
+	b := start(t, "")
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		b.create(name, object{"max_messages": 1}, "1")
+	}
+	b.create("resting", object{"paused": true}, "1")
+	p := open(t, b.URL, "")
+	p.see("h1", "6 queues need attention")
+	p.see(".finding", "Full", "resting")
+}
+
 // The rules are given two readings 10 s apart, so that no figure depends on the machine's speed.
 func TestOutlookAndFindingsFollowFromTheRates(t *testing.T) {
 	b := start(t, "")

@@ -79,6 +79,15 @@ function rowOf(track) {
 /** @param {Row} a @param {Row} b */
 const byName = (a, b) => (a.track.info.name < b.track.info.name ? -1 : 1);
 
+/** Each cause gets a place before any gets two, so that a common one hides no other. @param {Row[]} rows */
+function worstOf(rows) {
+  rows.sort((a, b) => b.rank - a.rank || byName(a, b));
+  const causes = new Set();
+  const firsts = rows.filter(({ findings: [{ title }] }) => !causes.has(title) && causes.add(title));
+  const chosen = [...new Set([...firsts, ...rows.slice(0, mostAdvised)])].slice(0, mostAdvised);
+  return rows.filter((row) => chosen.includes(row));
+}
+
 export class ListPage {
   filter = "";
   column = columns[1];
@@ -108,7 +117,7 @@ export class ListPage {
     const needle = this.filter.trim().toLowerCase();
     const rows = [...tracks.values()].filter(({ info }) => info.name.toLowerCase().includes(needle)).map(rowOf);
     const troubled = rows.filter(({ rank }) => rank >= severity.warn);
-    this.advised = troubled.sort((a, b) => b.rank - a.rank || byName(a, b)).slice(0, mostAdvised);
+    this.advised = worstOf(troubled);
 
     const order = this.column.order ?? (() => 0);
     rows.sort((a, b) => order(b) - order(a) || byName(a, b));
