@@ -119,8 +119,7 @@ func TestQueuesBeyondADamagedBlockKeepTheirNames(t *testing.T) {
 	ok(r.Checkpoint(background)) // which reclaims the facts that name them
 	ok(r.Close())
 	p := disk.Contents(dir + "/checkpoint")
-	clear(p[bytes.Index(p, []byte(`"q30"`)):][:10])
-	disk.Damage(dir+"/checkpoint", p)
+	disk.Damage(dir+"/checkpoint", bytes.Replace(p, []byte(`"q30"`), make([]byte, 5), 1))
 
 	report := must(check.Repair(background, dir, on(disk)))
 	r = must(start(disk))

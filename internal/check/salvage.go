@@ -107,7 +107,9 @@ func (s *salvage) dropHeldStrays() {
 	s.strays = slices.DeleteFunc(s.strays, func(stray queue.Stray) bool { return stray.Size == 0 })
 }
 
-func compareStray(stray queue.Stray, position uint64) int { return cmp.Compare(stray.Position, position) }
+func compareStray(stray queue.Stray, position uint64) int {
+	return cmp.Compare(stray.Position, position)
+}
 
 func (s *salvage) countUnseen() {
 	s.unseen = map[uint64]uint64{}
