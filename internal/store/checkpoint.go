@@ -116,6 +116,9 @@ func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
 		return nil
 	}
 
+	if s.unheld != nil {
+		behind = s.unheld(behind)
+	}
 	err = s.reclaim(ctx, behind, c.Live)
 	// Damage does not heal, so it is no reason to come back soon.
 	p.unfinished = err != nil && !isDamage(err)

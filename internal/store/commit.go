@@ -11,7 +11,6 @@ type logWriter struct {
 	segment *segment // nil in a new store
 	file    vfs.Appender
 	written int64 // blocks up to this offset have been written and synced before
-	header  [FrameHeaderSize]byte
 }
 
 func (w *logWriter) close() error {
@@ -74,6 +73,21 @@ func (s *Store) fail(err error) error {
 }
 
 func (s *Store) writeFrame(tail, to Mark, batch []byte) error {
+	return s.extendLog(tail, to, s.encodeHeader(kindFacts, to, batch, tail.Index), batch)
+}
+
+// encodeHeader's result is good until the next call.
+func (s *Store) encodeHeader(kind frameKind, to Mark, payload []byte, synced uint64) []byte {
+	start := to.End - uint64(len(payload)) - FrameHeaderSize
+	header := frameHeader{
+		kind: kind, length: uint32(len(payload)), index: to.Index, term: to.Term,
+		synced: synced, checksum: s.salt.checksum(start, payload),
+	}
+	return header.encode(&s.header, s.salt, start)
+}
+
+// extendLog durably appends head and body, which are the frames after tail up to to.
+func (s *Store) extendLog(tail, to Mark, head, body []byte) error {
 	w := &s.writer
 	if w.segment == nil || w.segment.length() >= s.limits.segment {
 		if err := s.roll(tail.End); err != nil {
@@ -84,13 +98,9 @@ func (s *Store) writeFrame(tail, to Mark, batch []byte) error {
 	if err := s.allocate(end); err != nil {
 		return err
 	}
-	zeros := s.zerosAhead(end, int64(len(batch)))
+	zeros := s.zerosAhead(end, int64(to.End-tail.End)-FrameHeaderSize)
 	w.written = max(w.written, end+zeros)
-	header := frameHeader{
-		kind: kindFacts, length: uint32(len(batch)), index: to.Index, term: to.Term,
-		synced: tail.Index, checksum: s.salt.checksum(tail.End, batch),
-	}
-	return w.file.Append(header.encode(&w.header, s.salt, tail.End), batch, int(zeros))
+	return w.file.Append(head, body, int(zeros))
 }
 
 // allocate claims the newest segment's space up to end before it is written: unlike a

@@ -104,7 +104,7 @@ func readCheckpoint(d directory, load func(state io.Reader) error) (m manifest, 
 
 // writeCheckpoint durably replaces the checkpoint, and returns its size.
 func (s *Store) writeCheckpoint(m manifest, state func(io.Writer) error) (size int64, err error) {
-	m.id, m.salt, m.membership, m.hasState = s.id, s.salt, s.membership, state != nil
+	m.id, m.salt, m.membership, m.hasState = s.id, s.salt, s.Membership(m.at.Index).Payload, state != nil
 	err = s.replace(checkpointName, func(file io.Writer) error {
 		w := newBlockWriter(file, s.limits.buffer())
 		_, err := w.Write(m.encode())

@@ -21,21 +21,25 @@ type Pinned struct {
 	checkpoint vfs.File // kept open, since the next one takes its name
 	segments   []*segment
 	release    func()
+	breaks     uint64
 }
 
 // Pin waits for a checkpoint in progress, and pins everything committed so far.
-func (s *Store) Pin() (_ *Pinned, err error) {
+func (s *Store) Pin() (*Pinned, error) { return s.pin(true) }
+
+// pin leaves out the frames after the checkpoint, unless withTail is set.
+func (s *Store) pin(withTail bool) (*Pinned, error) {
 	s.checkpointing.Lock()
 	defer s.checkpointing.Unlock()
 	s.pins.Add(1)
-	p := &Pinned{Tail: s.Tail(), store: s, release: sync.OnceFunc(func() { s.pins.Add(-1) })}
-	if err := p.gather(); err != nil {
+	p := &Pinned{breaks: s.breaks.Load(), Tail: s.Tail(), store: s, release: sync.OnceFunc(func() { s.pins.Add(-1) })}
+	if err := p.gather(withTail); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
-func (p *Pinned) gather() (err error) {
+func (p *Pinned) gather(withTail bool) (err error) {
 	s := p.store
 	if s.closed {
 		return errClosed
@@ -52,6 +56,9 @@ func (p *Pinned) gather() (err error) {
 		return err
 	}
 	p.At, p.Files = m.at, []vfs.Entry{{Name: checkpointName, Size: size}}
+	if !withTail {
+		p.Tail = p.At
+	}
 	for _, g := range s.segments.all() {
 		next := sort.Search(len(m.needs), func(i int) bool { return m.needs[i].start >= g.start })
 		needed := next < len(m.needs) && m.needs[next].start < g.end.Load()
@@ -72,6 +79,9 @@ func (p *Pinned) Copy(w io.Writer, file vfs.Entry) error {
 	d := p.store.dir
 	send := func(f vfs.File) error {
 		n, err := io.CopyBuffer(w, io.NewSectionReader(f, 0, file.Size), make([]byte, p.store.limits.buffer()))
+		if p.store.breaks.Load() != p.breaks {
+			return errors.New("the store was closed, or the end of its log replaced, during the copy")
+		}
 		if err == nil && n < file.Size {
 			return d.damage(file.Name, n, reasonShort)
 		}

@@ -179,6 +179,9 @@ func (r *Remains) FinishRebuild() (report string, err error) {
 	if err := r.dir.sync(); err != nil {
 		return "", err
 	}
+	if err := r.dir.finishInstall(); err != nil {
+		return "", err
+	}
 	if r.found, err = r.dir.list(); err != nil {
 		return "", err
 	}

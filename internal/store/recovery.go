@@ -38,7 +38,7 @@ func (s *Store) recover() error {
 	if m.id != s.id || m.salt != s.salt {
 		return s.dir.damage(checkpointName, 0, "it belongs to another store than meta")
 	}
-	s.membership = m.membership
+	s.noteMembership(m.at, m.membership)
 	s.progress = progress{at: m.at, size: found.sizes[checkpointName]}
 	behind, err := s.findNeeded(m, found)
 	if err != nil {
@@ -168,6 +168,9 @@ func (s *Store) scan(g *segment, r *frameReader, durable uint64, newest bool) (u
 				break
 			} else if err != nil {
 				return err
+			}
+			if r.header.kind == kindMembership {
+				s.noteMembership(r.last, r.payload)
 			}
 			if r.header.synced == before.Index {
 				durable = max(durable, before.End)

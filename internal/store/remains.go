@@ -85,6 +85,9 @@ func (r *Remains) Identify() (id uint64, err error) {
 	if r.found, err = r.dir.list(); err != nil {
 		return 0, err
 	}
+	if r.found.installing() {
+		return 0, fmt.Errorf("%s is halfway through installing a snapshot; `vowq serve` or `vowq repair` completes that", r.dir.root)
+	}
 	if !r.found.has(metaName) && !r.found.has(checkpointName) && len(r.found.logs)+len(r.found.packs) == 0 {
 		return 0, fmt.Errorf("%s is not a vowq data directory", r.dir.root)
 	}

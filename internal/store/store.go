@@ -39,22 +39,26 @@ type Store struct {
 	synced   *syncedFile
 	fresh    *ring
 	cache    *cache
-	pins     atomic.Int32 // while there are any, nothing is reclaimed; raised under checkpointing
+	pins     atomic.Int32  // while there are any, nothing is reclaimed; raised under checkpointing
+	breaks   atomic.Uint64 // counts what a pin cannot hold off: cuts of the tail, and Close
 
-	writing sync.Mutex // held across writes to the log and meta; guards the next three
+	writing sync.Mutex // held across writes to the log and meta; guards the next four
 	meta    meta
+	header  [FrameHeaderSize]byte
 	writer  logWriter
 	failure error
 
-	checkpointing sync.Mutex // held across a checkpoint and its reclaiming; guards the next four
-	membership    []byte
-	garbage       []*segment // out of the list, but still on disk
-	packUnsynced  bool       // a pack's name may not be durable yet
+	checkpointing sync.Mutex                  // held across a checkpoint and its reclaiming; guards the next four
+	unheld        func([]*holding) []*holding // in a cluster, those that may be reclaimed
+	garbage       []*segment                  // out of the list, but still on disk
+	packUnsynced  bool                        // a pack's name may not be durable yet
 	closed        bool
 
 	mu       sync.Mutex // never held across I/O; guards the rest
 	tail     Mark
 	progress progress
+	// memberships are the checkpoint's, and those of the frames since.
+	memberships []Frame
 }
 
 // Open locks and recovers the directory, or makes a new store in it. Damage is a
@@ -87,6 +91,9 @@ func (s *Store) open() (err error) {
 		return fmt.Errorf("cannot make data directory %s: %w", s.dir.root, err)
 	}
 	if s.lock, err = s.dir.fs.Lock(s.dir.path(lockName)); err != nil {
+		return err
+	}
+	if err := s.dir.finishInstall(); err != nil {
 		return err
 	}
 	if s.limits.segment == 0 {
@@ -162,6 +169,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.closed, s.failure = true, errClosed
+	s.breaks.Add(1)
 	err := s.writer.close()
 	if s.synced != nil {
 		err = errors.Join(err, s.synced.close())

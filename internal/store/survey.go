@@ -22,7 +22,7 @@ func (s *Store) takeStock(c Checkpoint) ([]*holding, manifest) {
 	var behind []*holding
 	all := s.segments.all()
 	for i, g := range all {
-		if i == len(all)-1 || g.end.Load() > c.At.End {
+		if i == len(all)-1 || all[i+1].start > c.At.End {
 			m.head = g.start
 			break
 		}

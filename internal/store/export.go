@@ -1,0 +1,58 @@
+package store
+
+import (
+	"io"
+	"time"
+)
+
+// A snapshot is a checkpoint and the segments that it needs, as one stream:
+//
+//	total size 8 | files 8 | for each file: kind 8 | start 8 | size 8 | its bytes
+const (
+	snapshotHeaderSize = 16
+	fileHeaderSize     = 24
+)
+
+const (
+	fileCheckpoint uint64 = iota
+	fileLog
+	filePack
+)
+
+// exportLinger is how long the log is still kept after a snapshot has been sent: its
+// receiver has to load it before it can ask for what came since.
+const exportLinger = 30 * time.Second
+
+// Export writes a snapshot for [Receive].
+func (h *History) Export(w io.Writer) error {
+	// The receiver would find damage too, but only this node can replace the file.
+	if _, err := readCheckpoint(h.store.dir, nil); err != nil {
+		return err
+	}
+	p, err := h.store.pin(false)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = p.Close() }() // it has only read
+	var total int64
+	for _, file := range p.Files {
+		total += file.Size
+	}
+	if _, err := w.Write(appendUint64s(nil, uint64(total), uint64(len(p.Files)))); err != nil {
+		return err
+	}
+	for _, file := range p.Files {
+		start, suffix, _ := parsePositionName(file.Name)
+		kind := map[string]uint64{logSuffix: fileLog, packSuffix: filePack}[suffix]
+		if _, err := w.Write(appendUint64s(nil, kind, start, uint64(file.Size))); err != nil {
+			return err
+		}
+		if err := p.Copy(w, file); err != nil {
+			return err
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.pinnedUntil = time.Now().Add(exportLinger)
+	return nil
+}
