@@ -47,6 +47,8 @@ type batch struct {
 	mark          store.Mark // once sealed
 	firstDelivery queue.Time // or zero
 
+	interlude *interlude // or nil
+
 	wantsSnapshot bool
 	snapshot      *queue.Snapshot
 	released      int64
@@ -161,6 +163,9 @@ func (b *Broker) write() (more bool) {
 	}
 	began := time.Now()
 	err := b.log.Commit(t.mark, facts)
+	if err == nil && t.interlude != nil {
+		err = t.interlude.write(t.interlude.after(t.mark))
+	}
 	ended := time.Now()
 	if err != nil {
 		err = fmt.Errorf("%w: %w", ErrStopped, err)
@@ -172,7 +177,7 @@ func (b *Broker) write() (more bool) {
 	if err != nil {
 		b.fail(err)
 	} else {
-		b.committed = t.mark.End
+		b.committed = b.sealed.End
 	}
 	if b.writing, b.spare = nil, facts; cap(facts) > 2*maxOpenBatch {
 		b.spare = nil
@@ -212,12 +217,12 @@ func (b *Broker) seal() (*batch, []byte) {
 	}
 	t := b.open
 	b.decider.Moment = b.now()
-	facts := b.decider.Seal(b.spare, store.FrameHeaderSize)
+	facts := b.decider.Seal(b.spare, t.interlude.gap())
 	t.mark = b.sealed.Next(b.term, len(facts))
 	if t.wantsSnapshot {
 		t.snapshot, t.released = b.state.Snapshot(), b.state.Released()
 	}
-	b.sealed, b.writing, b.open, b.spare = t.mark, t, newBatch(), nil
+	b.sealed, b.writing, b.open, b.spare = t.interlude.after(t.mark), t, newBatch(), nil
 	return t, facts
 }
 

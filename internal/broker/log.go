@@ -27,3 +27,11 @@ type Log interface {
 	CheckpointDue(store.Activity) bool
 	Checkpoint(context.Context, store.Checkpoint) error
 }
+
+// A Mender is a Log that has other copies.
+type Mender interface {
+	// Mend fills p with a copy of the bytes at position that sound accepts, and
+	// repairs its own. found is false if no copy is sound. An error means that
+	// some copy could not be looked at.
+	Mend(p []byte, position uint64, sound func() bool) (found bool, err error)
+}

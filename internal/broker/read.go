@@ -54,7 +54,31 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	return nil, failure
 }
 
+// readRecord turns to the log's other copies when its own is damaged.
 func (b *Broker) readRecord(record []byte, position uint64) (queue.Content, error) {
+	content, err := b.readOwnRecord(record, position)
+	if err == nil || errors.Is(err, store.ErrReclaimed) {
+		return content, err
+	}
+	if mender, ok := b.log.(Mender); ok {
+		return mendRecord(mender, record, position, err)
+	}
+	return content, err
+}
+
+func mendRecord(mender Mender, record []byte, position uint64, damage error) (content queue.Content, err error) {
+	found, err := mender.Mend(record, position, func() bool {
+		var bad error
+		content, bad = queue.DecodeRecord(record, position)
+		return bad == nil
+	})
+	if !found {
+		return queue.Content{}, cmp.Or(err, damage)
+	}
+	return content, nil
+}
+
+func (b *Broker) readOwnRecord(record []byte, position uint64) (queue.Content, error) {
 	if err := b.log.ReadAt(record, position); err != nil {
 		return queue.Content{}, err
 	}

@@ -1,0 +1,85 @@
+package broker
+
+import (
+	"cmp"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+)
+
+// A Replica is the state of a node that follows. It takes no decisions.
+type Replica struct{ *queue.State }
+
+// NewReplica returns the state of an empty store.
+func NewReplica(storeID uint64) Replica { return Replica{queue.NewState(storeID)} }
+
+// Capture returns the state as a checkpoint at the last frame that it has applied.
+func (r Replica) Capture(at store.Mark) store.Checkpoint {
+	snapshot := r.Snapshot()
+	return store.Checkpoint{At: at, State: snapshot.Encode, Live: snapshot.Records}
+}
+
+// Sound verifies a message's record.
+func (Replica) Sound(record []byte, position uint64) bool {
+	_, err := queue.DecodeRecord(record, position)
+	return err == nil
+}
+
+// Lead hands the state to a broker for one term. clock goes on from the last
+// leader's [Broker.Clock], or is zero if that is unknown.
+func (r Replica) Lead(log Log, clock int64, options Options) *Broker {
+	options.Confirm, options.Now = true, queue.Time(clock)
+	return New(r.State, log, options)
+}
+
+// Clock reads the broker's clock. It takes no lock.
+func (b *Broker) Clock() int64 { return int64(b.now().Now) }
+
+// Confirm commits a batch, empty if need be.
+func (b *Broker) Confirm() error {
+	return b.call(anyRoom, func(*queue.Decider) error { return nil })
+}
+
+// Retire turns away new calls and commits what is open, so that the next
+// leader forgets nothing. Abandon still has to follow.
+func (b *Broker) Retire() error {
+	b.mu.Lock()
+	b.refuse(ErrStopped)
+	commit := b.claim(b.open)
+	b.mu.Unlock()
+	b.stopChores()
+	return commit.Wait()
+}
+
+// An interlude is a frame of the log's own, between two batches.
+type interlude struct {
+	size  int
+	write func(store.Mark) error
+}
+
+// Interpose leaves room after the open batch for a frame with size bytes of
+// payload, has write commit it there, and returns when that is done. It has one
+// caller at a time. An error from write ends the broker.
+func (b *Broker) Interpose(size int, write func(to store.Mark) error) error {
+	commit, err := b.submit(anyRoom, func(*queue.Decider) error {
+		b.open.interlude = &interlude{size, write}
+		return nil
+	})
+	return cmp.Or(err, commit.Wait())
+}
+
+// gap returns the bytes from the end of a batch to the facts of the next.
+func (i *interlude) gap() int {
+	if i == nil {
+		return store.FrameHeaderSize
+	}
+	return 2*store.FrameHeaderSize + i.size
+}
+
+// after returns the last frame before the next batch.
+func (i *interlude) after(batch store.Mark) store.Mark {
+	if i == nil {
+		return batch
+	}
+	return batch.Next(batch.Term, i.size)
+}
