@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+// choreInterval is how often a follower looks whether a checkpoint is due.
+const choreInterval = 250 * time.Millisecond
+
+// keepApplying owns the machine. A leader's state runs ahead of its log, so
+// after each term of leadership it is loaded again from the disk.
+func (m *member) keepApplying() error {
+	for first := true; m.ctx.Err() == nil; first = false {
+		machine := m.node.config.NewMachine(m.store.ID())
+		at, err := m.history.Load(machine.Load)
+		if err != nil {
+			return err
+		}
+		if first {
+			live := machine.Capture(at).Live
+			m.tasks.Go(func() { m.scrub(live, machine.Sound) })
+		}
+		f := follower{member: m, machine: machine, applied: at, lastCheckpoint: time.Now()}
+		log, err := f.follow()
+		if log != nil {
+			err = m.lead(f.machine, log)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A follower applies what is committed.
+type follower struct {
+	*member
+	machine Machine
+	applied store.Mark
+
+	checkpointing  chan error // nil unless one runs
+	lastCheckpoint time.Time
+	released       int64 // the machine's count as of the last checkpoint
+}
+
+// follow returns the log to lead with, once this node is elected and the
+// machine has applied all of it. It returns neither if the member ends.
+func (f *follower) follow() (*Log, error) {
+	ticker := time.NewTicker(choreInterval)
+	defer ticker.Stop()
+	for {
+		var committed store.Mark
+		var log *Log
+		if !f.locked(func() { committed, log = f.committed, f.log }) {
+			return nil, nil
+		}
+		if f.applied != committed {
+			if err := f.apply(committed.Index); err != nil {
+				return nil, err
+			}
+		}
+		if log != nil && f.applied == log.tail {
+			return log, nil
+		}
+		if f.applied != committed {
+			f.applyWaiting.raise()
+		}
+		select {
+		case <-f.applyWaiting:
+		case <-ticker.C:
+			f.checkpointIfDue()
+		case err := <-f.checkpointing:
+			if f.checkpointing, f.lastCheckpoint = nil, time.Now(); err != nil {
+				f.logger.Warn("a checkpoint failed and will be tried again", "error", err)
+			}
+		case <-f.ctx.Done():
+		}
+	}
+}
+
+// apply takes one step towards last.
+func (f *follower) apply(last uint64) error {
+	frames, err := f.frames(f.applied.Index+1, last, maxMessageBytes)
+	for _, frame := range frames {
+		if !frame.Membership {
+			if err := f.machine.Apply(frame.Payload, frame.Position()); err != nil {
+				return fmt.Errorf("frame %d: %w", frame.Index, err)
+			}
+		}
+		f.applied = frame.Mark
+	}
+	return err
+}
+
+func (f *follower) checkpointIfDue() {
+	released := f.machine.Released()
+	activity := store.Activity{Released: released - f.released, StateSize: f.machine.Size(), Age: time.Since(f.lastCheckpoint)}
+	if !f.checkpointDue(activity, f.applied.Index) || f.checkpointing != nil {
+		return
+	}
+	checkpoint, done := f.machine.Capture(f.applied), make(chan error, 1)
+	f.checkpointing, f.released = done, released
+	f.tasks.Go(func() { done <- f.history.Checkpoint(f.ctx, checkpoint) })
+}

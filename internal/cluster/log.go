@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+var errDeposed = errors.New("this node no longer leads its cluster")
+
+// A Log commits the batches of one term of leadership. Its methods are those of
+// [store.Store], with a majority of the nodes in place of one disk.
+type Log struct {
+	member *member
+	tail   store.Mark // at the start, which is a frame of this term
+	began  time.Time
+	ctx    context.Context // ends with the leadership
+	end    context.CancelFunc
+	jobs   chan job
+	room   [2]atomic.Uint64 // for each class, how far the followers let the log grow
+
+	// The member's lock guards the rest.
+	leader   Leader // nil until the machine has caught up
+	serving  bool
+	pending  chan struct{} // closed when the proposal is committed; nil if there is none
+	proposed time.Time
+}
+
+// reviewLeadership keeps m.log to the term in which this node leads, from the
+// commit of its first entry. It reports whether that changed anything.
+func (m *member) reviewLeadership() (changed bool) {
+	status := m.raft.BasicStatus()
+	leads := status.RaftState == raft.StateLeader && m.committed.Term == status.GetTerm()
+	if m.log != nil && (!leads || m.log.tail.Term != status.GetTerm()) {
+		m.log.end()
+		m.log, changed = nil, true
+	}
+	if m.log == nil && leads {
+		l := &Log{member: m, tail: m.committed, began: time.Now(), jobs: make(chan job)}
+		l.ctx, l.end = context.WithCancel(m.ctx)
+		m.log, changed = l, true
+		m.measureRoom()
+		m.applyWaiting.raise()
+	}
+	return changed
+}
+
+// ID returns the store's id, which is the same on every node.
+func (l *Log) ID() uint64 { return l.member.store.ID() }
+
+// Term returns the term of this leadership.
+func (l *Log) Term() uint64 { return l.tail.Term }
+
+// Tail returns the frame that the first batch follows.
+func (l *Log) Tail() store.Mark { return l.tail }
+
+// Commit returns nil once this node and a majority have synced the batch. After
+// an error, the next leader may or may not have it.
+func (l *Log) Commit(to store.Mark, batch []byte) error {
+	if len(batch) > store.MaxBatchSize {
+		return fmt.Errorf("a batch of %d bytes is over the limit of %d", len(batch), store.MaxBatchSize)
+	}
+	return l.propose(to, len(batch), func(r *raft.RawNode) error { return r.Propose(batch) }) // which copies it
+}
+
+func (l *Log) commitRoster(to store.Mark, payload []byte) error {
+	return l.propose(to, len(payload), func(r *raft.RawNode) error {
+		return r.ProposeConfChange(&raftpb.ConfChange{Context: payload})
+	})
+}
+
+func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error) error {
+	m, done, err := l.member, make(chan struct{}), errDeposed
+	m.locked(func() {
+		switch next := m.committed.Next(l.tail.Term, size); {
+		case m.log != l:
+		case l.pending != nil || to != next:
+			err = fmt.Errorf("the batch was made for frame %+v, but the next frame is %+v", to, next)
+		default:
+			l.pending, l.proposed = done, time.Now()
+			err = propose(m.raft)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	select {
+	case <-done:
+		return nil
+	case <-l.ctx.Done():
+		return errDeposed
+	}
+}
+
+// ReadAt reads this node's copy.
+func (l *Log) ReadAt(p []byte, position uint64) error { return l.member.store.ReadAt(p, position) }
+
+// Locate names this node's copy.
+func (l *Log) Locate(position uint64) (file string, offset int64) {
+	return l.member.store.Locate(position)
+}
+
+// Room is what this node and a majority have.
+func (l *Log) Room(c store.Class) uint64 { return min(l.member.store.Room(c), l.room[c].Load()) }
+
+// CheckpointDue is also true when another node waits for a snapshot.
+func (l *Log) CheckpointDue(a store.Activity) bool { return l.member.checkpointDue(a, math.MaxUint64) }
+
+// Checkpoint is for a frame whose Commit has succeeded.
+func (l *Log) Checkpoint(ctx context.Context, c store.Checkpoint) error {
+	return l.member.history.Checkpoint(ctx, c)
+}

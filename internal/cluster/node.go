@@ -1,0 +1,183 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+var errStopped = errors.New("the node has stopped")
+
+// A Node is one process's part in a cluster. Its methods are safe for concurrent use.
+type Node struct {
+	config  Config
+	logger  *slog.Logger
+	network network
+
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	done chan struct{}
+	err  error // once done
+
+	member   atomic.Pointer[member]   // nil between members
+	standing atomic.Pointer[greeting] // what this node tells the others; nil until it knows
+	view     atomic.Pointer[view]
+	clock    leaderClock
+	reported sync.Map // message to time.Time
+}
+
+// Start binds the peer port and opens the directory. It does not wait for the
+// other nodes.
+func Start(config Config) (*Node, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	return start(config, listenTCP)
+}
+
+func start(config Config, connect func(*Node) (network, error)) (_ *Node, err error) {
+	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), done: make(chan struct{})}
+	n.ctx, n.stop = context.WithCancelCause(context.Background())
+	n.view.Store(&view{outdated: make(chan struct{}), lastReady: time.Now()})
+	if n.network, err = connect(n); err != nil {
+		n.stop(err)
+		return nil, err
+	}
+	s, failure := store.Open(config.Dir, config.Store)
+	if failure != nil && !isDamage(failure) {
+		n.stop(failure)
+		n.network.close()
+		return nil, failure
+	}
+	go func() {
+		defer close(n.done)
+		n.err = n.live(s, failure)
+		n.stop(n.err)
+		n.network.close()
+	}()
+	return n, nil
+}
+
+// Done is closed when the node has ended. Stop then says why.
+func (n *Node) Done() <-chan struct{} { return n.done }
+
+// Stop ends the node at once. A leader should Resign first.
+func (n *Node) Stop() error {
+	n.stop(errStopped)
+	<-n.done
+	return n.err
+}
+
+// Store returns the open store, or nil while this node is no running member.
+// It may be closed at any time.
+func (n *Node) Store() *store.Store {
+	if m := n.member.Load(); m != nil {
+		return m.store
+	}
+	return nil
+}
+
+func isDamage(err error) bool {
+	_, damaged := errors.AsType[*store.DamageError](err)
+	return damaged
+}
+
+// live takes the directory from one state to the next, starting with the
+// outcome of opening it.
+func (n *Node) live(s *store.Store, err error) error {
+	for {
+		switch {
+		case isDamage(err):
+			err = n.restore(err)
+		case err == nil:
+			err = errors.Join(n.use(s), s.Close())
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			return err
+		}
+		if n.ctx.Err() != nil {
+			return nil
+		}
+		s, err = store.Open(n.config.Dir, n.config.Store)
+	}
+}
+
+// use returns nil when the directory should be opened again.
+func (n *Node) use(s *store.Store) error {
+	if !s.InCluster() {
+		return n.begin(s)
+	}
+	history, err := s.History()
+	if err == nil {
+		err = completeFounding(s, history)
+	}
+	if err != nil {
+		return err
+	}
+	m, err := newMember(n, s, history)
+	if err == nil {
+		n.standing.Store(&greeting{State: stateMember, Store: s.ID()})
+		err = m.run()
+	}
+	switch {
+	case errors.Is(err, errOusted):
+		return n.rejoin(s, history, err)
+	case errors.Is(err, errRestart) || isDamage(err): // Open decides whether the damage matters
+		n.logger.Warn("this node stands back", "reason", err)
+		pause(n.ctx, tickInterval)
+		return nil
+	case errors.Is(err, errFetched):
+		return m.install()
+	}
+	return err
+}
+
+// restore replaces a damaged directory's contents by the cluster's.
+func (n *Node) restore(damage error) error {
+	lock, id, err := store.HoldDamaged(n.config.Dir, n.config.Store)
+	if err != nil {
+		return errors.Join(damage, err)
+	}
+	defer lock.Close()
+	n.logger.Error("this node is damaged, and takes no part until the others have restored it", "error", damage)
+	if err := n.join(greeting{State: stateLost, Store: id}, nil); err != nil {
+		return fmt.Errorf("%w; %w", damage, err)
+	}
+	return nil
+}
+
+// rejoin is for a node whose id is spent. It durably drops the id first, so
+// that a restart on the way cannot bring it back.
+func (n *Node) rejoin(s *store.Store, history *store.History, why error) error {
+	n.logger.Warn("this node takes no part until the others have admitted it again", "reason", why)
+	if err := history.SetVote(store.Vote{Node: store.NewNodeID(), Term: history.Vote().Term}); err != nil {
+		return err
+	}
+	return n.join(greeting{State: stateLost, Store: s.ID()}, nil)
+}
+
+// report logs a trouble that may last, now and then.
+func (n *Node) report(message string, err error, args ...any) {
+	if last, found := n.reported.Load(message); n.ctx.Err() != nil || found && time.Since(last.(time.Time)) < reportInterval {
+		return
+	}
+	n.reported.Store(message, time.Now())
+	if err != nil {
+		args = append(args, "error", err)
+	}
+	n.logger.Warn(message, args...)
+}
+
+// receive takes a packet from the network.
+func (n *Node) receive(p packet) {
+	if m := n.member.Load(); m != nil {
+		m.receive(p)
+	}
+}

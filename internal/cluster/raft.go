@@ -1,0 +1,232 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+func (m *member) keepTime() error {
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for m.locked(m.tick) {
+		select {
+		case <-ticker.C:
+		case <-m.ctx.Done():
+		}
+	}
+	return nil
+}
+
+func (m *member) tick() {
+	m.raft.Tick()
+	if m.ticks++; m.ticks%heartbeatTicks == 0 {
+		m.sendNotes()
+	}
+	for id, c := range m.contacts {
+		if !c.offered.IsZero() && time.Since(c.offered) >= offerInterval {
+			c.offered = time.Time{}
+			m.raft.ReportSnapshot(id, raft.SnapshotFinish) // Raft then asks where the follower stands
+		}
+	}
+	if l := m.log; l != nil && l.pending != nil && time.Since(l.proposed) > commitTimeout {
+		m.end(fmt.Errorf("%w: a batch was not committed in %v", errRestart, commitTimeout))
+	}
+	m.publish()
+}
+
+// receive takes a packet from another node.
+func (m *member) receive(p packet) {
+	if p.cluster != m.cluster || p.to != m.id {
+		return
+	}
+	m.locked(func() {
+		c := m.contact(p.from)
+		c.address, c.heard = p.address, time.Now()
+		if p.note != nil {
+			m.takeNote(p.from, p.note)
+		} else if m.screen(p.message) {
+			_ = m.raft.Step(p.message) // it refuses answers from nodes that have left
+		}
+	})
+}
+
+// screen reports whether Raft should see the message.
+func (m *member) screen(message *raftpb.Message) bool {
+	switch message.GetType() {
+	case raftpb.MsgSnap:
+		m.considerSnapshot(message)
+		return false
+	case raftpb.MsgHeartbeat:
+		// A heartbeat commits only what this node has acknowledged. Raft would panic
+		// if that were missing, and would commit the wrong entry if it differed.
+		commit, term := message.GetCommit(), message.GetLogTerm()
+		lost := commit > m.store.Tail().Index || term != 0 && !m.holds(commit, term)
+		if lost && message.GetTerm() >= m.raft.BasicStatus().GetTerm() {
+			m.end(fmt.Errorf("%w: its log lacks frame %d, which it had acknowledged", errOusted, commit))
+			return false
+		}
+	case raftpb.MsgApp:
+		var size uint64
+		for _, e := range message.GetEntries() {
+			size += store.FrameHeaderSize + uint64(len(e.GetData()))
+		}
+		if size > 0 && !m.history.HasRoom(size) {
+			m.node.report("this node's disk is full, so it takes no more of the log", nil)
+			return false
+		}
+	}
+	return true
+}
+
+// advance does what Raft asks for.
+func (m *member) advance() {
+	changed := false
+	for m.ctx.Err() == nil && m.raft.HasReady() {
+		ready := m.raft.Ready()
+		changed = changed || ready.SoftState != nil
+		for _, message := range ready.Messages {
+			switch message.GetTo() {
+			case raft.LocalAppendThread:
+				m.writes = append(m.writes, message)
+				m.writesWaiting.raise()
+			case raft.LocalApplyThread:
+				if err := m.commit(message); err != nil {
+					m.end(err)
+					return
+				}
+			default:
+				m.send(message)
+			}
+		}
+	}
+	if m.reviewLeadership() || changed {
+		m.publish()
+	}
+}
+
+func (m *member) send(message *raftpb.Message) {
+	switch message.GetType() {
+	case raftpb.MsgHeartbeat:
+		term, _ := m.Term(message.GetCommit()) // 0 if that is not known
+		message.LogTerm = &term                // for screen; Raft leaves it unused
+	case raftpb.MsgSnap:
+		m.contact(message.GetTo()).offered = time.Now()
+	}
+	m.post(message.GetTo(), packet{message: message})
+}
+
+func (m *member) post(to uint64, p packet) {
+	p.cluster, p.from, p.to = m.cluster, m.id, to
+	if address := m.addressOf(to); address != "" {
+		m.node.network.send(address, p)
+	}
+}
+
+func (m *member) deliver(responses []*raftpb.Message) {
+	for _, response := range responses {
+		if response.GetTo() == m.id {
+			_ = m.raft.Step(response) // it refuses its own only after its removal
+		} else {
+			m.send(response)
+		}
+	}
+}
+
+// commit takes note of entries that are committed, and durable here. Their
+// facts are applied on another goroutine, at its own pace.
+func (m *member) commit(message *raftpb.Message) error {
+	for _, e := range message.GetEntries() {
+		f, err := frameOf(e)
+		if err == nil && f.Membership {
+			err = m.changeRoster(f.Payload)
+		}
+		if err != nil {
+			return err
+		}
+		m.committed = m.committed.Next(f.Term, len(f.Payload))
+		if l := m.log; l != nil && l.pending != nil && f.Term == l.tail.Term {
+			close(l.pending)
+			l.pending = nil
+		}
+	}
+	m.deliver(message.GetResponses())
+	m.forget(m.committed.Index)
+	if m.log == nil || m.log.leader == nil {
+		m.applyWaiting.raise()
+	}
+	return nil
+}
+
+func (m *member) changeRoster(payload []byte) error {
+	next, err := decodeRoster(payload)
+	if err != nil {
+		return err
+	}
+	if _, seated := next.seatOf(m.id); !seated {
+		return fmt.Errorf("%w: it is no longer a member", errOusted)
+	}
+	m.raft.ApplyConfChange(m.roster.changeTo(next))
+	m.roster = next
+	return nil
+}
+
+// keepWriting makes Raft's votes and entries durable, and only then sends the
+// answers that rest on them. What has gathered meanwhile shares one sync.
+func (m *member) keepWriting() error {
+	vote := m.history.Vote()
+	var written []*raftpb.Message
+	for {
+		var writes []*raftpb.Message
+		running := m.locked(func() {
+			for _, w := range written {
+				m.deliver(w.GetResponses())
+			}
+			writes, m.writes = m.writes, nil
+		})
+		if !running {
+			return nil
+		}
+		if err := m.write(writes, &vote); err != nil {
+			return err
+		}
+		if written = writes; len(writes) == 0 {
+			select {
+			case <-m.writesWaiting:
+			case <-m.ctx.Done():
+			}
+		}
+	}
+}
+
+func (m *member) write(writes []*raftpb.Message, vote *store.Vote) error {
+	before := *vote
+	for _, w := range writes {
+		if w.Term != nil {
+			vote.Term, vote.For = w.GetTerm(), w.GetVote()
+		}
+	}
+	if *vote != before {
+		if err := m.history.SetVote(*vote); err != nil {
+			return err
+		}
+	}
+	var frames []store.Frame
+	for _, w := range writes {
+		for _, e := range w.GetEntries() {
+			f, err := frameOf(e)
+			if err == nil && len(frames) > 0 && f.Index != frames[len(frames)-1].Index+1 {
+				err, frames = m.append(frames), nil // f replaces some of them
+			}
+			if err != nil {
+				return err
+			}
+			frames = append(frames, f)
+		}
+	}
+	return m.append(frames)
+}

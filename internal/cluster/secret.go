@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"crypto/ed25519"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"math/big"
+	"time"
+)
+
+const (
+	minSecretSize = 16
+	// keyRounds slows the guessing of a poor secret from the public key, which
+	// anyone who connects can see.
+	keyRounds = 100_000
+	// protocol names this version of what nodes say to each other.
+	protocol = "vowq-peer/1"
+	peerName = "peer.vowq.invalid"
+)
+
+var errWrongSecret = errors.New("it does not have the same peer secret")
+
+// tlsFromSecret returns the settings of both ends of a peer connection: TLS 1.3,
+// in which each end must hold the one key that follows from the secret.
+func tlsFromSecret(secret []byte) (*tls.Config, error) {
+	seed, err := pbkdf2.Key(sha256.New, string(secret), []byte("vowq peer key"), keyRounds, ed25519.SeedSize)
+	if err != nil {
+		return nil, err
+	}
+	key := ed25519.NewKeyFromSeed(seed)
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1),
+		DNSNames:     []string{peerName},
+		NotBefore:    time.Unix(0, 0), // no clock, however wrong, parts a cluster
+		NotAfter:     time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC),
+		KeyUsage:     x509.KeyUsageDigitalSignature,
+		ExtKeyUsage:  []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := x509.ParseCertificate(der)
+	if err != nil {
+		return nil, err
+	}
+	trusted := x509.NewCertPool()
+	trusted.AddCert(certificate)
+	return &tls.Config{
+		MinVersion:   tls.VersionTLS13,
+		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}},
+		RootCAs:      trusted, ServerName: peerName,
+		ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert,
+		NextProtos:             []string{protocol},
+		SessionTicketsDisabled: true,
+	}, nil
+}

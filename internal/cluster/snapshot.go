@@ -1,0 +1,115 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"go.etcd.io/raft/v3/raftpb"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+const (
+	// offerInterval is how often a follower that needs a snapshot is told so.
+	offerInterval = 500 * time.Millisecond
+	// stallTimeout ends a transfer in which nothing moves.
+	stallTimeout = 10 * time.Second
+	// fetchRetry is the pause after a transfer has failed.
+	fetchRetry = time.Second
+)
+
+var errFetched = errors.New("a snapshot has arrived")
+
+// considerSnapshot starts to fetch one if the log cannot reach the leader's.
+// Meanwhile the node goes on voting and passing calls on, with the log that it has.
+func (m *member) considerSnapshot(offer *raftpb.Message) {
+	at := offer.GetSnapshot().GetMetadata()
+	// The first offers to a new member were made to the one before it.
+	if m.fetching || m.holds(at.GetIndex(), at.GetTerm()) || time.Since(m.started) < offerInterval {
+		return
+	}
+	sources := []string{m.addressOf(offer.GetFrom())}
+	for _, s := range m.roster.Seats {
+		if s.ID != 0 && s.ID != m.id && s.ID != offer.GetFrom() {
+			sources = append(sources, m.addressOf(s.ID))
+		}
+	}
+	m.fetching = true
+	m.tasks.Go(func() {
+		for _, address := range sources {
+			snapshot, err := m.node.fetch(m.ctx, address, m.cluster, at.GetIndex())
+			if err == nil {
+				m.fetched = snapshot
+				m.end(errFetched)
+				return
+			}
+			m.node.report("could not fetch a snapshot", err, "from", address)
+		}
+		pause(m.ctx, fetchRetry)
+		m.locked(func() { m.fetching = false })
+	})
+}
+
+// install is for a member that has ended. If its log has reached the snapshot
+// after all, it may hold later entries that a leader counts on, and has to stay.
+func (m *member) install() error {
+	if m.holds(m.fetched.At.Index, m.fetched.At.Term) {
+		return nil
+	}
+	return m.fetched.Install(m.history.Vote())
+}
+
+// fetch receives a snapshot that reaches at least index.
+func (n *Node) fetch(ctx context.Context, address string, cluster, index uint64) (*store.Snapshot, error) {
+	began := time.Now()
+	conn, _, err := n.open(ctx, address, request{Kind: askSnapshot, Cluster: cluster, Index: index}, stallTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer hangUp(conn)
+	defer context.AfterFunc(ctx, func() { hangUp(conn) })()
+	n.logger.Info("fetching a snapshot", "from", address)
+	snapshot, err := store.Receive(n.config.Dir, n.config.Store, impatient{conn})
+	if err != nil {
+		return nil, err
+	}
+	n.logger.Info("a snapshot has arrived", "bytes", snapshot.Size, "took", time.Since(began).Round(time.Millisecond))
+	return snapshot, nil
+}
+
+// prepareSnapshot returns once the checkpoint reaches index.
+func (m *member) prepareSnapshot(index uint64) error {
+	if index > m.store.Tail().Index {
+		return fmt.Errorf("its log does not reach frame %d", index)
+	}
+	m.wantCheckpoint(index)
+	for began := time.Now(); m.history.Checkpointed().Index < index; {
+		if time.Since(began) > stallTimeout || !pause(m.ctx, tickInterval) {
+			return fmt.Errorf("it has no checkpoint of frame %d", index)
+		}
+	}
+	return nil
+}
+
+func (m *member) sendSnapshot(conn net.Conn) {
+	if err := m.history.Export(impatient{conn}); isDamage(err) {
+		m.node.report("cannot send a snapshot", err)
+		m.wantCheckpoint(m.history.Checkpointed().Index + 1) // in case that is the damaged file
+	}
+}
+
+// impatient gives each read and write of a long transfer its own deadline.
+type impatient struct{ net.Conn }
+
+func (c impatient) Read(p []byte) (int, error) {
+	_ = c.SetReadDeadline(time.Now().Add(stallTimeout)) // the read reports a closed connection
+	return c.Conn.Read(p)
+}
+
+func (c impatient) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(stallTimeout))
+	return c.Conn.Write(p)
+}

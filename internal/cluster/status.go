@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+)
+
+// patience is how long after the loss of a leader calls wait for the next one.
+// Past it they fail at once.
+const patience = 2 * time.Second
+
+// Status is the cluster as one node sees it.
+type Status struct {
+	Node   string
+	Leader string // empty if there is none that this node hears
+	Term   uint64
+	// Ready says that a call to this node would be served.
+	Ready bool
+	// Members is the leader's view. Without a leader it is this node's, with no lag.
+	Members []MemberStatus
+}
+
+// The roles of a member.
+const (
+	RoleLeader   = "leader"
+	RoleVoter    = "voter"
+	RoleLearner  = "learner"  // it is catching up
+	RoleExpected = "expected" // it has a seat, and has not come for it
+)
+
+// MemberStatus describes one node.
+type MemberStatus struct {
+	Name      string `json:"name"`
+	Address   string `json:"address"`
+	Role      string `json:"role"`
+	Reachable bool   `json:"reachable"`
+	// Lag is how many committed frames it is not known to have.
+	Lag uint64 `json:"lag"`
+}
+
+// A view is what a node publishes for readers that must not wait for its lock.
+type view struct {
+	status Status
+	route  *Route
+	// outdated is closed when a view with another route or readiness replaces this one.
+	outdated  chan struct{}
+	lastReady time.Time
+}
+
+// Status does no I/O and takes no lock.
+func (n *Node) Status() Status {
+	status := n.view.Load().status
+	status.Node = n.config.Name
+	return status
+}
+
+// Route returns the way to a leader that serves. During an election it waits
+// for one; when there has been none for a while it fails at once.
+func (n *Node) Route(ctx context.Context) (*Route, error) {
+	for {
+		v := n.view.Load()
+		if v.status.Ready {
+			return v.route, nil
+		}
+		select {
+		case <-v.outdated:
+		case <-time.After(time.Until(v.lastReady.Add(patience))):
+			return nil, ErrUnavailable
+		case <-ctx.Done():
+			return nil, ErrUnavailable
+		}
+	}
+}
+
+// publish has one caller at a time.
+func (n *Node) publish(v view) {
+	old := n.view.Load()
+	if v.lastReady, v.outdated = old.lastReady, old.outdated; old.status.Ready {
+		v.lastReady = time.Now()
+	}
+	if v.route == old.route && v.status.Ready == old.status.Ready {
+		n.view.Store(&v)
+		return
+	}
+	v.outdated = make(chan struct{})
+	n.view.Store(&v)
+	close(old.outdated)
+}
+
+func (m *member) publish() {
+	raftStatus := m.raft.BasicStatus()
+	leader, term := raftStatus.Lead, raftStatus.GetTerm()
+	// A learner never stands for election, so Raft does not forget its leader.
+	if leader != m.id && leader != raft.None && time.Since(m.contact(leader).heard) > 2*silence {
+		leader = raft.None
+	}
+	current := m.news.from == leader && m.news.Term == term
+	if r := m.route; r != nil && (r.id != leader || r.term != term) {
+		m.setRoute(nil)
+	}
+	status := Status{Term: term, Members: m.news.Members}
+	if !current {
+		status.Members = m.listMembers(leader)
+	}
+	if i := slices.IndexFunc(status.Members, func(s MemberStatus) bool { return s.Role == RoleLeader }); i >= 0 {
+		status.Leader = status.Members[i].Name
+	}
+	if m.route == nil && status.Leader != "" {
+		m.setRoute(&Route{Leader: status.Leader, Local: leader == m.id, member: m, id: leader, term: term, address: m.addressOf(leader)})
+	}
+	if leader == m.id {
+		status.Ready = m.log != nil && m.log.serving && m.roster.hasMajority(m.hears)
+	} else {
+		status.Ready = m.route != nil && current && m.news.Serving && time.Since(m.news.at) < silence
+	}
+	m.node.publish(view{status: status, route: m.route})
+}
+
+func (m *member) setRoute(r *Route) {
+	if m.route != nil {
+		m.endRoute()
+	}
+	if m.route = r; r != nil {
+		r.Context, m.endRoute = context.WithCancel(m.ctx)
+		if !r.Local {
+			m.logger.Info("this node follows", "leader", r.Leader, "term", r.term)
+		}
+	}
+}
+
+func (m *member) listMembers(leader uint64) []MemberStatus {
+	list := make([]MemberStatus, len(m.roster.Seats))
+	for i, s := range m.roster.Seats {
+		role := RoleLearner
+		switch {
+		case s.ID == 0:
+			role = RoleExpected
+		case s.ID == leader:
+			role = RoleLeader
+		case s.Voter:
+			role = RoleVoter
+		}
+		list[i] = MemberStatus{Name: s.Name, Address: s.Address, Role: role, Reachable: m.hears(s.ID)}
+	}
+	return list
+}

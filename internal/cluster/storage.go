@@ -1,0 +1,186 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/vowq/vowq/internal/store"
+)
+
+const (
+	// recentBytes is how much of the log stays in memory once it is committed,
+	// so that a node that keeps up is served with no file read.
+	recentBytes = 8 << 20
+	// frameOverhead is about what a frame costs in memory beside its payload.
+	frameOverhead = 128
+)
+
+// storage is the store's history as Raft's log. Raft panics if it cannot read
+// an entry that it has yet to report committed, so those are always in memory.
+type storage struct {
+	store   *store.Store
+	history *store.History
+	hard    *raftpb.HardState // at the start
+	conf    *raftpb.ConfState // at the start
+	// onFailure hears that the frame at index could not be read.
+	onFailure func(index uint64, err error)
+
+	mu     sync.Mutex
+	recent []store.Frame // up to the tail
+	bytes  int
+}
+
+func entryOf(f store.Frame) *raftpb.Entry {
+	e := &raftpb.Entry{Index: new(f.Index), Term: new(f.Term), Data: f.Payload}
+	if f.Membership {
+		e.Type = raftpb.EntryConfChange.Enum()
+		e.Data, _ = proto.Marshal(&raftpb.ConfChange{Context: f.Payload}) // bytes always encode
+	}
+	return e
+}
+
+func frameOf(e *raftpb.Entry) (store.Frame, error) {
+	f := store.Frame{Mark: store.Mark{Index: e.GetIndex(), Term: e.GetTerm()}, Payload: e.GetData()}
+	if e.GetType() == raftpb.EntryNormal {
+		return f, nil
+	}
+	var change raftpb.ConfChange
+	err := proto.Unmarshal(e.GetData(), &change)
+	f.Membership, f.Payload = true, change.GetContext()
+	return f, err
+}
+
+// provenCommit returns the last index that the log itself shows to be
+// committed: the last one that is followed by an entry of its own term.
+func (s *storage) provenCommit() uint64 {
+	floor := s.history.Checkpointed().Index
+	for i := s.store.Tail().Index; i > floor+1; i-- {
+		this, _ := s.history.Before(i)
+		if previous, _ := s.history.Before(i - 1); previous.Term == this.Term {
+			return i - 1
+		}
+	}
+	return floor
+}
+
+// remember reads the frames after committed into memory, and returns its mark.
+func (s *storage) remember(committed uint64) (store.Mark, error) {
+	tail := s.store.Tail()
+	for next := committed + 1; next <= tail.Index; next = committed + 1 + uint64(len(s.recent)) {
+		frames, err := s.history.Read(next, tail.Index, recentBytes)
+		if err != nil {
+			return tail, err
+		}
+		s.add(frames)
+	}
+	if len(s.recent) == 0 {
+		return tail, nil
+	}
+	at, _ := s.history.Before(committed)
+	return store.Mark{Index: committed, Term: at.Term, End: s.recent[0].Position() - store.FrameHeaderSize}, nil
+}
+
+// append returns once the frames are durable.
+func (s *storage) append(frames []store.Frame) error {
+	if len(frames) == 0 {
+		return nil
+	}
+	err := s.history.Append(frames)
+	if err == nil {
+		s.add(frames)
+	}
+	return err
+}
+
+func (s *storage) add(frames []store.Frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for n := len(s.recent); n > 0 && s.recent[n-1].Index >= frames[0].Index; n-- {
+		s.bytes -= frameOverhead + len(s.recent[n-1].Payload)
+		s.recent = s.recent[:n-1]
+	}
+	for _, f := range frames {
+		s.bytes += frameOverhead + len(f.Payload)
+	}
+	s.recent = append(s.recent, frames...)
+}
+
+// forget frees memory from frames before committed.
+func (s *storage) forget(committed uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.bytes > int(min(recentBytes, s.history.SegmentSize())) && s.recent[0].Index < committed {
+		s.bytes -= frameOverhead + len(s.recent[0].Payload)
+		s.recent[0], s.recent = store.Frame{}, s.recent[1:]
+	}
+}
+
+// frames is [store.History.Read].
+func (s *storage) frames(first, last, maxBytes uint64) ([]store.Frame, error) {
+	s.mu.Lock()
+	if len(s.recent) == 0 || first < s.recent[0].Index {
+		s.mu.Unlock()
+		return s.history.Read(first, last, maxBytes)
+	}
+	defer s.mu.Unlock()
+	rest, n := s.recent[min(first-s.recent[0].Index, uint64(len(s.recent))):], 0
+	for size := uint64(0); n < len(rest) && rest[n].Index <= last && (n == 0 || size < maxBytes); n++ {
+		size += store.FrameHeaderSize + uint64(len(rest[n].Payload))
+	}
+	if n == 0 {
+		return nil, fmt.Errorf("frame %d is past the end of the log", first)
+	}
+	return slices.Clone(rest[:n]), nil
+}
+
+// holds reports whether the log has that very frame, or has gone past it for good.
+func (s *storage) holds(index, term uint64) bool {
+	at, _ := s.history.Before(index)
+	return index <= s.history.Checkpointed().Index || index <= s.store.Tail().Index && at.Term == term
+}
+
+func (s *storage) InitialState() (*raftpb.HardState, *raftpb.ConfState, error) {
+	return s.hard, s.conf, nil
+}
+
+// Entries calls what it cannot read compacted, so that Raft offers a snapshot instead.
+func (s *storage) Entries(lo, hi, maxSize uint64) ([]*raftpb.Entry, error) {
+	frames, err := s.frames(lo, hi-1, maxSize)
+	if err != nil {
+		if !errors.Is(err, store.ErrReclaimed) {
+			s.onFailure(lo, err)
+		}
+		return nil, raft.ErrCompacted
+	}
+	entries := make([]*raftpb.Entry, len(frames))
+	for i, f := range frames {
+		entries[i] = entryOf(f)
+	}
+	return entries, nil
+}
+
+func (s *storage) Term(index uint64) (uint64, error) {
+	at, kept := s.history.Before(index)
+	switch {
+	case !kept:
+		return 0, raft.ErrCompacted
+	case index > s.store.Tail().Index:
+		return 0, raft.ErrUnavailable
+	}
+	return at.Term, nil
+}
+
+func (s *storage) LastIndex() (uint64, error)  { return s.store.Tail().Index, nil }
+func (s *storage) FirstIndex() (uint64, error) { return s.history.First().Index + 1, nil }
+
+// Snapshot names the checkpoint and no more: its receiver fetches the rest.
+func (s *storage) Snapshot() (*raftpb.Snapshot, error) {
+	at := s.history.Checkpointed()
+	return &raftpb.Snapshot{Metadata: &raftpb.SnapshotMetadata{Index: new(at.Index), Term: new(at.Term)}}, nil
+}

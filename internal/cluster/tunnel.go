@@ -1,0 +1,75 @@
+package cluster
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"time"
+)
+
+// A Route leads to one leader in one term.
+type Route struct {
+	Leader string
+	// Local says that this node is the leader.
+	Local bool
+	// Context ends with that leadership, as far as this node can tell.
+	Context context.Context
+
+	member  *member
+	id      uint64
+	term    uint64
+	address string
+}
+
+// Dial returns a connection to the leader's [Config.OnTunnel]. It is closed
+// when the route ends. The far end reports client as its remote address.
+func (r *Route) Dial(ctx context.Context, purpose, client string) (*Tunnel, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.Context, cancel)()
+	ask := request{Kind: askTunnel, Cluster: r.member.cluster, Purpose: purpose, Address: client}
+	conn, _, err := r.member.node.open(ctx, r.address, ask, callTimeout)
+	if err != nil {
+		return nil, err
+	}
+	return newTunnel(r.Context, conn, conn.RemoteAddr()), nil
+}
+
+func (m *member) acceptTunnel(conn net.Conn, ask request) {
+	if !respond(conn, reply{}, nil) || conn.SetDeadline(time.Time{}) != nil {
+		return
+	}
+	client, _ := netip.ParseAddrPort(ask.Address) // empty for a tunnel that many share
+	t := newTunnel(m.ctx, conn, net.TCPAddrFromAddrPort(client))
+	defer t.Close()
+	m.node.config.OnTunnel(ask.Purpose, t)
+}
+
+// A Tunnel carries a client's bytes between a follower and its leader.
+type Tunnel struct {
+	net.Conn
+	remote net.Addr
+	forget func() bool
+}
+
+func newTunnel(ctx context.Context, conn net.Conn, remote net.Addr) *Tunnel {
+	return &Tunnel{conn, remote, context.AfterFunc(ctx, func() { hangUp(conn) })}
+}
+
+// RemoteAddr is the client's at the leader's end.
+func (t *Tunnel) RemoteAddr() net.Addr { return t.remote }
+
+// Close never waits for the far end.
+func (t *Tunnel) Close() error {
+	t.forget()
+	hangUp(t.Conn)
+	return nil
+}
+
+// CloseWrite tells the far end that no more will come.
+func (t *Tunnel) CloseWrite() error {
+	if half, ok := t.Conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return t.Close()
+}
