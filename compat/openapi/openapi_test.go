@@ -117,6 +117,10 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 	}
 	s.deliveries()
 	s.call(200, "GET /v1/backup", "")
+	s.call(200, "GET /v1/cluster", "")
+	s.call(409, "PUT /v1/cluster/members/b", `{"address":"b:9325"}`) // this broker runs alone
+	s.call(409, "DELETE /v1/cluster/members/b", "")
+	s.call(409, "POST /v1/cluster/transfer", `{"to":"b"}`)
 	for operation := range s.unused {
 		t.Errorf("%s was never called", operation.OperationID)
 	}

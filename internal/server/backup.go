@@ -26,10 +26,11 @@ func (s *Server) backupRoute() http.Handler {
 		if err := key.CheckAll(auth.Admin); err != nil {
 			return err
 		}
-		if !s.ready() {
+		open := s.openStore()
+		if open == nil {
 			return wire.Errorf(wire.Unavailable, "the broker is not ready")
 		}
-		pinned, err := s.store.Pin()
+		pinned, err := open.Pin()
 		if err != nil {
 			return err
 		}

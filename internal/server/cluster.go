@@ -1,26 +1,131 @@
 package server
 
-import "net/http"
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
 
-// ClusterConfig is the settings of a node in a cluster.
-type ClusterConfig struct{}
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/cluster"
+	"github.com/vowq/vowq/internal/store"
+)
 
-// ready reports whether a call would be served.
-func (s *Server) ready() bool {
-	f := s.fronts.Load()
-	return f != nil && f.broker.Err() == nil
+const (
+	maxSecretFileSize = 64 << 10
+	// resignTimeout is how long a stop waits for another node to take over.
+	resignTimeout = 2 * time.Second
+)
+
+// ClusterConfig is the settings of a node in a cluster. The zero value is a lone broker's.
+type ClusterConfig struct {
+	Node       string
+	Peers      string // NAME=HOST:PORT, with commas between
+	SecretFile string
+	Listen     string // empty for this node's address in Peers
 }
 
-func (s *Server) clusterRoutes() http.Handler { return http.NotFoundHandler() }
+func (c ClusterConfig) wanted() bool { return c != ClusterConfig{} }
 
-// toLeader has serve answer with the fronts of the broker that is in charge.
-func (s *Server) toLeader(serve func(*fronts, http.ResponseWriter, *http.Request)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if f := s.fronts.Load(); f != nil {
-			serve(f, w, r)
-			return
+// Check refuses settings that no node could start with.
+func (c ClusterConfig) Check() error {
+	if !c.wanted() {
+		return nil
+	}
+	_, err := c.resolve()
+	return err
+}
+
+func (c ClusterConfig) resolve() (config cluster.Config, err error) {
+	if c.Node == "" || c.Peers == "" || c.SecretFile == "" {
+		return config, errors.New("a node of a cluster needs all of --node, --peers and --peer-secret-file")
+	}
+	config = cluster.Config{Name: c.Node, Listen: c.Listen}
+	for entry := range strings.SplitSeq(c.Peers, ",") {
+		name, address, found := strings.Cut(entry, "=")
+		if !found {
+			return config, fmt.Errorf("--peers takes NAME=HOST:PORT with commas between, not %.80q", entry)
 		}
-		w.Header().Set("Retry-After", "1")
-		http.Error(w, "the broker is not ready", http.StatusServiceUnavailable)
-	})
+		config.Peers = append(config.Peers, cluster.Peer{Name: strings.TrimSpace(name), Address: strings.TrimSpace(address)})
+	}
+	if config.Secret, err = readSecret(c.SecretFile); err != nil {
+		return config, fmt.Errorf("--peer-secret-file: %w", err)
+	}
+	return config, config.Check()
+}
+
+// readSecret leaves out what an editor adds, so that copies of the file agree.
+func readSecret(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	secret, err := io.ReadAll(io.LimitReader(f, maxSecretFileSize+1))
+	if len(secret) > maxSecretFileSize {
+		return nil, fmt.Errorf("%s is longer than %d bytes", path, maxSecretFileSize)
+	}
+	return bytes.TrimSpace(bytes.TrimPrefix(secret, []byte("\ufeff"))), err
+}
+
+func (s *Server) startNode(options store.Options) error {
+	config, err := s.config.Cluster.resolve()
+	if err != nil {
+		return err
+	}
+	config.Dir, config.Store, config.Logger = s.config.Data, options, s.logger
+	config.NewMachine = func(id uint64) cluster.Machine { return machine{broker.NewReplica(id), s} }
+	config.OnTunnel = s.serveTunnel
+	s.openTunnels()
+	node, err := cluster.Start(config)
+	if err == nil {
+		s.failed = node.Done()
+		s.node.Store(node)
+	}
+	return err
+}
+
+// resign lets another node lead while this one still passes calls on.
+func (s *Server) resign(node *cluster.Node) {
+	ctx, cancel := context.WithTimeout(context.Background(), resignTimeout)
+	defer cancel()
+	node.Resign(ctx)
+}
+
+// machine is the queues as the cluster's replicated state.
+type machine struct {
+	broker.Replica
+	server *Server
+}
+
+func (m machine) Lead(log *cluster.Log, clock int64) cluster.Leader {
+	return leader{m.Replica.Lead(log, clock, m.server.brokerOptions()), m.server}
+}
+
+// A leader is a broker that has the server's fronts while it serves.
+type leader struct {
+	*broker.Broker
+	server *Server
+}
+
+func (l leader) Serve() error {
+	f, err := l.server.newFronts(l.Broker)
+	if err == nil {
+		l.server.fronts.Store(f)
+	}
+	return err
+}
+
+func (l leader) Retire() error {
+	l.server.closeFronts()
+	return l.Broker.Retire()
+}
+
+func (l leader) Abandon() error {
+	defer l.server.closeFronts() // which would wait for commits while the broker runs
+	return l.Broker.Abandon()
 }

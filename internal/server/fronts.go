@@ -1,9 +1,16 @@
 package server
 
 import (
+	"context"
+	"net"
 	"net/http"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/cluster"
+	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/front/sqs"
+	"github.com/vowq/vowq/internal/wire"
 )
 
 // fronts are the protocols in front of one broker.
@@ -23,4 +30,103 @@ func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
 		return nil, err
 	}
 	return &fronts{broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq}, nil
+}
+
+// closeFronts returns the fronts that it closed, or nil if there were none.
+func (s *Server) closeFronts() *fronts {
+	f := s.fronts.Swap(nil)
+	if f != nil {
+		f.nsq.close()
+	}
+	return f
+}
+
+// ready reports whether a call would be served.
+func (s *Server) ready() bool {
+	if node := s.node.Load(); node != nil {
+		return node.Status().Ready
+	}
+	f := s.fronts.Load()
+	return f != nil && f.broker.Err() == nil
+}
+
+// An entrance is a kind of HTTP port. Nodes pass it to each other by name.
+type entrance string
+
+const (
+	mainEntrance entrance = "main" // SQS, SNS and /v1
+	nsqEntrance  entrance = "nsq"
+)
+
+// serve answers with this node's own fronts.
+func (e entrance) serve(f *fronts, w http.ResponseWriter, r *http.Request) {
+	switch {
+	case f == nil:
+		e.refuse(w, r, "the broker is not ready")
+	case e == nsqEntrance:
+		f.nsq.ServeHTTP(w, r)
+	case under(r, "/v1"):
+		f.api.ServeHTTP(w, r)
+	default:
+		f.sqs.ServeHTTP(w, r)
+	}
+}
+
+// refuse answers in the way that makes the request's kind of client try again.
+func (e entrance) refuse(w http.ResponseWriter, r *http.Request, why string) {
+	switch {
+	case e == nsqEntrance:
+		nsq.WriteUnavailable(w, r)
+	case under(r, "/v1"):
+		api.WriteError(w, wire.Errorf(wire.Unavailable, "%s", why))
+	default:
+		sqs.WriteUnavailable(w, r, why)
+	}
+}
+
+// routeElsewhere returns nil if a call is for this node's own fronts.
+func (s *Server) routeElsewhere(ctx context.Context) (*cluster.Route, error) {
+	node := s.node.Load()
+	if node == nil {
+		return nil, nil
+	}
+	route, err := node.Route(ctx)
+	if err != nil || route.Local {
+		return nil, err
+	}
+	return route, nil
+}
+
+// toLeader serves requests with the fronts of the broker that is in charge.
+func (s *Server) toLeader(e entrance) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch route, err := s.routeElsewhere(r.Context()); {
+		case err != nil:
+			e.refuse(w, r, err.Error())
+		case route != nil:
+			s.proxy(route, e, w, r)
+		default:
+			e.serve(s.fronts.Load(), w, r)
+		}
+	})
+}
+
+// nsqConnToLeader closes a connection that it cannot serve: NSQ clients dial again by themselves.
+func (s *Server) nsqConnToLeader(conn net.Conn) {
+	switch route, err := s.routeElsewhere(s.stopping); {
+	case err != nil:
+		_ = conn.Close()
+	case route != nil:
+		s.relay(route, conn)
+	default:
+		s.serveNSQ(conn)
+	}
+}
+
+func (s *Server) serveNSQ(conn net.Conn) {
+	if f := s.fronts.Load(); f != nil {
+		f.nsq.ServeConn(conn)
+	} else {
+		_ = conn.Close()
+	}
 }

@@ -50,7 +50,11 @@ func (s *Server) listen(flag, address string) (net.Listener, error) {
 		return nil, fmt.Errorf("%w (choose another address with %s)", err, flag)
 	}
 	if len(s.listeners) == 0 {
-		s.door.limit, s.bodies.limit = connectionLimit(1), maxBodyBytes
+		descriptors := int64(1)
+		if s.config.Cluster.wanted() {
+			descriptors = 2 // a follower has a tunnel for each NSQ connection
+		}
+		s.door.limit, s.bodies.limit = connectionLimit(descriptors), maxBodyBytes
 	}
 	s.listeners = append(s.listeners, l)
 	s.warnIfOpen(flag, l.Addr())
@@ -74,7 +78,17 @@ func (s *Server) serveHTTP(l net.Listener, handler http.Handler) {
 	if s.guard.Anonymous() != nil {
 		handler = refuseOtherSites(l.Addr(), handler)
 	}
-	server := &http.Server{
+	server := s.newHTTPServer(handler)
+	s.httpServers = append(s.httpServers, server)
+	s.serving.Go(func() {
+		if err := server.Serve(l); s.stopping.Err() == nil {
+			s.logger.Error("a port has stopped serving", "address", l.Addr(), "error", err)
+		}
+	})
+}
+
+func (s *Server) newHTTPServer(handler http.Handler) *http.Server {
+	return &http.Server{
 		Handler:           s.bodies.meter(handler),
 		BaseContext:       func(net.Listener) context.Context { return s.stopping },
 		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
@@ -84,12 +98,6 @@ func (s *Server) serveHTTP(l net.Listener, handler http.Handler) {
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderSize,
 	}
-	s.httpServers = append(s.httpServers, server)
-	s.serving.Go(func() {
-		if err := server.Serve(l); s.stopping.Err() == nil {
-			s.logger.Error("a port has stopped serving", "address", l.Addr(), "error", err)
-		}
-	})
 }
 
 // accept runs serve for each connection of l, until Stop. serve closes it, and

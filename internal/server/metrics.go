@@ -27,12 +27,15 @@ func (s *Server) brokerOptions() broker.Options {
 
 func (s *Server) reading() metrics.Reading {
 	r := metrics.Reading{
-		Ready:       s.ready(),
+		Ready: s.ready(), Cluster: s.clusterReading(),
 		Connections: s.door.open.Load(), MaxConnections: s.door.limit,
 		RefusedConnections: s.door.refused.Load(), CutOff: s.bodies.cutOff.Load(),
 	}
 	if f := s.fronts.Load(); f != nil {
-		r.Broker, r.Disk = f.broker, new(s.store.Usage())
+		r.Broker = f.broker
+	}
+	if open := s.openStore(); open != nil {
+		r.Disk = new(open.Usage())
 	}
 	return r
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"net"
-	"net/http"
 	"net/netip"
 
 	"github.com/vowq/vowq/internal/broker"
@@ -53,12 +52,12 @@ func (s *Server) listenNSQ() (err error) {
 		s.accept(ports.tcp, s.nsqConnToLeader)
 	}
 	if ports.http != nil && s.config.TLS != nil && config.TLS.followsServer() {
-		s.serveHTTP(tls.NewListener(ports.http, o.TLS), s.nsqHTTPToLeader())
+		s.serveHTTP(tls.NewListener(ports.http, o.TLS), s.toLeader(nsqEntrance))
 	} else if ports.http != nil {
-		s.serveHTTP(ports.http, s.nsqHTTPToLeader())
+		s.serveHTTP(ports.http, s.toLeader(nsqEntrance))
 	}
 	if ports.https != nil {
-		s.serveHTTP(tls.NewListener(ports.https, o.TLS), s.nsqHTTPToLeader())
+		s.serveHTTP(tls.NewListener(ports.https, o.TLS), s.toLeader(nsqEntrance))
 	}
 	return nil
 }
@@ -73,24 +72,6 @@ func (s *Server) listenUnlessOff(flag, address string) (net.Listener, netip.Addr
 	}
 	bound, err := netip.ParseAddrPort(l.Addr().String())
 	return l, bound, err
-}
-
-func (s *Server) nsqConnToLeader(conn net.Conn) {
-	if f := s.fronts.Load(); f != nil {
-		f.nsq.ServeConn(conn)
-	} else {
-		_ = conn.Close() // NSQ clients dial again by themselves
-	}
-}
-
-func (s *Server) nsqHTTPToLeader() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if f := s.fronts.Load(); f != nil {
-			f.nsq.ServeHTTP(w, r)
-		} else {
-			nsq.WriteUnavailable(w, r)
-		}
-	})
 }
 
 // NSQAddresses returns where the NSQ ports are; empty if closed.

@@ -12,13 +12,7 @@ import (
 // ServeMux would redirect paths that hold names such as "..".
 func (s *Server) routes() http.Handler {
 	cluster, backup, metrics, pages := s.clusterRoutes(), s.backupRoute(), s.metricsRoute(), console.Handler()
-	leaders := s.toLeader(func(f *fronts, w http.ResponseWriter, r *http.Request) {
-		if under(r, "/v1") {
-			f.api.ServeHTTP(w, r)
-		} else {
-			f.sqs.ServeHTTP(w, r)
-		}
-	})
+	leaders := s.toLeader(mainEntrance)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
 		case path == "/readyz" && !s.ready():

@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"sync/atomic"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/cluster"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -30,16 +32,25 @@ type Server struct {
 	nsq  nsqPorts
 
 	observer observer
-	store    *store.Store
-	fronts   atomic.Pointer[fronts] // nil until a call would be served
+	fronts   atomic.Pointer[fronts] // nil unless this node's broker serves
+	failed   <-chan struct{}
+
+	store atomic.Pointer[store.Store] // a lone broker's
+
+	node     atomic.Pointer[cluster.Node] // nil for a lone broker
+	upstream upstream
+	tunnels  tunnels
 }
 
-// Start returns once calls are served. The ports are bound first, so that a
-// port in use leaves the directory untouched, and /healthz answers while a
-// long log is replayed.
+// Start returns once calls are served, or in a cluster once the node is running.
+// The ports are bound first, so that a port in use leaves the directory
+// untouched, and /healthz answers while a long log is replayed.
 func Start(config Config) (_ *Server, err error) {
 	s := &Server{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	if s.guard, err = auth.NewGuard(config.Keys); err != nil {
+		return nil, err
+	}
+	if err = config.Cluster.Check(); err != nil {
 		return nil, err
 	}
 	s.stopping, s.beginToStop = context.WithCancel(context.Background())
@@ -57,35 +68,70 @@ func Start(config Config) (_ *Server, err error) {
 	s.serveHTTP(s.http, s.routes())
 
 	config.Store.Logger = s.logger
-	if s.store, err = store.Open(config.Data, config.Store); err != nil {
+	start := s.startAlone
+	if config.Cluster.wanted() {
+		start = s.startNode
+	}
+	if err = start(config.Store); err != nil {
 		return nil, err
 	}
-	b, err := broker.Alone(s.store, s.brokerOptions())
-	if err != nil {
-		return nil, err
-	}
-	f, err := s.newFronts(b)
-	if err != nil {
-		return nil, errors.Join(err, b.Close())
-	}
-	s.fronts.Store(f)
 	return s, nil
 }
 
-// Failed is closed when the broker has ended by itself. Stop then says why.
-func (s *Server) Failed() <-chan struct{} { return s.fronts.Load().broker.Done() }
+func (s *Server) startAlone(options store.Options) error {
+	open, err := store.Open(s.config.Data, options)
+	if err != nil {
+		return err
+	}
+	if open.InCluster() {
+		return errors.Join(fmt.Errorf("data directory %s belongs to a cluster: start it with --node, --peers and --peer-secret-file, "+
+			"or, if the other nodes are lost for good, run `vowq repair --alone %[1]s`", s.config.Data), open.Close())
+	}
+	b, err := broker.Alone(open, s.brokerOptions())
+	if err != nil {
+		return err
+	}
+	f, err := s.newFronts(b)
+	if err != nil {
+		return errors.Join(err, b.Close())
+	}
+	s.failed = b.Done()
+	s.store.Store(open)
+	s.fronts.Store(f)
+	return nil
+}
 
-// Stop ends long polls, lets other calls finish, commits and writes a checkpoint.
-func (s *Server) Stop() error {
+// openStore returns nil while there is none. A cluster's node opens its
+// directory anew from time to time.
+func (s *Server) openStore() *store.Store {
+	if node := s.node.Load(); node != nil {
+		return node.Store()
+	}
+	return s.store.Load()
+}
+
+// Failed is closed when the server has ended by itself. Stop then says why.
+func (s *Server) Failed() <-chan struct{} { return s.failed }
+
+// Stop ends long polls, lets other calls finish and commits. A lone broker then
+// writes a checkpoint; a cluster's leader hands over before all else.
+func (s *Server) Stop() (err error) {
+	node := s.node.Load()
+	if node != nil {
+		s.resign(node)
+	}
 	s.beginToStop()
 	s.closeListeners()
-	f := s.fronts.Swap(nil)
-	if f != nil {
-		f.nsq.close()
+	if node != nil {
+		err = node.Stop()
 	}
+	if s.tunnels.server != nil {
+		_ = s.tunnels.server.Close() // its connections have ended with the node
+	}
+	f := s.closeFronts()
 	s.serving.Wait()
 	if f == nil {
-		return nil
+		return err
 	}
 	return f.broker.Close()
 }

@@ -405,6 +405,65 @@ paths:
       responses:
         '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Failure'}
+  /v1/cluster:
+    get:
+      operationId: showCluster
+      tags: [meta]
+      summary: The cluster as this node sees it
+      description: A lone broker has no name, no leader and no members.
+      x-right: any
+      responses:
+        '200': {$ref: '#/components/responses/Cluster'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/cluster/members/{node}:
+    parameters:
+      - {name: node, in: path, required: true, schema: {type: string}}
+    put:
+      operationId: addMember
+      tags: [meta]
+      summary: Let a node in, or record its new address
+      description: The right is needed on all names.
+      x-right: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [address]
+              properties:
+                address: {type: string, description: 'HOST:PORT, where the other nodes reach it.'}
+      responses:
+        '200': {$ref: '#/components/responses/Cluster'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: removeMember
+      tags: [meta]
+      summary: Take a node out, unless the rest would have no majority running
+      description: The right is needed on all names.
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Cluster'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/cluster/transfer:
+    post:
+      operationId: transferLeadership
+      tags: [meta]
+      summary: Hand the leadership to another node
+      description: The right is needed on all names.
+      x-right: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                to: {type: string, description: The default is the node that is furthest along.}
+      responses:
+        '200': {$ref: '#/components/responses/Cluster'}
+        default: {$ref: '#/components/responses/Failure'}
   /v1/backup:
     get:
       operationId: backup
@@ -461,6 +520,31 @@ components:
     RedriveOrder: {content: {application/json: {schema: {$ref: '#/components/schemas/RedriveOrder'}}}}
 
   responses:
+    Cluster:
+      description: The cluster as this node sees it. A follower may show a change a moment late.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [node, leader, term, ready, members]
+            properties:
+              node: {type: string}
+              leader: {type: string, description: Empty while this node hears none.}
+              term: {type: integer}
+              ready: {type: boolean, description: What `/readyz` says.}
+              members:
+                type: array
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [name, address, role, reachable, lag]
+                  properties:
+                    name: {type: string}
+                    address: {type: string}
+                    role: {type: string, enum: [leader, voter, learner, expected]}
+                    reachable: {type: boolean}
+                    lag: {type: integer, description: Committed batches that it is not known to have.}
     Done: {description: Done.}
     Description: {description: This file., content: {application/yaml: {}}}
     Failure:

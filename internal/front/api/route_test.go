@@ -55,7 +55,11 @@ func describedRights() map[string]string {
 func TestEveryRouteIsDescribedAndNeedsItsRight(t *testing.T) {
 	c, as := guarded(t, "send=n", "receive=n", "admin=n", "admin=other")
 	rights := describedRights()
-	delete(rights, "GET /v1/backup") // the server's own
+	for route := range rights {
+		if route == "GET /v1/backup" || strings.Contains(route, " /v1/cluster") { // the server's own
+			delete(rights, route)
+		}
+	}
 	equal(t, "described routes", len(rights), len(routes()))
 	for _, route := range routes() {
 		right := rights[route.method+" "+route.path]

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"sync"
+)
+
+// Limits on one follower's HTTP tunnel. It opens another when this one is full.
+const (
+	maxTunnelRequests = 1000
+	tunnelWindow      = 3 << 20
+)
+
+// tunnels is the leader's end of its followers' HTTP tunnels, as a listener.
+type tunnels struct {
+	server  *http.Server
+	arrived chan net.Conn
+	closed  context.Context
+	close   context.CancelFunc
+}
+
+func (s *Server) openTunnels() {
+	t := &s.tunnels
+	t.arrived = make(chan net.Conn)
+	t.closed, t.close = context.WithCancel(context.Background())
+	t.server = s.newHTTPServer(http.HandlerFunc(s.serveProxied))
+	t.server.Protocols = tunnelProtocols()
+	t.server.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: maxTunnelRequests, MaxReceiveBufferPerConnection: tunnelWindow}
+	t.server.MaxHeaderBytes *= 2                   // a follower adds to what it has accepted
+	t.server.IdleTimeout = -1                      // closing an idle tunnel could cross a request
+	s.serving.Go(func() { _ = t.server.Serve(t) }) // it returns when it is closed
+}
+
+func (t *tunnels) Accept() (net.Conn, error) {
+	select {
+	case conn := <-t.arrived:
+		return conn, nil
+	case <-t.closed.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (t *tunnels) Close() error {
+	t.close()
+	return nil
+}
+
+func (*tunnels) Addr() net.Addr { return new(net.TCPAddr) }
+
+// serveTunnel returns when the tunnel has ended.
+func (s *Server) serveTunnel(purpose string, conn net.Conn) {
+	switch purpose {
+	case nsqTunnel:
+		s.serveNSQ(conn)
+	case httpTunnel:
+		closed := make(chan struct{})
+		select {
+		case s.tunnels.arrived <- watchedConn{conn, sync.OnceFunc(func() { close(closed) })}:
+			<-closed
+		case <-s.tunnels.closed.Done():
+		}
+	}
+}
+
+type watchedConn struct {
+	net.Conn
+	onClose func()
+}
+
+func (c watchedConn) Close() error {
+	defer c.onClose()
+	return c.Conn.Close()
+}
+
+// serveProxied shows the fronts a request as the follower got it. It is never
+// passed on again, so no request goes round in circles.
+func (s *Server) serveProxied(w http.ResponseWriter, r *http.Request) {
+	e := entrance(r.Header.Get(entranceHeader))
+	if r.RemoteAddr = r.Header.Get(clientHeader); r.Header.Get(secureHeader) != "" {
+		r.TLS = &tls.ConnectionState{HandshakeComplete: true}
+	}
+	e.serve(s.fronts.Load(), w, r)
+}
