@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - intrange
@@ -15,6 +16,110 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    depguard:
+      # Who may import whom. Tests may import anything.
+      rules:
+        library:
+          list-mode: strict
+          files: ["${base-path}/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/wire$
+        once-and-outbox:
+          list-mode: strict
+          files: ["**/once/*.go", "**/outbox/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq$
+        vowqtest:
+          list-mode: strict
+          files: ["**/vowqtest/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq$
+            - github.com/vowq/vowq/internal/server$
+        leaves:
+          list-mode: strict
+          files: ["**/internal/{queue,wire,auth,console}/*.go", "!$test"]
+          allow:
+            - $gostd
+        vfs:
+          list-mode: strict
+          files: ["**/internal/vfs/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/gofrs/flock
+            - golang.org/x/sys
+        store:
+          list-mode: strict
+          files: ["**/internal/store/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/vfs$
+        broker:
+          list-mode: strict
+          files: ["**/internal/broker/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/store$
+        check:
+          list-mode: strict
+          files: ["**/internal/check/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/store$
+            - github.com/vowq/vowq/internal/vfs$
+        cluster:
+          list-mode: strict
+          files: ["**/internal/cluster/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/store$
+            - go.etcd.io/raft/v3
+            - google.golang.org/protobuf
+        api-front:
+          list-mode: strict
+          files: ["**/internal/front/api/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/wire$
+        sqs-front:
+          list-mode: strict
+          files: ["**/internal/front/sqs/**", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/front/sqs/
+        nsq-front:
+          list-mode: strict
+          files: ["**/internal/front/nsq/**", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/klauspost/compress
+        pure-rules:
+          list-mode: lax
+          files: ["**/internal/queue/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: the rules have no I/O}
+            - {pkg: net, desc: the rules have no I/O}
+            - {pkg: sync, desc: the rules have no goroutine or lock}
+        commands:
+          list-mode: lax
+          files: ["**/internal/cli/*.go", "**/cmd/vowq/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/vowq/vowq/internal/broker, desc: commands go through server or check}
+            - {pkg: github.com/vowq/vowq/internal/queue, desc: commands go through server or check}
+            - {pkg: github.com/vowq/vowq/internal/store, desc: commands go through server or check}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -54,7 +54,10 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 		}
 		o.Keys, o.Declared = file.Keys, file.Declared
 	}
-	if logging := (&slog.HandlerOptions{Level: o.logLevel}); o.logJSON {
+	level := new(slog.LevelVar) // NSQ's HTTP API can change it
+	level.Set(o.logLevel)
+	o.NSQ.Options.LogLevel = level
+	if logging := (&slog.HandlerOptions{Level: level}); o.logJSON {
 		o.Logger = slog.New(slog.NewJSONHandler(log, logging))
 	} else {
 		o.Logger = slog.New(slog.NewTextHandler(log, logging))
