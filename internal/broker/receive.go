@@ -19,6 +19,7 @@ const roomRetry = 250 * time.Millisecond
 type line struct {
 	waiters list.List // of *waiter
 	retry   alarm     // for what no fact announces, such as the rate's next slot
+	resting bool      // until retry rings, so that other calls get the lock
 }
 
 // A waiter is one try at a receive. Whoever serves it fills in the result.
@@ -102,11 +103,12 @@ func (b *Broker) tryOrQueue(name string, w *waiter, mayWait bool) (queued, again
 
 // try reports whether w now has its answer.
 func (b *Broker) try(name string, w *waiter) bool {
-	if !b.hasRoom(someRoom) {
+	if b.hasRoom(someRoom) {
+		w.got, w.err = b.decider.Receive(name, w.want, w.got.Deliveries)
+	} else {
+		_, w.err = b.decider.Settings(queue.Queue, name) // nobody waits for room in a queue that is gone
 		w.got.RetryAt = b.decider.Now.Add(roomRetry)
-		return false
 	}
-	w.got, w.err = b.decider.Receive(name, w.want, w.got.Deliveries)
 	switch {
 	case w.err != nil:
 		w.commit = b.newest()
@@ -162,12 +164,20 @@ func (b *Broker) firstWaiter(name string) *waiter {
 
 // serve gives a queue's messages to those who wait for them.
 func (b *Broker) serve(name string) {
+	l := b.lines[name]
+	if l == nil || l.resting {
+		return
+	}
 	for w := b.firstWaiter(name); w != nil; w = b.firstWaiter(name) {
 		select {
 		case <-w.hungUp:
 		default:
-			if !b.try(name, w) {
-				b.lines[name].retry.set(w.got.RetryAt, b.decider.Now)
+			if before := b.decider.End(); !b.try(name, w) {
+				// A try that ran timers has changed the queue, which calls for another.
+				if l.resting = b.decider.End() != before; l.resting {
+					w.got.RetryAt = b.decider.Now
+				}
+				l.retry.set(w.got.RetryAt, b.decider.Now)
 				return
 			}
 		}
@@ -178,6 +188,7 @@ func (b *Broker) serve(name string) {
 func (b *Broker) retry(name string, l *line) {
 	_ = b.post(anyRoom, func(*queue.Decider) error { // fails only when the broker has ended
 		l.retry.rang()
+		l.resting = false
 		b.serve(name)
 		return nil
 	})

@@ -168,3 +168,44 @@ func TestDeletedMessagesGiveTheirSpaceBack(t *testing.T) {
 		}
 	})
 }
+
+func TestAWaitingReceiverDoesNotMakeOneCallDoAllOfTheTimersWork(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		const count = 20_000
+		r.create("dead", func(s *queue.Settings) { s.Paused = true })
+		r.send("dead", make([]string, count)...)
+		begin(func() { _, _ = r.Receive(t.Context(), "dead", queue.Want{Max: 1}, time.Minute) })
+		var decider *queue.Decider
+		var moved int
+		// A watcher runs at the end of the call's turn at the lock.
+		defer r.Watch(func(queue.Event) { moved = decider.List(queue.Queue, "q", "", 1)[0].Ready })()
+		must(0, r.Atomically(0, func(d *queue.Decider) error {
+			decider = d
+			must(d.StartRedrive("dead", "q", 0))
+			_, err := d.Purge(queue.Queue, "q", false)
+			return err
+		}))
+		if time.Sleep(time.Second); moved > count/2 || r.info("q").Ready != count {
+			t.Errorf("%d of %d moved in one turn", moved, r.info("q").Ready)
+		}
+	})
+}
+
+func TestOnAFullDiskAPollWaitsForRoomOrEndsWithItsQueue(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.create("doomed", func(*queue.Settings) {})
+		r.send("q", "a")
+		r.full.Store(true)
+		var got []queue.Delivery
+		var err error
+		served := begin(func() { got = r.receive("q", 1, time.Hour) })
+		ended := begin(func() { _, err = r.Receive(t.Context(), "doomed", queue.Want{Max: 1}, time.Hour) })
+		if must(0, r.Drop(queue.Queue, "doomed")); !ended() || !errors.Is(err, queue.ErrNotFound) || served() {
+			t.Errorf("got %v and %q", err, bodies(got))
+		}
+		r.full.Store(false)
+		if time.Sleep(time.Second); !served() || bodies(got) != "a" {
+			t.Errorf("with room again, got %q", bodies(got))
+		}
+	})
+}

@@ -24,6 +24,7 @@ type rig struct {
 	options broker.Options
 
 	commits atomic.Int64
+	full    atomic.Bool
 	gate    atomic.Pointer[chan struct{}]
 }
 
@@ -38,6 +39,13 @@ func (l gatedLog) Commit(to store.Mark, batch []byte) error {
 	}
 	l.rig.commits.Add(1)
 	return l.Store.Commit(to, batch)
+}
+
+func (l gatedLog) Room(class store.Class) uint64 {
+	if l.rig.full.Load() {
+		return 0
+	}
+	return l.Store.Room(class)
 }
 
 func withRig(t *testing.T, test func(*testing.T, *rig)) {

@@ -41,6 +41,7 @@ func (s *State) applyConfigure(r *reader, q *queue) {
 	if r.json(&settings); r.err == nil {
 		settings.FIFO = q.Settings.FIFO // the indexes depend on it
 		s.removeSource(q)
+		q.headerText += settings.textSize() - q.Settings.textSize()
 		q.Modified, q.Settings = modified, settings
 		s.addSource(q)
 	}
@@ -109,7 +110,7 @@ func (s *State) arrive(r *reader, t *target, m message, at Time) {
 		return
 	}
 	if m.until == 0 && t.delay > 0 {
-		m.until = at.Add(t.delay)
+		m.until, m.queueDelayed = at.Add(t.delay), q.ordered()
 	}
 	if m.until <= at {
 		m.until = 0
@@ -218,7 +219,7 @@ func (s *State) applyReturn(r *reader, q *queue) {
 		if !s.expect(r, found, q, seq) {
 			continue
 		}
-		if m.status, m.until = Ready, until; until != 0 {
+		if m.status, m.until, m.queueDelayed = Ready, until, false; until != 0 {
 			m.status = Delayed
 		}
 		if lastError != "" {
@@ -275,12 +276,12 @@ func (s *State) applyMove(r *reader, q *queue) {
 	}
 }
 
-// applyShiftDelays moves the time of every message that has never been ready.
+// applyShiftDelays moves the time of every message that waits for the queue's delay.
 func applyShiftDelays(r *reader, q *queue) {
 	shift, earliest := Time(r.signed()), r.time()
 	var seqs []uint64
 	q.walk(Delayed, 0, func(m message) bool {
-		if m.born >= m.until {
+		if m.queueDelayed {
 			seqs = append(seqs, m.seq)
 		}
 		return true

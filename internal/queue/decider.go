@@ -120,7 +120,7 @@ func (d *Decider) apply() {
 // open finds a queue or topic and runs one step of its timers.
 func (d *Decider) open(kind Kind, name string) (*queue, error) {
 	q, err := d.state.lookup(kind, name)
-	if err == nil && (q.changed || q.due != 0 && q.due <= d.Now) {
+	if err == nil && (q.changed || q.overdue(d.Now)) {
 		d.step(q)
 	}
 	return q, err

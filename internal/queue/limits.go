@@ -25,6 +25,9 @@ const (
 	MaxSendCount   = 1 << 20
 	MaxSendSize    = 64 << 20
 
+	// MaxImportedAttempts leaves attempts room to rise, since they tell receipts apart.
+	MaxImportedAttempts = 1_000_000_000
+
 	MaxReceiveCount = 10_000   // also of one peek and one settling
 	MaxReceiveSize  = 16 << 20 // exceeded only by a single message
 

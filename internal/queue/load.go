@@ -129,8 +129,12 @@ func (q *queue) loadMessage(r *reader, m message) {
 }
 
 func (r *reader) message() message {
+	e, state := r.entry(entry{}), r.number()
+	if state&^queueDelayedBit >= uint64(statuses) {
+		r.fail("unknown state %d of a message", state)
+	}
 	m := message{
-		entry: r.entry(entry{}), status: Status(r.upTo(uint64(statuses - 1))), delivery: r.delivery(),
+		entry: e, status: Status(state &^ queueDelayedBit), queueDelayed: state&queueDelayedBit != 0, delivery: r.delivery(),
 		until: r.time(), holdUntil: r.time(), firstDelivered: r.time(), group: r.number(),
 		earlier: uint32(r.upTo(math.MaxUint32)), redrives: uint16(r.upTo(math.MaxUint16)),
 	}

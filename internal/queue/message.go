@@ -30,6 +30,7 @@ type message struct {
 	earlier        uint32 // attempts that it came to this queue with
 	redrives       uint16
 	status         Status
+	queueDelayed   bool // in a FIFO queue: it waits for the queue's delay, and follows a change of it
 }
 
 // detail is what few messages have.
@@ -37,6 +38,12 @@ type detail struct {
 	lastError string
 	source    string   // the queue that it was dead-lettered from
 	skip      []uint64 // in a topic: subscribers that get no copy
+}
+
+// detailSize is about how many bytes the details add to a checkpoint.
+func (m *message) detailSize() int {
+	d := m.details()
+	return len(d.lastError) + len(d.source) + 3*len(d.skip)
 }
 
 func (m *message) details() detail {

@@ -30,15 +30,17 @@ type indexes struct {
 	ages      sorted[struct{}] // by born and seq
 	positions sorted[struct{}] // by position and seq
 	lineup
-	inStatus [statuses]int // not counting the backlog
-	bytes    int64
+	inStatus   [statuses]int // not counting the backlog
+	bytes      int64
+	detailText int // bytes of the messages' details
 }
 
 type queue struct {
 	stored
 	indexes
-	keyAges sorted[uint64] // by time of use and the hash's first half: its second half
-	topics  []*queue       // that it subscribes to
+	keyAges    sorted[uint64] // by time of use and the hash's first half: its second half
+	topics     []*queue       // that it subscribes to
+	headerText int            // about how many bytes its tags, notes and subscriptions take
 
 	// The rest belongs to the Decider, and is not state.
 	tallies Tallies
@@ -109,6 +111,7 @@ func (q *queue) place(m message) {
 		q.timers.put(pair{uint64(m.until), m.seq}, struct{}{})
 	}
 	q.inStatus[m.status]++
+	q.detailText += m.detailSize()
 	q.lineUp(&m)
 	q.messages.put(m.key(), m)
 }
@@ -123,6 +126,7 @@ func (q *queue) unplace(seq uint64) (message, bool) {
 				q.timers.take(pair{uint64(m.until), seq})
 			}
 			q.inStatus[status]--
+			q.detailText -= m.detailSize()
 			q.stepOut(&m)
 			return m, true
 		}

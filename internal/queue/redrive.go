@@ -8,9 +8,10 @@ import (
 	"time"
 )
 
-// A Redrive moves the messages that were ready in a queue when it started to
-// other queues, with their attempts reset. It runs in the background and goes
-// on after a restart. The JSON names are part of the format on disk.
+// A Redrive moves ready messages to other queues, with their attempts reset: no
+// more than were ready at its start, and none that arrived later. It runs in the
+// background and goes on after a restart. The JSON names are part of the
+// format on disk.
 type Redrive struct {
 	ID      uint64        `json:"id"`            // unique in the store
 	To      string        `json:"to,omitzero"`   // empty: where each was dead-lettered from
@@ -19,6 +20,7 @@ type Redrive struct {
 	Failure string        `json:"failure,omitzero"`
 	Total   uint64        `json:"total"`
 	Moved   uint64        `json:"moved"`
+	Before  uint64        `json:"before"` // the Sequence of the first arrival after its start
 	Started time.Time     `json:"started"`
 	MovedAt Time          `json:"moved_at,omitzero"`
 }
@@ -53,7 +55,7 @@ func (d *Decider) StartRedrive(name, to string, rate float64) (Redrive, error) {
 	}
 	task := Redrive{
 		ID: d.End(), To: to, Rate: rate, Status: RedriveRunning,
-		Total: uint64(q.count(Ready)), Started: time.Unix(0, d.Wall).UTC(),
+		Total: uint64(q.count(Ready)), Before: q.NextSeq, Started: time.Unix(0, d.Wall).UTC(),
 	}
 	d.record(q, task)
 	return task, nil
@@ -104,7 +106,7 @@ func (d *Decider) redrive(q *queue) {
 	seqs := d.seqs[:0]
 	q.walk(Ready, 0, func(m message) bool {
 		next := cmp.Or(task.To, m.details().source)
-		if len(seqs) == limit || len(seqs) > 0 && next != to {
+		if m.seq >= task.Before || len(seqs) == limit || len(seqs) > 0 && next != to {
 			return false
 		}
 		to, seqs = next, append(seqs, m.seq)

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -41,13 +42,16 @@ func must[T any](v T, err error) T {
 // catchUp does what the broker does between calls.
 func (r *rig) catchUp() {
 	for {
-		for _, more := r.NextChanged(); more; _, more = r.NextChanged() {
-			continue
-		}
-		if r.NextDue() > r.Now {
+		if r.noteChanges(); r.NextDue() > r.Now {
 			return
 		}
 		r.RunTimers()
+	}
+}
+
+func (r *rig) noteChanges() {
+	for _, more := r.NextChanged(); more; _, more = r.NextChanged() {
+		continue
 	}
 }
 
@@ -122,12 +126,24 @@ func (r *rig) verify() {
 		"the checkpoint and the log": r.recovered(r.checkpoint, r.covered),
 		"a fresh checkpoint":         r.recovered(live, len(r.batches)),
 	} {
-		if !bytes.Equal(encoded(s), live) {
+		if !bytes.Equal(encoded(s), live) || !reflect.DeepEqual(messagesOf(s), messagesOf(r.state)) {
 			r.t.Fatalf("%s differs from the live state", how)
 		}
 		verifyIndexes(r.t, s)
 	}
 	verifyIndexes(r.t, r.state)
+}
+
+// messagesOf does not go through the encoding, which would hide a field that it leaves out.
+func messagesOf(s *State) map[uint64][]message {
+	all := map[uint64][]message{}
+	for id, q := range s.byID {
+		q.eachMessage(func(m message) {
+			m.ticket = pair{}
+			all[id] = append(all[id], m)
+		})
+	}
+	return all
 }
 
 func verifyIndexes(t testing.TB, s *State) {

@@ -81,6 +81,8 @@ func (m *Message) check() error {
 		return refuse(ErrInvalid, "a key or a group is at most %d bytes long", MaxKeyLength)
 	case len(m.Attributes) > MaxAttributes || len(m.System) > MaxAttributes:
 		return refuse(ErrInvalid, "a message has at most %d attributes", MaxAttributes)
+	case m.Attempts > MaxImportedAttempts:
+		return refuse(ErrInvalid, "a message brings at most %d attempts, not %d", MaxImportedAttempts, m.Attempts)
 	}
 	return checkPeriod("delay", m.Delay, MaxDelay)
 }

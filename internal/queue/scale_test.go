@@ -1,7 +1,10 @@
 package queue
 
 import (
+	"errors"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -105,5 +108,74 @@ func TestSalvageKeepsWhatALostBatchDidNotHold(t *testing.T) {
 	held := slices.Collect(s.Snapshot().Holdings)
 	if len(held) != 1 || held[0].Name != "recovered-1" || string(r.content(&Delivery{Position: held[0].Position, Size: held[0].Size}).Body) != "kept" {
 		t.Errorf("salvaged %+v", held)
+	}
+}
+
+func TestDelaysInFallingOrderFillTheirLeaves(t *testing.T) {
+	r := newRig(t)
+	must(r.Create(Queue, "q", DefaultSettings()))
+	messages := make([]Message, manyMessages)
+	for i := range messages {
+		if messages[i].Delay = time.Second; i >= leafSize {
+			messages[i].Delay = day - time.Duration(i)*time.Second
+		}
+	}
+	must(r.send(Queue, "q", messages...))
+	if leaves := len(r.state.byName[Queue]["q"].timers.leaves); leaves > 3*manyMessages/leafSize {
+		t.Errorf("%d timers take %d leaves", manyMessages, leaves)
+	}
+	r.verify()
+}
+
+func TestABusyQueueKeepsItsTurnAtTheTimers(t *testing.T) {
+	r := crowded(t, DefaultSettings())
+	must(r.Create(Queue, "busy", DefaultSettings()))
+	must(r.Create(Topic, "t", DefaultSettings()))
+	must(0, r.Subscribe("t", Subscription{Queue: "busy"}))
+	must(r.send(Topic, "t", Message{Delay: time.Microsecond}))
+	must(r.StartRedrive("q", "dead", 0))
+	for range 3 {
+		must(r.send(Topic, "t", Message{}))
+		r.noteChanges()
+		r.jump(time.Millisecond)
+		r.RunTimers()
+		r.noteChanges()
+		r.jump(time.Millisecond)
+	}
+	if r.state.byName[Queue]["busy"].count(Delayed) != 0 {
+		t.Error("a delay does not end while another queue is redriven")
+	}
+}
+
+func TestSizeCoversACheckpointFullOfText(t *testing.T) {
+	long := strings.Repeat("x", MaxErrorLength)
+	r := newRig(t)
+	check := func(what string) {
+		t.Helper()
+		if estimate, size := r.state.Size(), len(encoded(r.state)); estimate < int64(size) || estimate > 2*int64(size) {
+			t.Errorf("with %s, a checkpoint of %d bytes is put at %d", what, size, estimate)
+		}
+	}
+	settings := DefaultSettings()
+	settings.Tags = map[string]string{"long": long}
+	must(r.Create(Queue, "q", settings))
+	check("tags")
+	must(r.Create(Topic, "t", DefaultSettings()))
+	must(0, r.Subscribe("t", Subscription{Queue: "q", Notes: map[string]string{"filter": long}}))
+	check("a subscription")
+	must(r.send(Queue, "q", make([]Message, 10)...))
+	for _, d := range must(r.Receive("q", Want{Max: 10}, nil)).Deliveries {
+		must(0, r.Settle("q", []Settlement{{Action: Release, Receipt: d.Receipt, Error: long}}))
+	}
+	check("error texts")
+	must(r.Purge(Queue, "q", false))
+	must(r.Unsubscribe("t", "q"))
+	check("neither")
+}
+
+// At the end of their range attempts would stand still, and so would receipts.
+func TestAnImportLeavesAttemptsRoomToRise(t *testing.T) {
+	if _, err := crowded(t, DefaultSettings()).send(Queue, "q", Message{Attempts: math.MaxUint32}); !errors.Is(err, ErrInvalid) {
+		t.Errorf("got %v", err)
 	}
 }

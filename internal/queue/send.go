@@ -30,7 +30,7 @@ func (d *Decider) Send(kind Kind, name string, run *Run, answers []Sent) ([]Sent
 		return answers, err
 	}
 	q.tallies.RepeatedKeys += uint64(len(sent) - count)
-	if run.skips {
+	if run.skips && kind == Topic {
 		d.storeEach(q, run, sent, targets)
 	} else if count > 0 {
 		d.store(q, run.records, run.items, sent, count, targets)

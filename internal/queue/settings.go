@@ -66,6 +66,16 @@ func (s Settings) editable() Settings {
 	return s
 }
 
+func (s *Settings) textSize() int { return pairsSize(s.Tags) + pairsSize(s.Notes) }
+
+// pairsSize is about how many bytes the pairs take as JSON.
+func pairsSize(pairs map[string]string) (size int) {
+	for name, value := range pairs {
+		size += len(name) + len(value) + len(`"":"",`)
+	}
+	return size
+}
+
 // Check refuses settings that are out of range or contradict each other.
 func (s *Settings) Check() error {
 	err := cmp.Or(

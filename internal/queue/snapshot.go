@@ -148,9 +148,12 @@ func (e *sectionWriter) queue(q *stored) {
 	e.writeOver(0, sectionKeys)
 }
 
+// queueDelayedBit shares a number with the status.
+const queueDelayedBit = 4
+
 func (w *writer) message(m *message) {
 	w.entry(entry{}, m.entry)
-	w.number(uint64(m.status))
+	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit))
 	w.delivery(m.delivery)
 	w.time(m.until)
 	w.time(m.holdUntil)

@@ -77,9 +77,10 @@ func (s *sorted[V]) put(key pair, value V) {
 	}
 	s.size++
 	if len(f.items) >= leafSize {
-		// Keys mostly arrive in order: leave a full leaf behind then.
+		// Keys mostly arrive in order: leave a full leaf behind then. Only the last
+		// leaf may do so, or falling keys would each get a leaf of their own.
 		cut, floor := len(f.items), key
-		if i < cut {
+		if i < cut || l < len(s.leaves)-1 {
 			cut /= 2
 			floor = f.items[cut].key
 		}

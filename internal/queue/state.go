@@ -46,11 +46,11 @@ func (s *State) Clock() Moment { return s.totals.Clock }
 // tells when reclaiming is worth a try.
 func (s *State) Released() int64 { return s.released }
 
-// Size estimates a checkpoint's bytes, from above.
+// Size estimates a checkpoint's bytes, for the disk's reserve.
 func (s *State) Size() (size int64) {
 	const forQueue, forMessage, forKey = 1024, 80, 48
 	for _, q := range s.byID {
-		size += int64(forQueue + q.backlog.size*8 + q.messages.size*forMessage + q.keys.size*forKey)
+		size += int64(forQueue + q.backlog.size*8 + q.messages.size*forMessage + q.keys.size*forKey + q.headerText + q.detailText)
 	}
 	return size
 }
@@ -66,7 +66,7 @@ func (s *State) insert(h header) (*queue, error) {
 	if h.Kind >= kinds || s.byID[h.ID] != nil || s.byName[h.Kind][h.Name] != nil {
 		return nil, fmt.Errorf("%w: %s %q (number %d) is there twice", ErrCorrupt, h.Kind, h.Name, h.ID)
 	}
-	q := &queue{stored: stored{header: h}}
+	q := &queue{stored: stored{header: h}, headerText: h.Settings.textSize()}
 	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
 	s.names[h.Kind] = withName(s.names[h.Kind], h.Name)
 	s.addSource(q)

@@ -18,17 +18,24 @@ func (d *Decider) RunTimers() {
 	if it, found := d.schedule.first(); found && Time(it.key.a) <= d.Now {
 		q := d.state.byID[it.key.b]
 		d.step(q)
+		d.setDue(q, 0) // with more to do, it queues behind the others
 		d.reschedule(q)
 	}
 }
 
 func (d *Decider) reschedule(q *queue) {
-	due := min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.handOutDue())
-	if due == Never {
-		due = 0
-	} else {
-		due = max(due, d.Now, 1) // one with more to do queues behind the others
+	switch due := min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.handOutDue()); {
+	case due == Never:
+		d.setDue(q, 0)
+	case due <= d.Now && q.overdue(d.Now): // it keeps its turn
+	default:
+		d.setDue(q, max(due, d.Now, 1))
 	}
+}
+
+func (q *queue) overdue(now Time) bool { return q.due != 0 && q.due <= now }
+
+func (d *Decider) setDue(q *queue, due Time) {
 	if due == q.due {
 		return
 	}

@@ -21,6 +21,10 @@ type subscription struct {
 	Notes   map[string]string `json:"notes,omitempty"`
 }
 
+func (s *subscription) textSize() int {
+	return len(`{"queue":1000000,"wrapped":true},`) + pairsSize(s.Notes)
+}
+
 // Subscribe adds a subscription, or replaces the one that the queue has.
 func (d *Decider) Subscribe(topic string, sub Subscription) error {
 	t, q, err := d.ends(topic, sub.Queue)
@@ -83,11 +87,13 @@ func (s *State) subscribe(topic, q *queue, sub subscription) {
 	s.unsubscribe(topic, q)
 	i, _ := topic.subscriptionOf(q.ID)
 	topic.Subscriptions = slices.Insert(slices.Clip(topic.Subscriptions), i, sub)
+	topic.headerText += sub.textSize()
 	q.topics = append(q.topics, topic)
 }
 
 func (s *State) unsubscribe(topic, q *queue) {
 	if i, found := topic.subscriptionOf(q.ID); found {
+		topic.headerText -= topic.Subscriptions[i].textSize()
 		topic.Subscriptions = slices.Concat(topic.Subscriptions[:i], topic.Subscriptions[i+1:])
 		q.leave(topic)
 		s.touch(topic)
