@@ -53,8 +53,8 @@ func (w *world) somePeriod() time.Duration {
 // step makes one random call.
 func (w *world) step() {
 	pick(w,
-		w.send, w.send, w.send, w.send, w.sendTwice,
-		w.receive, w.receive, w.receive, w.receive,
+		w.send, w.send, w.send, w.send, w.sendTwice, w.sendAndReceive,
+		w.receive, w.receive, w.receive, w.receive, w.poll,
 		w.settle, w.settle, w.settle, w.settle, w.settle,
 		w.cancel, w.sleep, w.sleep, w.checkpoint, w.administer,
 	)()
@@ -154,22 +154,6 @@ func (w *world) repeat(key string, messages []queue.Message) {
 	}
 }
 
-func (w *world) receive() {
-	w.receiveFrom(w.someQueue(), 1+w.random.IntN(4), time.Millisecond+w.somePeriod())
-}
-
-func (w *world) receiveFrom(name string, most int, visibility time.Duration) []queue.Delivery {
-	got, err := w.broker.Receive(context.Background(), name, queue.Want{Max: most, Visibility: visibility}, 0)
-	if err != nil || w.readFailed.Swap(false) {
-		w.unsettle(homes[name])
-	}
-	batch := map[copyKey]bool{}
-	for i := range got {
-		w.delivered(name, &got[i], visibility, batch)
-	}
-	return got
-}
-
 func (w *world) settle() {
 	name := w.someQueue()
 	action, period := pick(w, queue.Delete, queue.Delete, queue.Delete, queue.Release, queue.Extend), w.somePeriod()
@@ -179,7 +163,7 @@ func (w *world) settle() {
 		// A dead-letter move ends a receipt, so there only held messages will do.
 		if p := w.promises[k]; p.receipt != nil && p.queue == name && !p.mayHaveExpired() && w.random.IntN(4) > 0 &&
 			(k.home != "worn" || time.Now().Before(p.hiddenUntil)) {
-			list, keys = append(list, queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period}), append(keys, k)
+			list, keys = append(list, queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period, Error: "boom"}), append(keys, k)
 		}
 	}
 	var c change

@@ -93,6 +93,19 @@ func troubledStart(w *world) {
 	}
 }
 
+// troubledNames aims at the moments when a file's name is not durable yet.
+func troubledNames(w *world) {
+	w.namesOnly = true
+	w.start()
+	for range 10 {
+		w.arm(1+w.random.IntN(3), pick(w, vfs.Kill, vfs.Cut))
+		w.work(40)
+		w.end(w.fault == vfs.Cut)
+		w.arm(1+w.random.IntN(3), vfs.Cut)
+		w.start()
+	}
+}
+
 // fillDisk leaves little room, or gives it back.
 func (w *world) fillDisk() {
 	if w.squeezed && w.random.IntN(2) == 0 {
@@ -106,7 +119,7 @@ func (w *world) fillDisk() {
 func TestSimulation(t *testing.T) {
 	seed, played := *firstSeed, 0
 	for ; played < *crashes; seed++ {
-		if err := inWorld(t, seed, func(w *world) { pick(w, life, life, troubledStart)(w); played += w.crashes }); err != nil {
+		if err := inWorld(t, seed, func(w *world) { pick(w, life, life, life, troubledStart, troubledNames)(w); played += w.crashes }); err != nil {
 			t.Fatalf("%v\nrepeat: go test ./internal/simulation -run TestSimulation -seed %d -crashes 1", err, seed)
 		}
 	}

@@ -26,6 +26,9 @@ type promise struct {
 	group   string
 	expires time.Time // when retention may take it, or zero
 	hold
+
+	// The last two receipts that were seen, whether or not a crash forgot them.
+	latest, replaced *queue.Receipt
 }
 
 // A hold is a promise's part that deliveries change.
@@ -116,6 +119,7 @@ func (m *model) delivered(name string, d *queue.Delivery, visibility time.Durati
 	}
 	batch[k] = true
 	p.hold = hold{name, time.Now().Add(visibility), d.Attempts, &d.Receipt}
+	p.latest, p.replaced = &d.Receipt, p.latest
 }
 
 // unsettle gives up on the receipts of a home where a delivery may have been

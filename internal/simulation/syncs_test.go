@@ -30,7 +30,7 @@ func syncSite(op vfs.Op) string {
 // The simulation finds the syncs by watching, so a new one is tried too.
 func TestTakingOutAnySyncBreaksAPromise(t *testing.T) {
 	const maxSeeds = 2000
-	stories := []func(*world){life, troubledStart, troubledStart, damageToTheLastFrame}
+	stories := []func(*world){life, troubledStart, troubledNames, troubledNames, damageToTheLastFrame}
 	play := func(seed uint64, skip func(site string) bool) error {
 		return inWorld(t, seed, func(w *world) {
 			w.skip = func(op vfs.Op) bool { site := syncSite(op); return site != "" && skip(site) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -40,11 +41,12 @@ type world struct {
 	wallOffset atomic.Int64
 	readFailed atomic.Bool
 
-	faults sync.Mutex
-	fuse   int // calls that may change the disk, until the fault
-	fault  vfs.Fault
-	struck bool
-	skip   func(vfs.Op) bool // takes a sync out
+	faults    sync.Mutex
+	fuse      int // calls that may change the disk, until the fault
+	fault     vfs.Fault
+	struck    bool
+	namesOnly bool              // the fuse counts only syncs of a directory
+	skip      func(vfs.Op) bool // takes a sync out
 }
 
 type batch struct {
@@ -102,7 +104,7 @@ func (w *world) hasStruck() bool {
 func (w *world) fate(op vfs.Op) vfs.Fault {
 	w.faults.Lock()
 	defer w.faults.Unlock()
-	if op.Changes() || w.fault == vfs.Fail && op.Kind == vfs.OpRead {
+	if op.Kind == vfs.OpSyncDir || !w.namesOnly && (op.Changes() || w.fault == vfs.Fail && op.Kind == vfs.OpRead) {
 		if w.fuse--; w.fuse == 0 {
 			w.struck = true
 			w.readFailed.Store(op.Kind == vfs.OpRead)
@@ -235,6 +237,23 @@ func (w *world) compareWithFullReplay(recovered *queue.State) {
 	if err := errors.Join(replayed.Snapshot().Encode(&want), recovered.Snapshot().Encode(&got)); err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) {
 		violate("the checkpoint and the log after it differ from a full replay (%v)", err)
 	}
+	// Equal bytes say nothing of a field that the encoding leaves out.
+	loaded := queue.NewState(w.store.ID())
+	if err := loaded.Load(&got); err != nil || !reflect.DeepEqual(asShown(loaded), asShown(replayed)) {
+		violate("a checkpoint shows other queues or messages than a full replay (%v)", err)
+	}
+}
+
+// asShown is what lists and peeks tell of a state, which they may change by running its timers.
+func asShown(state *queue.State) (shown []any) {
+	d := queue.NewDecider(state, 0, 0)
+	for _, kind := range []queue.Kind{queue.Queue, queue.Topic} {
+		for _, info := range d.List(kind, "", "", queue.MaxQueues) {
+			messages, err := d.Peek(kind, info.Name, queue.AnyStatus, 0, queue.MaxReceiveCount)
+			shown = append(shown, info, messages, err)
+		}
+	}
+	return shown
 }
 
 // inventory reads every message, with its body.
@@ -288,7 +307,7 @@ func (w *world) drain() {
 		for _, name := range []string{"plain", "fifo", "left", "right", "worn", "dead", "kept"} {
 			var list []queue.Settlement
 			var c change
-			for _, d := range w.receiveFrom(name, queue.MaxReceiveCount, time.Minute) {
+			for _, d := range w.receiveFrom(name, queue.Want{Max: queue.MaxReceiveCount, Visibility: time.Minute}, 0) {
 				list, c.removes = append(list, queue.Settlement{Receipt: d.Receipt}), append(c.removes, copyKey{homes[name], string(d.Body)})
 			}
 			w.answered(w.broker.Settle(name, list), c)
