@@ -24,13 +24,17 @@ func (d *Decider) RunTimers() {
 }
 
 func (d *Decider) reschedule(q *queue) {
-	switch due := min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.handOutDue()); {
+	switch due := q.nextDue(); {
 	case due == Never:
 		d.setDue(q, 0)
 	case due <= d.Now && q.overdue(d.Now): // it keeps its turn
 	default:
 		d.setDue(q, max(due, d.Now, 1))
 	}
+}
+
+func (q *queue) nextDue() Time {
+	return min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.handOutDue())
 }
 
 func (q *queue) overdue(now Time) bool { return q.due != 0 && q.due <= now }

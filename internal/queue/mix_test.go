@@ -1,0 +1,151 @@
+package queue
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// A mix makes every kind of call, under every kind of setting, at the ends of
+// their ranges. Any may be refused.
+type mix struct {
+	*rig
+	random *rand.Rand
+	handed []handed
+}
+
+type handed struct {
+	queue string
+	Delivery
+}
+
+func oneOf[T any](m *mix, choices ...T) T { return choices[m.random.IntN(len(choices))] }
+
+func (m *mix) name() string { return oneOf(m, "a", "b", "c") }
+func (m *mix) kind() Kind   { return oneOf(m, Queue, Queue, Queue, Topic) }
+func (m *mix) seldom() bool { return m.random.IntN(5) == 0 }
+
+func (m *mix) period(limit time.Duration) time.Duration {
+	return oneOf(m, 0, 0, 0, 1, time.Millisecond, time.Second, time.Minute, limit)
+}
+
+func (m *mix) rate() float64 { return oneOf(m, 0, 0, MinRate, 3, MaxRate) }
+
+func (m *mix) adjust(s *Settings) error {
+	oneOf(m,
+		func() { s.Visibility, s.KeyWindow = m.period(MaxHold), m.period(MaxKeyWindow) },
+		func() { s.Delay = m.period(MaxDelay) },
+		func() { s.Retention = m.period(MaxRetention) },
+		func() { s.Backoff, s.MaxBackoff = m.period(MaxDelay), m.period(MaxDelay) },
+		func() { s.Rate, s.MaxInFlight = m.rate(), oneOf(m, 0, 2, math.MaxInt) },
+		func() { s.MaxAttempts, s.DeadLetter = oneOf(m, 1, 1, 2, math.MaxInt), m.name() },
+		func() {
+			s.MaxMessages, s.MaxBytes = oneOf[int64](m, 0, 3, math.MaxInt64), oneOf[int64](m, 0, 9, math.MaxInt64)
+		},
+		func() { s.Paused, s.Ephemeral, s.DropUnheard = m.seldom(), m.seldom(), m.seldom() },
+	)()
+	return nil
+}
+
+func (m *mix) create() {
+	settings := DefaultSettings()
+	settings.FIFO = oneOf(m, true, false)
+	_, _ = m.Create(m.kind(), m.name(), settings)
+}
+
+func (m *mix) sendSome() {
+	messages := make([]Message, m.random.IntN(5))
+	for i := range messages {
+		messages[i] = Message{
+			Body: []byte("m"), Key: oneOf(m, "", "", "k"), KeyPerGroup: m.seldom(), Group: oneOf(m, "", "g", "h"),
+			Delay: oneOf(m, 0, m.period(MaxDelay)), NoQueueDelay: m.seldom(), Skip: oneOf(m, nil, nil, []string{m.name()}),
+			Attempts: oneOf[uint32](m, 0, 0, 0, MaxImportedAttempts),
+		}
+	}
+	_, _ = m.send(m.kind(), m.name(), messages...)
+}
+
+func (m *mix) receive() {
+	name, before := m.name(), m.End()
+	want := Want{Max: oneOf(m, 1, 3, MaxReceiveCount), Visibility: m.period(MaxHold), NoQueueVisibility: m.seldom(), HoldLimit: m.period(MaxHold)}
+	got, err := m.Receive(name, want, nil)
+	if err == nil && len(got.Deliveries) == 0 && got.RetryAt <= m.Now && m.End() == before {
+		m.t.Fatalf("a receiver of %s is to try again at once, but nothing was done", name)
+	}
+	for _, d := range got.Deliveries {
+		m.handed = append(m.handed, handed{name, d})
+	}
+}
+
+func (m *mix) useReceipts() {
+	if len(m.handed) == 0 {
+		return
+	}
+	recent := m.handed[max(0, len(m.handed)-6):]
+	first := oneOf(m, recent...)
+	if m.seldom() {
+		_, _ = m.Cancel(m.kind(), m.name(), first.ID)
+	}
+	var list []Settlement
+	for _, h := range []handed{first, oneOf(m, recent...), oneOf(m, recent...)} {
+		list = append(list, Settlement{
+			Action: oneOf(m, Delete, Release, Release, Extend, Discard), Receipt: h.Receipt, Duration: m.period(MaxHold),
+			Error: oneOf(m, "", "boom\xff"), OnlyInFlight: m.seldom(), Exact: m.seldom(),
+		})
+	}
+	_ = m.Settle(first.queue, list)
+}
+
+func (m *mix) administer() {
+	oneOf(m,
+		func() { _ = m.Drop(m.kind(), m.name()) },
+		func() { _, _ = m.Purge(m.kind(), m.name(), m.seldom()) },
+		func() { _ = m.Subscribe(m.name(), Subscription{Queue: m.name(), Wrapped: m.seldom()}) },
+		func() { _ = m.Subscribe(m.name(), Subscription{Queue: m.name(), Notes: map[string]string{"n": "v"}}) },
+		func() { _, _ = m.Unsubscribe(m.name(), m.name()) },
+		func() { _, _ = m.StartRedrive(m.name(), oneOf(m, "", m.name()), m.rate()) },
+		func() { _, _ = m.CancelRedrive(m.name(), 0) },
+		m.takeCheckpoint,
+		func() { m.crash(); m.DropEphemeral() },
+	)()
+}
+
+// runTimers fails if they never rest, or rest with work undone.
+func (m *mix) runTimers() {
+	m.noteChanges()
+	for steps := 0; m.NextDue() <= m.Now; steps++ {
+		if steps == maxStep {
+			m.t.Fatal("the timers spin")
+		}
+		m.RunTimers()
+		m.noteChanges()
+	}
+	for _, q := range m.state.byID {
+		if due := q.nextDue(); due < m.NextDue() {
+			m.t.Fatalf("%s %s has work before the next timer", q.Kind, q.Name)
+		}
+	}
+}
+
+func TestNoMixOfCallsBreaksTheStateOrItsTimers(t *testing.T) {
+	for seed := range uint64(60) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			m := &mix{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0))}
+			configure := func() { _ = m.Configure(m.kind(), m.name(), m.adjust) }
+			pass := func() { m.jump(oneOf(m, m.period(MaxHold), m.period(10*day))) }
+			for step := range 600 {
+				oneOf(m, m.create, configure, m.sendSome, m.sendSome, m.receive, m.receive, m.useReceipts, m.administer, pass)()
+				if m.noteChanges(); !m.seldom() {
+					m.runTimers()
+				}
+				if step%100 == 99 {
+					m.verify()
+				} else if m.seldom() {
+					m.commit()
+				}
+			}
+		})
+	}
+}
