@@ -17,6 +17,9 @@ func TestRateIsReachedAndNoSecondExceedsIt(t *testing.T) {
 			if random.IntN(200) == 0 {
 				now = now.Add(20 * time.Millisecond)
 			}
+			if random.IntN(2000) == 0 {
+				now = now.Add(3 * maxGrace)
+			}
 			n, first := slots(rate, last, now)
 			if n > 0 {
 				last = first + Time(n-1)*slotLength(rate)
