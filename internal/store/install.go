@@ -92,6 +92,9 @@ func (n *Snapshot) receive(from io.Reader) error {
 			return errors.New("the snapshot's list of files is impossible")
 		}
 		name := []string{checkpointName, positionName(start, logSuffix), positionName(start, packSuffix)}[kind]
+		if found.has(name) {
+			return fmt.Errorf("the snapshot has %s twice", name)
+		}
 		if err := n.dir.writeIncoming(name, from, int64(size), buffer); err != nil {
 			return err
 		}
@@ -115,7 +118,10 @@ func (n *Snapshot) verify(found listing) (err error) {
 	if !found.has(head) || uint64(found.sizes[head]) != n.At.End-n.manifest.head {
 		return d.damage(head, 0, reasonShort)
 	}
-	_, err = (&Store{dir: d, salt: n.manifest.salt}).findNeeded(n.manifest, found)
+	needed, err := (&Store{dir: d, salt: n.manifest.salt}).findNeeded(n.manifest, found)
+	if err == nil && len(found.sizes) != len(needed)+2 {
+		return errors.New("the snapshot has files that its checkpoint does not need")
+	}
 	return err
 }
 

@@ -82,8 +82,9 @@ func (l *segmentList) swap(out []*segment, in ...*segment) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	next := slices.DeleteFunc(slices.Clone(l.all()), func(g *segment) bool {
-		i := findSegment(out, g.start)
-		return i >= 0 && out[i] == g
+		// By its start, since an empty segment holds no position.
+		i := sort.Search(len(out), func(i int) bool { return out[i].start >= g.start })
+		return i < len(out) && out[i] == g
 	})
 	for _, g := range in {
 		at := sort.Search(len(next), func(i int) bool { return next[i].start > g.start })
