@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -118,12 +121,25 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 	s.deliveries()
 	s.call(200, "GET /v1/backup", "")
 	s.call(200, "GET /v1/cluster", "")
-	s.call(409, "PUT /v1/cluster/members/b", `{"address":"b:9325"}`) // this broker runs alone
-	s.call(409, "DELETE /v1/cluster/members/b", "")
-	s.call(409, "POST /v1/cluster/transfer", `{"to":"b"}`)
+	s.call(409, "POST /v1/cluster/transfer", "") // this broker runs alone
+	s.clusterOperations()
 	for operation := range s.unused {
 		t.Errorf("%s was never called", operation.OperationID)
 	}
+}
+
+// clusterOperations go to a cluster of one.
+func (s *session) clusterOperations() {
+	secret := filepath.Join(s.TempDir(), "secret")
+	s.must(os.WriteFile(secret, []byte("a secret that only the nodes know"), 0o600))
+	s.url = harness.Start(s.T, "--node", "a", "--peers", "a="+harness.Address(s.T), "--peer-secret-file", secret).URL
+	for ready := false; !ready; time.Sleep(20 * time.Millisecond) {
+		response, _ := s.do(s.request("GET /readyz", "")) //nolint:bodyclose // do has closed it
+		ready = response.StatusCode == http.StatusOK
+	}
+	s.call(200, "PUT /v1/cluster/members/b", `{"address":"`+harness.Address(s.T)+`"}`)
+	s.call(200, "POST /v1/cluster/transfer", `{"to":"a"}`)
+	s.call(200, "DELETE /v1/cluster/members/b", "")
 }
 
 func (s *session) sharedOperations(collection string) {

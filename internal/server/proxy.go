@@ -101,6 +101,9 @@ func (s *Server) proxy(route *cluster.Route, e entrance, w http.ResponseWriter, 
 func forLeader(e entrance, p *httputil.ProxyRequest) {
 	out := p.Out
 	out.URL.Scheme, out.URL.Host, out.URL.RawQuery = "http", "leader", p.In.URL.RawQuery
+	if local, ok := p.In.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && out.Host == "" {
+		out.Host = local.String() // HTTP/1.0 needs none, but HTTP/2 does
+	}
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		if values := p.In.Header[name]; values != nil {
 			out.Header[name] = values
