@@ -1,6 +1,7 @@
 package vowq_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type link struct {
 	mu        sync.Mutex
 	downUntil time.Time
 	loseOK    map[string]int // by the path's last segment: how many more
+	proxied   bool           // while it is down, a proxy answers 404
+	largest   int64          // of the requests' bodies
 }
 
 func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -34,11 +37,15 @@ func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
 	down := time.Now().Before(l.downUntil)
 	l.loseOK[path.Base(r.URL.Path)]--
 	lose := l.loseOK[path.Base(r.URL.Path)] >= 0
+	l.largest = max(l.largest, r.ContentLength)
 	l.mu.Unlock()
-	if down {
+	w := httptest.NewRecorder()
+	if down && l.proxied {
+		http.NotFound(w, r)
+		return w.Result(), nil
+	} else if down {
 		return nil, errors.New("connection refused")
 	}
-	w := httptest.NewRecorder()
 	if r.Context().Err() == nil {
 		l.broker.ServeHTTP(w, r)
 	}
@@ -170,6 +177,19 @@ func TestAMessageArrivesAsItWasSent(t *testing.T) {
 		r.equal("extension", time.Until(deadline), 30*time.Second)
 		r.must(r.queue.Cancel(r.Context(), sent.ID))
 		r.is(r.queue.Release(r.Context(), d.Receipt, 0, ""), vowq.ErrHoldLost)
+	})
+}
+
+// A batch of 32 MiB has to fit the API's 48 MiB of JSON, whatever its bytes.
+func TestNoBodyGrowsByHalfOnItsWay(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		quotes := bytes.Repeat([]byte(`"`), 10_000)
+		_, err := r.queue.Send(r.Context(), vowq.Message{Body: quotes})
+		r.must(err)
+		r.equal("body", r.receive(vowq.ReceiveOptions{}).Body, quotes)
+		if r.link.largest > 14_000 {
+			r.Errorf("%d bytes took a request of %d", len(quotes), r.link.largest)
+		}
 	})
 }
 

@@ -94,8 +94,11 @@ func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, erro
 }
 
 func (c *Client) outgoing(ctx context.Context, m *Message) wire.Message {
-	out := wire.Message{Content: wire.Content{Key: m.Key, Group: m.Group}}
-	out.SetBody(m.Body)
+	// As JSON text a body can double, and a full batch would then be refused.
+	out := wire.Message{Content: wire.Content{BodyBase64: m.Body, Key: m.Key, Group: m.Group}}
+	if m.Body == nil {
+		out.BodyBase64 = []byte{}
+	}
 	if out.Key == "" {
 		out.Key = wire.MakeUpKey()
 	}

@@ -87,7 +87,8 @@ type worker struct {
 //
 // Work outlasts any outage of the broker. When ctx ends it stops receiving,
 // waits for the running handlers and returns nil. It returns an error, after the
-// same wait, only if waiting cannot help: the queue is gone, or the key is refused.
+// same wait, only if waiting cannot help: the queue is gone, the key is refused,
+// or the first answer is not a broker's.
 func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) error {
 	if handler == nil || options.Concurrency < 0 {
 		return publicError(wire.Errorf(wire.Invalid, "a worker needs a handler, and a concurrency that is not negative"))
@@ -124,13 +125,22 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		w.free(free - len(deliveries))
 		switch {
 		case err == nil || ctx.Err() != nil:
-		case wire.Permanent(err):
+		case w.hopeless(err):
 			return err
 		default:
 			w.logger.Warn("cannot receive; still trying", "error", err)
 			pause(ctx.Done(), troublePause)
 		}
 	}
+}
+
+// hopeless reports whether waiting cannot help. Once the broker has answered at
+// this address, only its own word counts: a proxy that has lost its backend may
+// say 404, and a certificate that has run out gets renewed.
+func (w *worker) hopeless(err error) bool {
+	refusal, ok := errors.AsType[*wire.Error](err)
+	fromBroker := ok && refusal.Code != wire.UnknownRoute
+	return wire.Permanent(err) && (fromBroker || w.perReceive == 0)
 }
 
 func (w *worker) receive(ctx context.Context, free int) ([]Delivery, error) {

@@ -176,6 +176,27 @@ func TestAWorkerOutlastsAnOutageButNotItsQueue(t *testing.T) {
 	})
 }
 
+func TestAProxys404StopsAWorkerOnlyAtItsStart(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		handler, ends := takes(0)
+		r.link.proxied = true
+		r.link.cutFor(time.Second)
+		if err := r.queue.Work(r.Context(), handler, vowq.WorkOptions{}); err == nil || !strings.Contains(err.Error(), "404") {
+			r.Errorf("at a wrong address: %v", err)
+		}
+
+		time.Sleep(time.Second)
+		stop := r.work(vowq.WorkOptions{}, handler)
+		r.equal("backlog", r.backlog(), "0/0/0")
+		r.link.cutFor(time.Minute)
+		time.Sleep(2 * time.Minute)
+		r.send("x")
+		r.equal("backlog", r.backlog(), "0/0/0")
+		r.equal("runs", len(ends), 1)
+		r.must(stop())
+	})
+}
+
 func TestAFIFOGroupIsHandledInOrderAndGroupsInParallel(t *testing.T) {
 	withRig(t, vowq.Settings{FIFO: true}, func(r *rig) {
 		for _, body := range []string{"a1", "a2", "a3", "b1", "b2", "b3"} {

@@ -100,8 +100,11 @@ func refusalOf(address string, response *http.Response) *Error {
 		return failure.Error
 	}
 	code := UnknownRoute
-	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
+	switch status := response.StatusCode; {
+	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
 		code = Unavailable
+	case status == http.StatusRequestEntityTooLarge:
+		code = TooLarge // a smaller batch may pass
 	}
 	return Errorf(code, "%s answered %s: %.200q", address, response.Status, bytes.TrimSpace(data))
 }

@@ -113,6 +113,7 @@ type Reply struct {
 	Status  int
 	Asked   time.Time
 	Retried bool // an earlier attempt may have had its effect
+	InDoubt bool // the call failed, but it or an earlier attempt may have had its effect
 }
 
 // Do makes the call, and tries again, at the next address, while the broker is
@@ -136,6 +137,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 			c.failFast.Store(false)
 			retried = true
 		}
+		reply.InDoubt = err != nil && (reply.Retried || retried && transient(err))
 		if err == nil || !transient(err) {
 			return reply, err
 		}

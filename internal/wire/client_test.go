@@ -39,6 +39,10 @@ func (n *nodes) RoundTrip(r *http.Request) (*http.Response, error) {
 		status, body = http.StatusInsufficientStorage, `{"error": {"code": "disk_full", "message": "disk full", "retryable": true}}`
 	case "proxy":
 		status, body = http.StatusBadGateway, "<html>"
+	case "impatient-proxy":
+		status, body = http.StatusRequestTimeout, "<html>"
+	case "narrow-proxy":
+		status, body = http.StatusRequestEntityTooLarge, "<html>"
 	case "website":
 		body = "<html>"
 	case "moved":
@@ -56,6 +60,7 @@ func TestWhatTheClientRetries(t *testing.T) {
 		took    time.Duration // at most
 	}{
 		{options: ClientOptions{URL: "down, killed, leaderless, proxy, up"}, asked: "down killed leaderless proxy up up"},
+		{options: ClientOptions{URL: "impatient-proxy,up"}, asked: "impatient-proxy up up"},
 		{options: ClientOptions{URL: "frozen,up"}, asked: "frozen up up", took: patienceInCluster},
 		{options: ClientOptions{URL: "slow,slow"}, asked: "slow slow slow slow", took: 10 * time.Second},
 		{options: ClientOptions{URL: "full,up"}, asked: "full full", failure: "disk full"},
@@ -114,5 +119,27 @@ func TestBadAddressesAreRefusedWithoutTheirSecrets(t *testing.T) {
 		if _, err := NewClient(ClientOptions{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
+	}
+}
+
+func TestAProxysLimitOnSizeIsTheBrokers(t *testing.T) {
+	client, _ := NewClient(ClientOptions{URL: "narrow-proxy", HTTP: &http.Client{Transport: new(nodes)}})
+	_, err := client.Do(t.Context(), Call{Path: Path("x")})
+	if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Code != TooLarge {
+		t.Errorf("got %#v, want %s", err, TooLarge)
+	}
+}
+
+func TestAFailureIsInDoubtOnlyIfItMayHaveHadItsEffect(t *testing.T) {
+	for url, want := range map[string]bool{
+		"down": false, "full": false, "down,full": false, "killed,up": false,
+		"killed": true, "leaderless": true, "killed,down": true, "killed,full": true,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			client, _ := NewClient(ClientOptions{URL: url, HTTP: &http.Client{Transport: new(nodes)}})
+			if reply, err := client.Do(t.Context(), Call{Path: Path("x")}); reply.InDoubt != want {
+				t.Errorf("%s: in doubt is %v after %v", url, reply.InDoubt, err)
+			}
+		})
 	}
 }
