@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/schollz/progressbar/v3"
 
@@ -27,15 +28,19 @@ type batchSender struct {
 func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire.Sent, error) {
 	var answer wire.BatchSent
 	reply, err := s.remote.Do(ctx, wire.Call{Method: http.MethodPost, Path: s.path, In: wire.Batch{Messages: messages}, Out: &answer})
-	if err != nil {
+	if reply.InDoubt {
+		return nil, fmt.Errorf("%s may or may not be stored: %w", counted(len(messages), "message"), err)
+	} else if err != nil {
 		return nil, err
 	}
 	if len(answer.Results) != len(messages) {
 		return nil, errNotTheBroker
 	}
+	// A batch is stored whole, so an earlier attempt whose OK was lost makes
+	// repeats of all its messages. Any other repeat is somebody else's.
+	lostOK := reply.Retried && !slices.ContainsFunc(answer.Results, func(sent wire.Sent) bool { return !sent.Repeat })
 	for _, sent := range answer.Results {
-		// After a retry, a repeat is most likely this very send.
-		if sent.Repeat && !reply.Retried {
+		if sent.Repeat && !lostOK {
 			s.repeats++
 		} else {
 			s.stored++

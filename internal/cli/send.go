@@ -58,6 +58,9 @@ func (c collection) sendCommand(call string) *cobra.Command {
 			if flags.Changed("file") {
 				return errors.New("give a body or --file, not both")
 			}
+			if args[1] == "-" { // or the input would be dropped, with an OK for the dash
+				return errors.New("to send standard input, give no body for a message a line, or --file - for one message")
+			}
 			return sendOne(cmd, &sender, template, []byte(args[1]))
 		}
 		info, err := r.info(cmd.Context(), c, args[0])
@@ -78,6 +81,9 @@ func (c collection) sendCommand(call string) *cobra.Command {
 // template is a message without a body. It always has a key, so that a retry
 // stores nothing twice.
 func (f *sendFlags) template(cmd *cobra.Command) (wire.Message, error) {
+	if cmd.Flags().Changed("idempotency-key") && f.key == "" { // as from a variable that is not set
+		return wire.Message{}, errors.New("--idempotency-key is empty")
+	}
 	attributes, err := parsePairs("--attribute", f.attributes)
 	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, wire.MakeUpKey()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
 	if cmd.Flags().Changed("delay") {

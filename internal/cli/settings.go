@@ -39,7 +39,7 @@ func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFl
 		setting(s, &change.DropUnheard, flags.BoolVar, "drop-unheard", "drop messages while there is no subscriber, instead of keeping them")
 	}
 	setting(s, &change.Retention, s.duration, "retention", "drop a message this long after it first was ready")
-	setting(s, &change.KeyWindow, s.duration, "key-window", "how long a message's key is remembered (at first 5m)")
+	setting(s, &change.KeyWindow, s.duration, "key-window", "how long a message's key is remembered (at first 5m); with 0 a retried send can be stored twice")
 	setting(s, &change.MaxMessages, flags.Int64Var, "max-messages", "refuse sends beyond this many messages")
 	setting(s, &change.MaxBytes, s.size, "max-bytes", "refuse sends beyond this size, such as 10GiB")
 	messageSize := new(int64)

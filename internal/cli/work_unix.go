@@ -12,6 +12,7 @@ import (
 // drain, and stops its children with it when ctx ends.
 func runInOwnGroup(ctx context.Context, program *exec.Cmd) error {
 	program.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	defer dieWithWorker(program.SysProcAttr)()
 	program.Cancel = func() error { return syscall.Kill(-program.Process.Pid, syscall.SIGTERM) }
 	err := program.Run()
 	if ctx.Err() != nil && program.Process != nil {
