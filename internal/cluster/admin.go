@@ -121,8 +121,8 @@ func (s *steward) obey(ask request) error {
 	if other, taken := r.find(func(o seat) bool { return o.Address == ask.Address && o.Name != ask.Name }); taken {
 		return fmt.Errorf("%w: %s is the address of node %s", ErrRefused, ask.Address, other.Name)
 	}
-	own.Name, own.Address = ask.Name, ask.Address
-	return s.change(r.with(own))
+	own.Name = ask.Name
+	return s.change(r.with(own.movedTo(ask.Address, s.node.config.addressOf(ask.Name))))
 }
 
 func (s *steward) remove(r roster, leaving seat) error {
@@ -153,12 +153,13 @@ func (s *steward) admit(r roster, name, address string, id uint64) error {
 		if alive {
 			return fmt.Errorf("%w: another node named %s was running a moment ago", ErrRefused, name)
 		}
-		r = r.with(seat{Name: name, Address: old.Address})
+		old = old.movedTo(address, s.node.config.addressOf(name))
+		r = r.with(seat{Name: name, Address: address, Former: old.Former})
 		if err := s.change(r); err != nil {
 			return err
 		}
 	}
-	err := s.change(r.with(seat{Name: name, Address: address, ID: id}))
+	err := s.change(r.with(seat{Name: name, Address: address, Former: old.Former, ID: id}))
 	if err == nil {
 		s.logger.Info("a node has joined, and is catching up", "node", name)
 	}

@@ -225,3 +225,52 @@ func TestFullDisks(t *testing.T) {
 		r.fill(0, 5)
 	})
 }
+
+// The leader commits nothing meanwhile, and must not give up for that.
+func TestAMajorityThatNeedsASlowSnapshotComesBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, b, c := startLed(t)
+		r.must(c.stop())
+		r.fill(0, 150)
+		r.churn(5 * keptForAbsent)
+		r.fabric.with(func() {
+			r.fabric.onBytes = func(_ string, n int) { time.Sleep(time.Duration(n) * 2 * time.Second / segmentSize) }
+		})
+		r.must(b.stop())
+		time.Sleep(3 * silence)
+		began := time.Now()
+		c.start()
+		r.drain(0, 150)
+		if took := time.Since(began); took < commitTimeout {
+			t.Fatalf("the snapshot took only %v", took)
+		}
+	})
+}
+
+func TestAReplacementMayHaveANewAddress(t *testing.T) {
+	ctx := context.Background()
+	for name, announce := range map[string]func(a *Node) error{
+		"unannounced":       func(*Node) error { return nil },
+		"added":             func(a *Node) error { return a.Add(ctx, Peer{"c", "c:2"}) },
+		"removed and added": func(a *Node) error { return errors.Join(a.Remove(ctx, "c"), a.Add(ctx, Peer{"c", "c:2"})) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r, a, b, c := startLed(t)
+				r.fill(0, 5)
+				r.must(errors.Join(c.stop(), announce(a.node)))
+				c.wipe()
+				c.peers[2].Address = "c:2" // the others keep the old one
+				c.start()
+				r.awaitWhole()
+
+				r.transfer(c)
+				r.must(b.stop())
+				b.wipe()
+				b.start()
+				r.awaitWhole()
+				r.drain(0, 5)
+			})
+		})
+	}
+}

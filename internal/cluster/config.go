@@ -55,7 +55,8 @@ type Config struct {
 	// Name is this node's, and is among Peers.
 	Name string
 	// Peers found the cluster together. After that they are where a node looks
-	// for it, and their addresses win over those that the cluster has recorded.
+	// for it. Their addresses win over those that the cluster has recorded, except
+	// where it knows that a node has moved.
 	Peers []Peer
 	// Listen is the address to bind, if that is not the one in Peers.
 	Listen string

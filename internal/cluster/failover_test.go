@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"errors"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/cryptotest"
 	"testing/synctest"
@@ -167,5 +169,56 @@ func TestAFounderThatRestartsDoesNotLeadAlone(t *testing.T) {
 		r.hosts[1].start()
 		r.hosts[2].start()
 		r.fill(0, 1)
+	})
+}
+
+// hangAtElection has c's disk hang in that file from its next vote on, and c stand for election.
+func hangAtElection(r *rig, c *host, file string) (release func()) {
+	hung := make(chan struct{})
+	var voting atomic.Bool
+	c.onSync.Store(new(func(path string) {
+		if strings.Contains(path, "meta") {
+			voting.Store(true)
+		}
+		if voting.Load() && strings.Contains(path, file) {
+			<-hung
+		}
+	}))
+	_ = c.node.Transfer(context.Background(), c.name) // it cannot succeed
+	return func() { close(hung) }
+}
+
+// After a power cut it could win the same term again, with another log.
+func TestNobodyLeadsBeforeItsOwnVoteIsSynced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, _, c := startLed(t)
+		defer hangAtElection(r, c, "meta")()
+		if c.node.Status().Leader == c.name || r.log.count("leader=c") > 0 {
+			t.Fatal("it was elected")
+		}
+		r.fill(0, 5)
+	})
+}
+
+func TestALeaderWhoseDiskHangsAtOnceMakesWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, _, c := startLed(t)
+		defer hangAtElection(r, c, ".log")()
+		if r.log.count("leader=c") == 0 {
+			t.Fatal("it was not elected")
+		}
+		r.fill(0, 5)
+	})
+}
+
+func TestALeaderThatResignsWithNoHeirIsNotReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := startRig(t, "a")
+		a := r.hosts[0].node
+		a.Resign(context.Background())
+		time.Sleep(silence)
+		if a.Status().Ready {
+			t.Fatal("it lets clients in to a broker that has retired")
+		}
 	})
 }

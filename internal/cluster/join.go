@@ -83,11 +83,12 @@ func (n *Node) greet(ctx context.Context, peers []Peer) ([]greeting, error) {
 	return slices.DeleteFunc(greetings, func(g greeting) bool { return g.Name == "" }), errors.Join(failures...)
 }
 
-// peersWith adds to the configured peers those that only r knows.
+// peersWith adds to the configured peers what only r knows.
 func (n *Node) peersWith(r roster) []Peer {
 	peers := slices.Clone(n.config.Peers)
 	for _, s := range r.Seats {
-		if n.config.addressOf(s.Name) == "" {
+		if s.configuredIn(n.config) == "" {
+			peers = slices.DeleteFunc(peers, func(p Peer) bool { return p.Name == s.Name })
 			peers = append(peers, Peer{s.Name, s.Address})
 		}
 	}

@@ -23,9 +23,9 @@ const (
 // the membership and hands over.
 type steward struct {
 	*member
-	log     *Log
-	leader  Leader
-	serving bool
+	log    *Log
+	leader Leader
+	opened bool // clients are let in once: a leader that has retired serves no more
 
 	level   uint64 // what was committed at levelAt
 	levelAt time.Time
@@ -69,7 +69,7 @@ func (s *steward) work() error {
 	ticker := time.NewTicker(reviewInterval)
 	defer ticker.Stop()
 	for s.log.ctx.Err() == nil {
-		if !s.serving && !s.current().Forming {
+		if !s.opened && !s.current().Forming {
 			if err := s.leader.Serve(); err != nil {
 				return s.unlessEnded(err)
 			}
@@ -108,7 +108,7 @@ func (s *steward) current() (r roster) {
 }
 
 func (s *steward) setServing(serving bool) {
-	s.serving = serving
+	s.opened = true
 	s.locked(func() {
 		s.log.serving = serving
 		s.sendNotes()

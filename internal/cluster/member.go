@@ -52,6 +52,7 @@ type member struct {
 	turn      chan struct{}
 	raft      *raft.RawNode
 	ticks     int
+	stalled   time.Duration     // how long it has led with no frame of its term on disk
 	writes    []*raftpb.Message // for the disk, in order
 	committed store.Mark        // and durable here
 	roster    roster            // as of committed

@@ -14,7 +14,7 @@ import (
 	"go.etcd.io/raft/v3/raftpb"
 )
 
-// A fabric is the fake network. A node's address is its name and ":1".
+// A fabric is the fake network. A node's address is its name and ":1", unless it has moved.
 type fabric struct {
 	mu      sync.Mutex
 	random  *rand.Rand
@@ -50,7 +50,7 @@ func newFabric(seed uint64) *fabric {
 func addressOf(name string) string { return name + ":1" }
 
 func (f *fabric) connect(n *Node) (network, error) {
-	p := &port{fabric: f, node: n, address: addressOf(n.config.Name), inbox: make(chan packet, laneLength)}
+	p := &port{fabric: f, node: n, address: n.config.addressOf(n.config.Name), inbox: make(chan packet, laneLength)}
 	p.busy.Go(p.deliver)
 	f.with(func() { f.ports[p.address] = p })
 	return p, nil
@@ -79,7 +79,14 @@ func (f *fabric) heal() {
 // unplug takes a node's process off the network, as its death does.
 func (f *fabric) unplug(name string) {
 	address := addressOf(name)
-	f.with(func() { delete(f.ports, address) })
+	f.with(func() {
+		for _, p := range f.ports {
+			if p.node.config.Name == name {
+				address = p.address
+			}
+		}
+		delete(f.ports, address)
+	})
 	f.breakStreams(func(s link) bool { return s.from == address || s.to == address })
 }
 

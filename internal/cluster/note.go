@@ -63,7 +63,7 @@ func (m *member) hears(id uint64) bool {
 
 func (m *member) addressOf(id uint64) string {
 	s, _ := m.roster.seatOf(id)
-	return cmp.Or(m.node.config.addressOf(s.Name), m.contact(id).address, s.Address)
+	return cmp.Or(s.configuredIn(m.node.config), m.contact(id).address, s.Address)
 }
 
 func (m *member) sendNotes() {

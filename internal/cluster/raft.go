@@ -36,6 +36,12 @@ func (m *member) tick() {
 	if l := m.log; l != nil && l.pending != nil && time.Since(l.proposed) > commitTimeout {
 		m.end(fmt.Errorf("%w: a batch was not committed in %v", errRestart, commitTimeout))
 	}
+	// The first entry may wait for a follower's snapshot, but not for this node's disk.
+	if own := m.raft.BasicStatus(); own.RaftState != raft.StateLeader || m.store.Tail().Term == own.GetTerm() {
+		m.stalled = 0
+	} else if m.stalled += tickInterval; m.stalled > commitTimeout {
+		m.end(fmt.Errorf("%w: its disk took no entry in %v", errRestart, commitTimeout))
+	}
 	m.publish()
 }
 
@@ -89,12 +95,14 @@ func (m *member) advance() {
 	for m.ctx.Err() == nil && m.raft.HasReady() {
 		ready := m.raft.Ready()
 		changed = changed || ready.SoftState != nil
+		var canvass []*raftpb.Message
 		for _, message := range ready.Messages {
-			switch message.GetTo() {
-			case raft.LocalAppendThread:
-				m.writes = append(m.writes, message)
-				m.writesWaiting.raise()
-			case raft.LocalApplyThread:
+			switch {
+			case message.GetType() == raftpb.MsgVote:
+				canvass = append(canvass, message)
+			case message.GetTo() == raft.LocalAppendThread:
+				m.queueWrite(message)
+			case message.GetTo() == raft.LocalApplyThread:
 				if err := m.commit(message); err != nil {
 					m.end(err)
 					return
@@ -103,10 +111,20 @@ func (m *member) advance() {
 				m.send(message)
 			}
 		}
+		// Raft would ask for votes at once, and the others' are enough to win. The
+		// node would then lead with a term and a log that its disk does not have.
+		if len(canvass) > 0 {
+			m.queueWrite(&raftpb.Message{Responses: canvass})
+		}
 	}
 	if m.reviewLeadership() || changed {
 		m.publish()
 	}
+}
+
+func (m *member) queueWrite(w *raftpb.Message) {
+	m.writes = append(m.writes, w)
+	m.writesWaiting.raise()
 }
 
 func (m *member) send(message *raftpb.Message) {

@@ -45,6 +45,7 @@ type host struct {
 	skew  time.Duration // of its wall clock
 
 	cutAt   atomic.Int64 // the call at which the power fails, or 0
+	onSync  atomic.Pointer[func(path string)]
 	serving atomic.Pointer[servant]
 }
 
@@ -232,6 +233,9 @@ func (h *host) wipe() { h.useDisk(vfs.NewMem(h.rig.seed<<8 + uint64(h.name[0])))
 func (h *host) useDisk(disk *vfs.Mem) {
 	h.disk = disk
 	disk.SetHook(func(op vfs.Op) vfs.Fault {
+		if onSync := h.onSync.Load(); op.Kind == vfs.OpSync && onSync != nil {
+			(*onSync)(op.Path)
+		}
 		if op.Kind == vfs.OpSync && strings.HasSuffix(op.Path, ".log") {
 			time.Sleep(syncTime + time.Duration(op.N%3)*syncTime)
 		}

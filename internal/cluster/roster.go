@@ -28,6 +28,33 @@ type seat struct {
 	Address string `json:"address"`
 	ID      uint64 `json:"id,omitzero"` // 0 while it is vacant
 	Voter   bool   `json:"voter,omitzero"`
+	// Former are addresses that it has left, which some node's --peers may still give.
+	Former []string `json:"former,omitzero"`
+}
+
+const maxFormerAddresses = 8
+
+// movedTo returns the seat at address. configured is where --peers has it, if anywhere.
+func (s seat) movedTo(address, configured string) seat {
+	if address == s.Address {
+		return s
+	}
+	var former []string
+	for _, old := range append([]string{configured, s.Address}, s.Former...) {
+		if old != "" && old != address && !slices.Contains(former, old) && len(former) < maxFormerAddresses {
+			former = append(former, old)
+		}
+	}
+	s.Address, s.Former = address, former
+	return s
+}
+
+// configuredIn returns the seat's address in c, unless it has left that.
+func (s seat) configuredIn(c Config) string {
+	if address := c.addressOf(s.Name); !slices.Contains(s.Former, address) {
+		return address
+	}
+	return ""
 }
 
 func decodeRoster(payload []byte) (r roster, err error) {

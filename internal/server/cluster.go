@@ -112,7 +112,13 @@ type leader struct {
 	server *Server
 }
 
+// Serve outlives a refused declaration, which would otherwise end each next leader too.
 func (l leader) Serve() error {
+	if err := l.server.declare(l.Broker); errors.Is(err, broker.ErrStopped) {
+		return err
+	} else if err != nil {
+		l.server.logger.Error("a declaration is refused, and those after it may not be applied", "error", err)
+	}
 	f, err := l.server.newFronts(l.Broker)
 	if err == nil {
 		l.server.fronts.Store(f)

@@ -1,9 +1,12 @@
 package server
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/vfs"
@@ -37,4 +40,22 @@ func TestDeclarationsApplyAtEveryStartAndLeaveTheRestAlone(t *testing.T) {
 	if _, err := Start(onDisk(disk, config)); err == nil || !strings.HasPrefix(err.Error(), "f:3: queues.emails: whether a queue is FIFO") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// Every leader applies them, so one that ended a node would end one after the other.
+func TestARefusedDeclarationDoesNotEndALeader(t *testing.T) {
+	secret := filepath.Join(t.TempDir(), "secret")
+	must(0, os.WriteFile(secret, []byte("0123456789abcdef"), 0o600))
+	s := started(t, Config{
+		Cluster:  ClusterConfig{Node: "a", Peers: "a=127.0.0.1:9325", Listen: "127.0.0.1:0", SecretFile: secret},
+		Declared: Declarations{{Name: "emails", Settings: wire.Change{MaxAttempts: new(3), DeadLetter: new("missing")}}},
+	})
+	for !s.ready() {
+		select {
+		case <-s.Failed():
+			t.Fatal("the node has ended")
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	must(s.fronts.Load().broker.Info(queue.Queue, "emails"))
 }

@@ -22,9 +22,6 @@ type fronts struct {
 }
 
 func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
-	if err := s.declare(b); err != nil {
-		return nil, err
-	}
 	nsq, err := s.newNSQ(b)
 	if err != nil {
 		return nil, err

@@ -91,6 +91,9 @@ func (s *Server) startAlone(options store.Options) error {
 	if err != nil {
 		return err
 	}
+	if err := s.declare(b); err != nil {
+		return errors.Join(err, b.Close())
+	}
 	f, err := s.newFronts(b)
 	if err != nil {
 		return errors.Join(err, b.Close())
