@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +58,8 @@ func serve(cmd *cobra.Command, config server.Config) error {
 // greet says where the broker listens, in one write so that a script that
 // reads the last line has seen them all.
 func greet(out io.Writer, s *server.Server, data string) {
-	text := fmt.Sprintf("vowq keeps its queues in %s\n  http      %s\n  console   %[2]s/console/\n", data, s.URL())
+	link := browsable(s.URL())
+	text := fmt.Sprintf("vowq keeps its queues in %s\n  http      %s\n  console   %s/console/\n", data, s.URL(), link)
 	tcp, http := s.NSQAddresses()
 	if tcp != "" {
 		text += "  nsq-tcp   " + tcp + "\n"
@@ -65,5 +67,10 @@ func greet(out io.Writer, s *server.Server, data string) {
 	if http != "" {
 		text += "  nsq-http  " + http + "\n"
 	}
-	_, _ = fmt.Fprintf(out, "%sTry: curl %s/v1/queues\n", text, s.URL()) // the broker serves without a reader too
+	_, _ = fmt.Fprintf(out, "%sTry: curl %s/v1/queues\n", text, link) // the broker serves without a reader too
+}
+
+// browsable replaces "every address", which browsers refuse to open.
+func browsable(url string) string {
+	return strings.NewReplacer("//[::]:", "//localhost:", "//0.0.0.0:", "//localhost:").Replace(url)
 }
