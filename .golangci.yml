@@ -40,7 +40,7 @@ linters:
             - github.com/vowq/vowq/internal/server$
         leaves:
           list-mode: strict
-          files: ["**/internal/{queue,wire,auth,console}/*.go", "!$test"]
+          files: ["**/internal/{queue,wire,auth,budget,console}/*.go", "!$test"]
           allow:
             - $gostd
         vfs:
@@ -105,6 +105,7 @@ linters:
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/budget$
             - github.com/klauspost/compress
         pure-rules:
           list-mode: lax

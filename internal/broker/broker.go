@@ -59,6 +59,7 @@ type Broker struct {
 	closeLog   func() error
 
 	checkpoints checkpointer
+	largeReads  turns
 
 	mu       sync.Mutex // guards all below
 	refusing error      // why calls fail, once they do
@@ -75,7 +76,7 @@ func New(state *queue.State, log Log, options Options) *Broker {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	tail := log.Tail()
 	b := &Broker{
-		log: log, options: options, started: time.Now(),
+		log: log, options: options, started: time.Now(), largeReads: newTurns(),
 		state:    state,
 		decider:  queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
 		lines:    map[string]*line{},

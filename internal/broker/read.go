@@ -12,6 +12,10 @@ import (
 
 // An Inbox is the memory of one receiver. The zero value is ready for use.
 type Inbox struct {
+	// Paced makes a large read wait for its turn; see [Inbox.EndTurn].
+	Paced bool
+
+	turn       turns // while it has one
 	waiter     waiter
 	deliveries []queue.Delivery
 	records    []byte
@@ -28,6 +32,7 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	for i := range inbox.deliveries {
 		size += int(inbox.deliveries[i].Size)
 	}
+	inbox.takeTurn(b.largeReads, size)
 	records := slices.Grow(inbox.records[:0], size)[:size]
 	if inbox.records = records; cap(records) > maxIdleInbox {
 		inbox.records = nil
@@ -51,6 +56,7 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	if len(sound) > 0 {
 		return sound, nil
 	}
+	inbox.EndTurn()
 	return nil, failure
 }
 
@@ -111,8 +117,12 @@ func (b *Broker) setAside(kind queue.Kind, name string, d *queue.Delivery, why e
 // whose Sequence is above after. Only an empty result means that there are no
 // more. It changes nothing, except that it sets aside a damaged message.
 func (b *Broker) Peek(kind queue.Kind, name string, status queue.Status, after uint64, limit int) ([]queue.Delivery, error) {
+	return b.PeekInto(kind, name, status, after, limit, new(Inbox))
+}
+
+// PeekInto is Peek with the caller's inbox.
+func (b *Broker) PeekInto(kind queue.Kind, name string, status queue.Status, after uint64, limit int, inbox *Inbox) ([]queue.Delivery, error) {
 	for {
-		var inbox Inbox
 		err := b.call(anyRoom, func(d *queue.Decider) (err error) {
 			inbox.deliveries, err = d.Peek(kind, name, status, after, limit)
 			return err
@@ -120,7 +130,7 @@ func (b *Broker) Peek(kind queue.Kind, name string, status queue.Status, after u
 		if err != nil || len(inbox.deliveries) == 0 {
 			return nil, err
 		}
-		if sound, err := b.read(kind, name, &inbox); len(sound) > 0 || err != nil {
+		if sound, err := b.read(kind, name, inbox); len(sound) > 0 || err != nil {
 			return sound, err
 		}
 	}

@@ -10,14 +10,16 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/vowq/vowq/internal/budget"
 )
 
 func TestPastTheBudgetTheOldestSlowClientIsCutOff(t *testing.T) {
 	const size = 32 << 20 // more than the kernel buffers
 	for _, slowAt := range []string{"/sending", "/reading"} {
 		holding, ended := make(chan bool, 1), make(chan error, 1)
-		b := &budget{limit: size + size/2}
-		server := httptest.NewServer(b.meter(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		b := &budget.Budget{Limit: size + size/2}
+		server := httptest.NewServer(meter(b, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, err := io.CopyN(io.Discard, r.Body, size)
 			switch r.URL.Path {
 			case "/sending":
@@ -46,8 +48,8 @@ func TestPastTheBudgetTheOldestSlowClientIsCutOff(t *testing.T) {
 			t.Errorf("the one slow at %s got %v", slowAt, err)
 		}
 		slow.Close()
-		if server.Close(); b.used != 0 || b.cutOff.Load() != 1 {
-			t.Errorf("%d bytes are still counted, and %d were cut off", b.used, b.cutOff.Load())
+		if server.Close(); b.Used() != 0 || b.CutOffs() != 1 {
+			t.Errorf("%d bytes are still counted, and %d were cut off", b.Used(), b.CutOffs())
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/vowq/vowq/internal/budget"
 )
 
 // Limits on every HTTP port.
@@ -32,7 +34,8 @@ type ports struct {
 	httpServers []*http.Server
 	serving     sync.WaitGroup
 	door        doorkeeper
-	bodies      budget
+	bodies      budget.Budget
+	nsqBodies   budget.Budget
 }
 
 // URL returns where the HTTP port is.
@@ -54,7 +57,7 @@ func (s *Server) listen(flag, address string) (net.Listener, error) {
 		if s.config.Cluster.wanted() {
 			descriptors = 2 // a follower has a tunnel for each NSQ connection
 		}
-		s.door.limit, s.bodies.limit = connectionLimit(descriptors), maxBodyBytes
+		s.door.limit, s.bodies.Limit = connectionLimit(descriptors), maxBodyBytes
 	}
 	s.listeners = append(s.listeners, l)
 	s.warnIfOpen(flag, l.Addr())
@@ -89,7 +92,7 @@ func (s *Server) serveHTTP(l net.Listener, handler http.Handler) {
 
 func (s *Server) newHTTPServer(handler http.Handler) *http.Server {
 	return &http.Server{
-		Handler:           s.bodies.meter(handler),
+		Handler:           meter(&s.bodies, handler),
 		BaseContext:       func(net.Listener) context.Context { return s.stopping },
 		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout,

@@ -29,7 +29,7 @@ func (s *Server) reading() metrics.Reading {
 	r := metrics.Reading{
 		Ready: s.ready(), Cluster: s.clusterReading(),
 		Connections: s.door.open.Load(), MaxConnections: s.door.limit,
-		RefusedConnections: s.door.refused.Load(), CutOff: s.bodies.cutOff.Load(),
+		RefusedConnections: s.door.refused.Load(), CutOff: s.bodies.CutOffs() + s.nsqBodies.CutOffs(),
 	}
 	if f := s.fronts.Load(); f != nil {
 		r.Broker = f.broker

@@ -16,7 +16,7 @@ type NSQConfig struct {
 	// certificate for HTTPS.
 	TCP, HTTP, HTTPS string
 	TLS              NSQTLSConfig
-	// The server fills in the logger, the guard, the bound addresses and TLS.
+	// The server fills in the logger, the guard, the budget, the bound addresses and TLS.
 	Options nsq.Options
 }
 
@@ -30,7 +30,8 @@ func (s *Server) listenNSQ() (err error) {
 	config, ports := &s.config.NSQ, &s.nsq
 	o := &ports.options
 	*o = config.Options
-	o.Logger, o.Guard = s.logger, s.guard
+	s.nsqBodies.Limit = maxNSQBodyBytes
+	o.Logger, o.Guard, o.Budget = s.logger, s.guard, &s.nsqBodies
 	if err := cmp.Or(config.TLS.applyTo(o, s.config.TLS), o.Check()); err != nil {
 		return err
 	}

@@ -29,7 +29,9 @@ func (f *front) peek(c *call) error {
 	if c.query.err != nil {
 		return c.query.err
 	}
-	page, err := f.broker.Peek(c.kind, c.name, status, after, limit)
+	inbox := c.pacedInbox()
+	defer inbox.EndTurn()
+	page, err := f.broker.PeekInto(c.kind, c.name, status, after, limit, inbox)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,9 @@ func (f *front) receive(c *call) error {
 	if c.query.err != nil {
 		return c.query.err
 	}
-	deliveries, err := f.broker.Receive(c.r.Context(), c.name, want, wait)
+	inbox := c.pacedInbox()
+	defer inbox.EndTurn()
+	deliveries, err := f.broker.ReceiveInto(c.r.Context(), c.name, want, wait, inbox)
 	if err != nil {
 		return err
 	}

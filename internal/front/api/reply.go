@@ -69,6 +69,24 @@ func (c *call) reply(v any) error {
 	return nil
 }
 
+// A pacedReply ends its inbox's turn once the answer is encoded, so that a slow
+// reader keeps nobody waiting.
+type pacedReply struct {
+	http.ResponseWriter
+	inbox broker.Inbox
+}
+
+func (p *pacedReply) Write(encoded []byte) (int, error) {
+	p.inbox.EndTurn()
+	return p.ResponseWriter.Write(encoded)
+}
+
+func (c *call) pacedInbox() *broker.Inbox {
+	paced := &pacedReply{c.w, broker.Inbox{Paced: true}}
+	c.w = paced
+	return &paced.inbox
+}
+
 // done answers a call that has nothing to tell, unless it failed.
 func (c *call) done(err error) error {
 	if err == nil {

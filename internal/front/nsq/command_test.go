@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/budget"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -153,7 +154,9 @@ func FuzzCommands(f *testing.F) {
 		f.Add([]byte(transcript.send))
 	}
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		inBubble(t, smallLimits, func(r *rig) {
+		options := smallLimits
+		options.Budget = &budget.Budget{Limit: 1 << 20}
+		inBubble(t, options, func(r *rig) {
 			socket := r.socket()
 			answered := make(chan int64)
 			go func() {
@@ -167,7 +170,7 @@ func FuzzCommands(f *testing.F) {
 			if n := <-answered; err != nil || n == 0 && len(topics) > 0 {
 				t.Fatalf("%d topics were made with %d bytes of answers: %v", len(topics), n, err)
 			}
-			same(r, r.front.buffers.large.Load(), 0)
+			same(r, options.Budget.Used(), 0)
 		})
 	})
 }

@@ -24,10 +24,11 @@ var errLongLine = errors.New("a command line is too long")
 // A conn is one client's connection. Unless a field says otherwise, it belongs
 // to the goroutine that reads commands.
 type conn struct {
-	front  *Front
-	socket net.Conn
-	in     input
-	out    output
+	front    *Front
+	socket   net.Conn
+	in       input
+	out      output
+	arriving load // the part of a command that is in
 
 	heartbeat  time.Duration // zero if the client has turned them off
 	msgTimeout time.Duration // zero leaves it to the channel
@@ -49,7 +50,9 @@ type conn struct {
 
 func newConn(f *Front, socket net.Conn) *conn {
 	c := &conn{front: f, socket: socket, heartbeat: defaultHeartbeat}
-	c.in = input{source: socket, budget: &f.buffers}
+	c.in = input{source: socket, pools: &f.buffers}
+	c.arriving.open(f.options.Budget, socket)
+	c.out.leaving.open(f.options.Budget, socket)
 	c.out.socket, c.out.stream = socket, socket
 	c.profile = newProfile(socket.RemoteAddr().String())
 	if !f.options.needsAuth() {
@@ -74,6 +77,7 @@ func (c *conn) serve() {
 		c.consumer.leave()
 	}
 	c.in.release()
+	c.arriving.set(0)
 	if isRefusal {
 		// The detail may quote what the client sent, which could be part of a body.
 		c.front.logger.Debug("an NSQ connection was refused", "peer", c.RemoteAddress, "code", refused.code)
@@ -119,6 +123,7 @@ func (c *conn) need(n int) error {
 		if err := c.setReadDeadline(); err != nil {
 			return err
 		}
+		c.arriving.set(len(c.in.data))
 		if err := c.in.read(); err != nil {
 			return err
 		}

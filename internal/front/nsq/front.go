@@ -41,7 +41,7 @@ type Front struct {
 	stopWatching func()
 	running      sync.WaitGroup
 
-	buffers    budget
+	buffers    pools
 	crowdedRun sync.Mutex // see takeTurn
 	audiences  audiences
 	tombstones tombstones

@@ -84,8 +84,6 @@ func asFailure(err error) *failure {
 		status, code = http.StatusServiceUnavailable, "DISK_FULL"
 	case errors.Is(err, queue.ErrFull):
 		status, code = http.StatusServiceUnavailable, "QUEUE_FULL"
-	case errors.Is(err, errBusy):
-		status, code = http.StatusServiceUnavailable, "BUSY"
 	case errors.Is(err, broker.ErrStopped):
 		status, code = http.StatusServiceUnavailable, "EXITING"
 	}

@@ -92,7 +92,7 @@ func (f *Front) putConfig(r *request) (any, error) {
 	if err := r.key.CheckAll(auth.Admin); err != nil {
 		return nil, err
 	}
-	in := input{budget: &f.buffers}
+	in := input{pools: &f.buffers}
 	defer in.release()
 	body, err := r.body(&in, busyBuffer, "INVALID_VALUE")
 	var addresses []string

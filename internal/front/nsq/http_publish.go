@@ -22,8 +22,6 @@ func (r *request) body(in *input, limit int, tooBig string) ([]byte, error) {
 	in.source = r.Body
 	body, err := in.readAll(limit)
 	switch {
-	case errors.Is(err, errBusy):
-		return nil, err
 	case err != nil:
 		return nil, fail(http.StatusBadRequest, "INVALID_REQUEST")
 	case len(body) > limit:
@@ -38,7 +36,7 @@ func (r *request) topicToSendTo() (string, error) {
 }
 
 func (f *Front) httpPub(r *request) (any, error) {
-	in := input{budget: &f.buffers}
+	in := input{pools: &f.buffers}
 	defer in.release()
 	body, err := r.body(&in, f.options.MaxMsgSize, "MSG_TOO_BIG")
 	if err != nil {
@@ -67,7 +65,7 @@ func (f *Front) httpMpub(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := input{budget: &f.buffers}
+	in := input{pools: &f.buffers}
 	defer in.release()
 	body, err := r.body(&in, f.options.MaxBodySize, "BODY_TOO_BIG")
 	switch {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math/bits"
 	"sync"
-	"sync/atomic"
 )
 
 const (
@@ -13,42 +12,25 @@ const (
 	// while reads fill it. Only a single large command takes it further.
 	restingBuffer = 1 << 10
 	busyBuffer    = 64 << 10
-	// maxLargeBuffers caps the sum of all buffers above busyBuffer.
-	maxLargeBuffers = 512 << 20
 )
 
-var errBusy = errors.New("too many large messages are arriving at once; try again")
+// pools lend the buffers of one front, by the size's power of two.
+type pools [bits.UintSize]sync.Pool
 
-// A budget lends the buffers of one front.
-type budget struct {
-	large atomic.Int64
-	pools [bits.UintSize]sync.Pool // by the size's power of two
+func (p *pools) take(size int) *[]byte {
+	if buffer, ok := p[bits.Len(uint(size))].Get().(*[]byte); ok {
+		return buffer
+	}
+	return new(make([]byte, size))
 }
 
-func (b *budget) take(size int) (*[]byte, error) {
-	if size > busyBuffer && b.large.Add(int64(size)) > maxLargeBuffers {
-		b.large.Add(-int64(size))
-		return nil, errBusy
-	}
-	if buffer, ok := b.pools[bits.Len(uint(size))].Get().(*[]byte); ok {
-		return buffer, nil
-	}
-	return new(make([]byte, size)), nil
-}
-
-func (b *budget) give(buffer *[]byte) {
-	size := len(*buffer)
-	if size > busyBuffer {
-		b.large.Add(-int64(size))
-	}
-	b.pools[bits.Len(uint(size))].Put(buffer)
-}
+func (p *pools) give(buffer *[]byte) { p[bits.Len(uint(len(*buffer)))].Put(buffer) }
 
 // An input buffers a stream so that commands can be parsed where they lie. It
 // grows only as bytes arrive, whatever length they declare.
 type input struct {
 	source io.Reader
-	budget *budget
+	pools  *pools
 
 	buffer *[]byte
 	data   []byte // read and not yet consumed; part of buffer
@@ -59,9 +41,7 @@ func (in *input) consume(n int) { in.data = in.data[n:] }
 
 // read adds to data. Slices that were taken from data are void afterwards.
 func (in *input) read() error {
-	if err := in.makeRoom(); err != nil {
-		return err
-	}
+	in.makeRoom()
 	buffer, have := *in.buffer, len(in.data)
 	n, err := io.ReadAtLeast(in.source, buffer[have:], 1)
 	in.data, in.filled = buffer[:have+n], have+n == len(buffer)
@@ -69,7 +49,7 @@ func (in *input) read() error {
 }
 
 // makeRoom moves data to the start of a buffer that has space after it.
-func (in *input) makeRoom() error {
+func (in *input) makeRoom() {
 	old, size := in.buffer, restingBuffer
 	if old != nil {
 		size = len(*old)
@@ -81,18 +61,13 @@ func (in *input) makeRoom() error {
 		size = busyBuffer
 	}
 	if old == nil || size != len(*old) {
-		buffer, err := in.budget.take(size)
-		if err != nil {
-			return err
-		}
-		if in.buffer = buffer; old != nil {
-			defer in.budget.give(old)
+		if in.buffer = in.pools.take(size); old != nil {
+			defer in.pools.give(old)
 		}
 	}
 	if atStart := in.buffer == old && cap(in.data) == size; !atStart {
 		in.data = (*in.buffer)[:copy(*in.buffer, in.data)]
 	}
-	return nil
 }
 
 // readAll returns the rest of the stream, or more than limit bytes of it.
@@ -110,7 +85,7 @@ func (in *input) readAll(limit int) ([]byte, error) {
 // release gives the buffer back, with whatever is in it.
 func (in *input) release() {
 	if in.buffer != nil {
-		in.budget.give(in.buffer)
+		in.pools.give(in.buffer)
 	}
 	in.buffer, in.data, in.filled = nil, nil, false
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/budget"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -20,6 +21,8 @@ type Options struct {
 	// LogLevel is the one that Logger obeys. Without it, /config has no log_level.
 	LogLevel *slog.LevelVar
 	Guard    *auth.Guard
+	// Budget, if set, caps the large bodies that wait on slow TCP peers.
+	Budget *budget.Budget
 
 	// Where the listeners are bound; zero if closed.
 	TCPAddress, HTTPAddress, HTTPSAddress netip.AddrPort

@@ -19,6 +19,7 @@ type output struct {
 	socket net.Conn
 
 	mu        sync.Mutex
+	leaving   load
 	stream    io.Writer     // the socket, or TLS and compression over it
 	heartbeat time.Duration // zero while there are none
 	timer     *time.Timer
@@ -35,7 +36,9 @@ func (o *output) write(frames []byte) error {
 func (o *output) writeLocked(frames []byte) error {
 	err := o.socket.SetWriteDeadline(time.Now().Add(cmp.Or(o.heartbeat, defaultHeartbeat)))
 	if err == nil {
+		o.leaving.set(len(frames))
 		_, err = o.stream.Write(frames)
+		o.leaving.set(0)
 	}
 	if err != nil {
 		_ = o.socket.Close() // half a frame may be out, so nothing may follow

@@ -157,9 +157,6 @@ func (f *Front) takeTurn() (end func()) {
 }
 
 func unreadBody(name string, err error) error {
-	if errors.Is(err, errBusy) {
-		return publishFailed(name, err)
-	}
 	return cutShort(err, "E_BAD_MESSAGE", name, "message body")
 }
 

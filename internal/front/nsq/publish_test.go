@@ -107,21 +107,6 @@ func TestLargePublishesArriveWhole(t *testing.T) {
 			c.message(body, 1)
 		}
 		same(r, r.info(queue.Topic, "u").Ready, len(crowd))
-		same(r, r.front.buffers.large.Load(), 0)
-	})
-}
-
-func TestMemoryFollowsTheBytesThatArrived(t *testing.T) {
-	inBubble(t, Options{}, func(r *rig) {
-		r.dial().send("MPUB t\n" + number(5<<20) + number(1<<20-1) + number(1<<20) + "x")
-		synctest.Wait()
-		same(r, r.front.buffers.large.Load(), 0)
-
-		r.front.buffers.large.Store(maxLargeBuffers)
-		large := strings.Repeat("x", 2*busyBuffer)
-		r.dial().send(pub("t", large)).expect("E_PUB_FAILED PUB failed "+errBusy.Error(), closed)
-		holds(r, r.call("POST /pub?topic=t", large), "503", "BUSY")
-		r.dial().send(pub("t", "small")).expect("OK")
 	})
 }
 

@@ -24,7 +24,7 @@ func (s *consumer) pump() {
 	f := s.conn.front
 	want := queue.Want{HoldLimit: f.options.holdLimit()}
 	_, want.Visibility = s.timeout()
-	var inbox broker.Inbox
+	inbox := broker.Inbox{Paced: true}
 	var frames []byte
 	for burst := 1; ; {
 		ctx, free := s.freeSlots()
@@ -40,7 +40,8 @@ func (s *consumer) pump() {
 			time.Sleep(receiveRetry)
 		}
 		if deliveries = s.sample(deliveries); len(deliveries) == 0 {
-			inbox, frames = broker.Inbox{}, nil
+			inbox.EndTurn()
+			inbox, frames = broker.Inbox{Paced: true}, nil
 			continue
 		}
 		lasts, override := s.timeout()
@@ -50,10 +51,14 @@ func (s *consumer) pump() {
 		for i := range deliveries {
 			frames = appendMessage(frames, &deliveries[i])
 		}
+		inbox.EndTurn()
 		if s.conn.out.write(frames) != nil {
 			return
 		}
 		burst = max(1, min(burstSize*len(deliveries)/len(frames), 4*burst, maxBurst))
+		if len(frames) > 2*burstSize { // the wait for the next may be long
+			inbox, frames = broker.Inbox{Paced: true}, nil
+		}
 	}
 }
 

@@ -52,6 +52,7 @@ func (c *call) answer(w http.ResponseWriter, out *bytes.Buffer, result any, err 
 	if out.Len() > unchunkedSize {
 		header["Content-Length"] = []string{strconv.Itoa(out.Len())}
 	}
+	c.endTurn()
 	w.WriteHeader(status)
 	_, _ = w.Write(out.Bytes()) // a caller who has gone learns nothing either way
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/front/sqs/query"
 	"github.com/vowq/vowq/internal/front/sqs/sigv4"
 )
@@ -19,6 +20,7 @@ type call struct {
 	service *service
 	action  string
 	key     *auth.Key
+	inbox   *broker.Inbox // of a receive
 
 	target string      // the X-Amz-Target of a JSON request
 	body   []byte      // of a JSON request
@@ -27,6 +29,12 @@ type call struct {
 
 func newCall(f *Front, r *http.Request) *call {
 	return &call{Front: f, request: r, service: sqsService, target: r.Header.Get("X-Amz-Target")}
+}
+
+func (c *call) endTurn() {
+	if c.inbox != nil {
+		c.inbox.EndTurn()
+	}
 }
 
 func (c *call) speaksJSON() bool { return c.target != "" }

@@ -108,6 +108,7 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	buffer, _ := buffers.Get().(*bytes.Buffer)
 	buffer.Reset()
 	c := newCall(f, r)
+	defer c.endTurn() // in case of a panic
 	result, err := c.serve(w, buffer)
 	buffer.Reset()
 	c.answer(w, buffer, result, err)

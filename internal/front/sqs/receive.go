@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -61,11 +62,12 @@ func (c *call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
 func (c *call) poll(name string, s *queue.Settings, in *receiveInput) ([]queue.Delivery, error) {
 	queueWait, _ := strconv.Atoi(cmp.Or(s.Notes[queueNote+waitTime], "0"))
 	wait := seconds(valueOr(in.WaitTimeSeconds, queueWait))
-	deliveries, err := c.broker.Receive(c.request.Context(), name, queue.Want{
+	c.inbox = &broker.Inbox{Paced: true}
+	deliveries, err := c.broker.ReceiveInto(c.request.Context(), name, queue.Want{
 		Max:               valueOr(in.MaxNumberOfMessages, 1),
 		Visibility:        seconds(valueOr(in.VisibilityTimeout, 0)),
 		NoQueueVisibility: in.VisibilityTimeout != nil,
-	}, wait)
+	}, wait, c.inbox)
 	switch {
 	case err != nil:
 		return nil, err

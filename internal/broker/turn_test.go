@@ -1,0 +1,35 @@
+package broker_test
+
+import (
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
+)
+
+func TestLargeReadsTakeTurnsAndSmallOnesPass(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.create("q", func(*queue.Settings) {})
+		for range 2 {
+			r.send("q", strings.Repeat("x", 600<<10))
+		}
+		peek := func(limit int) *broker.Inbox {
+			inbox := &broker.Inbox{Paced: true}
+			must(r.PeekInto(queue.Queue, "q", queue.AnyStatus, 0, limit, inbox))
+			return inbox
+		}
+		var last *broker.Inbox
+		for range 2 * runtime.GOMAXPROCS(0) {
+			last = peek(2)
+		}
+		large, small := begin(func() { peek(2) }), begin(func() { peek(1) })
+		if large() || !small() {
+			t.Errorf("with every turn taken, the large read ended: %v; the small one: %v", large(), small())
+		}
+		if last.EndTurn(); !large() {
+			t.Error("a free turn was not taken")
+		}
+	})
+}
