@@ -55,6 +55,11 @@ func (p *space) kept(c Class) int64 {
 	return kept
 }
 
+// reservedFor returns the size of checkpoint that the reserve found at a start was made
+// for. The state may have outgrown the last checkpoint, and space that is given up until
+// its size is known may not come back.
+func (p *space) reservedFor() int64 { return (p.reserved.Load() - p.kept(ForSends)) * 4 / 5 }
+
 // claim runs grow, which needs about size more bytes and is safe to repeat. While the
 // disk is full, it gives up spare segments and then the reserve.
 func (p *space) claim(size int64, forMeta bool, grow func() error) error {

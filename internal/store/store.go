@@ -109,7 +109,7 @@ func (s *Store) open() (err error) {
 		return err
 	}
 	s.fresh = newRing(s.limits.ring(), s.tail.End)
-	s.space.resize(s.progress.size)
+	s.space.resize(max(s.progress.size, s.space.reservedFor()))
 	return nil
 }
 
