@@ -91,6 +91,8 @@ func newClusterAddCommand() *cobra.Command {
 		for _, m := range status.Members {
 			if m.Name != name {
 				peers += m.Name + "=" + m.Address + ","
+			} else if m.Role != "expected" {
+				return say(out, "node %s is a member already, and its address is now %s", name, address)
 			}
 		}
 		return say(out, "added node %s; start it with an empty directory:\n  vowq serve --node %[1]s --peers %s --peer-secret-file FILE",

@@ -3,10 +3,10 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/cryptotest"
 	"testing/synctest"
 	"time"
 
@@ -34,19 +34,21 @@ func (r *rig) pauseAfter(strike func(*host)) time.Duration {
 }
 
 func TestPausesWhenTheLeaderGoes(t *testing.T) {
-	cryptotest.SetGlobalRandom(t, 1)
 	synctest.Test(t, func(t *testing.T) {
 		r := startRig(t, "a", "b", "c")
-		for range 5 {
+		var killed, frozen, resigned []time.Duration
+		for range 9 {
 			var gone *host
-			killed := r.pauseAfter(func(h *host) { gone, _ = h, h.kill() })
+			killed = append(killed, r.pauseAfter(func(h *host) { gone, _ = h, h.kill() }))
 			gone.start()
-			frozen := r.pauseAfter(func(h *host) { h.freeze(4 * time.Second) })
+			frozen = append(frozen, r.pauseAfter(func(h *host) { h.freeze(4 * time.Second) }))
 			time.Sleep(4 * time.Second)
-			resigned := r.pauseAfter(func(h *host) { h.node.Resign(context.Background()) })
-			if max(killed, frozen) >= 2500*time.Millisecond || resigned >= 500*time.Millisecond {
-				t.Fatalf("sends paused for %v after a kill, %v after a freeze and %v after a stop", killed, frozen, resigned)
-			}
+			resigned = append(resigned, r.pauseAfter(func(h *host) { h.node.Resign(context.Background()) }))
+		}
+		// The middle one, since a vote may be split any number of times.
+		median := func(pauses []time.Duration) time.Duration { return slices.Sorted(slices.Values(pauses))[len(pauses)/2] }
+		if max(median(killed), median(frozen)) > 1400*time.Millisecond || slices.Max(resigned) > 200*time.Millisecond {
+			t.Fatalf("sends paused for %v after a kill, %v after a freeze and %v after a stop", killed, frozen, resigned)
 		}
 	})
 }

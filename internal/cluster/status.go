@@ -10,7 +10,7 @@ import (
 
 // patience is how long after the loss of a leader calls wait for the next one.
 // Past it they fail at once.
-const patience = 2 * time.Second
+const patience = 1500 * time.Millisecond
 
 // Status is the cluster as one node sees it.
 type Status struct {

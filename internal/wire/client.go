@@ -130,7 +130,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 	}
 	giveUp := time.Now().Add(call.Wait + c.retryFor)
 	patience, pause := c.patience(&call, body.Len()), firstPause
-	for tries, retried := 1, false; ; tries++ {
+	for tries, retried, stayed := 1, false, false; ; tries++ {
 		at := c.current.Load()
 		reply, err := c.attempt(ctx, c.addresses[at], &call, body.Bytes(), patience)
 		if reply.Retried = retried; !NeverConnected(err) {
@@ -140,6 +140,12 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		reply.InDoubt = err != nil && (reply.Retried || retried && transient(err))
 		if err == nil || !transient(err) {
 			return reply, err
+		}
+		// A node that has just lost its leader holds the call until there is a new one,
+		// while the next address may be the very leader that has frozen.
+		if !stayed && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && isUnavailable(err) {
+			stayed, tries = true, tries-1
+			continue
 		}
 		// A deadline also moves on, or callers in a hurry would never leave a frozen node.
 		if !errors.Is(ctx.Err(), context.Canceled) {
@@ -167,6 +173,11 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 			return reply, fmt.Errorf("%w, after: %w", ctx.Err(), err)
 		}
 	}
+}
+
+func isUnavailable(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == Unavailable
 }
 
 // transient tells a passing fault from an answer. A full queue or disk is an
