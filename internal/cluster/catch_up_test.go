@@ -57,7 +57,7 @@ func TestAShortAbsenceNeedsNoSnapshotAndCostsNoSpaceAfterwards(t *testing.T) {
 func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
 	for name, interrupt := range map[string]func(r *rig, a, c *host){
 		"connection": func(r *rig, _, _ *host) { r.fabric.breakStreams(func(link) bool { return true }) },
-		"sender":     func(r *rig, a, _ *host) { _ = a.kill(); a.start() },
+		"sender":     func(_ *rig, a, _ *host) { _ = a.kill(); a.start() },
 		"receiver":   func(_ *rig, _, c *host) { c.disk.Cut(); _ = c.stop(); c.start() },
 	} {
 		t.Run(name, func(t *testing.T) {

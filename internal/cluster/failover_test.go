@@ -175,7 +175,7 @@ func TestAFounderThatRestartsDoesNotLeadAlone(t *testing.T) {
 }
 
 // hangAtElection has c's disk hang in that file from its next vote on, and c stand for election.
-func hangAtElection(r *rig, c *host, file string) (release func()) {
+func hangAtElection(c *host, file string) (release func()) {
 	hung := make(chan struct{})
 	var voting atomic.Bool
 	c.onSync.Store(new(func(path string) {
@@ -194,7 +194,7 @@ func hangAtElection(r *rig, c *host, file string) (release func()) {
 func TestNobodyLeadsBeforeItsOwnVoteIsSynced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _, _, c := startLed(t)
-		defer hangAtElection(r, c, "meta")()
+		defer hangAtElection(c, "meta")()
 		if c.node.Status().Leader == c.name || r.log.count("leader=c") > 0 {
 			t.Fatal("it was elected")
 		}
@@ -205,7 +205,7 @@ func TestNobodyLeadsBeforeItsOwnVoteIsSynced(t *testing.T) {
 func TestALeaderWhoseDiskHangsAtOnceMakesWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _, _, c := startLed(t)
-		defer hangAtElection(r, c, ".log")()
+		defer hangAtElection(c, ".log")()
 		if r.log.count("leader=c") == 0 {
 			t.Fatal("it was not elected")
 		}

@@ -50,7 +50,7 @@ var le = binary.LittleEndian
 
 // encode builds the record in buffer.
 func (p packet) encode(buffer []byte) (record []byte, err error) {
-	record = append(buffer[:0], make([]byte, lengthSize)...)
+	record = le.AppendUint32(buffer[:0], 0) // the length, once it is known
 	record = le.AppendUint64(le.AppendUint64(le.AppendUint64(record, p.cluster), p.from), p.to)
 	if p.message != nil {
 		record, err = proto.MarshalOptions{}.MarshalAppend(append(record, kindMessage), p.message)
