@@ -3,10 +3,12 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +32,9 @@ func Read(path string, flags *pflag.FlagSet) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(bytes.TrimSpace(text)) == 0 { // as a failed copy leaves it; the broker would start with no key
+		return nil, fmt.Errorf("%s is empty", path)
+	}
 	return parse(path, text, flags)
 }
 
@@ -52,7 +57,10 @@ func parse(name string, text []byte, flags *pflag.FlagSet) (*File, error) {
 	})
 }
 
-// syntaxError quotes the line up to its "=", so as to name the key and no secret.
+// assignment finds a line's key. It does not take base64's padding for its "=".
+var assignment = regexp.MustCompile(`^\s*([\w.-]{1,80})(\s+=|=\s*[^=\s])`)
+
+// syntaxError quotes no more of the line than its key, since the rest may be a secret.
 func syntaxError(name string, text []byte, err error) error {
 	var decoding *toml.DecodeError
 	if !errors.As(err, &decoding) {
@@ -61,8 +69,8 @@ func syntaxError(name string, text []byte, err error) error {
 	line, _ := decoding.Position()
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	lines := strings.Split(string(text), "\n")
-	if key, _, found := strings.Cut(lines[min(max(line, 1), len(lines))-1], "="); found && !strings.Contains(key, ":") {
-		cause = fmt.Sprintf("%.80s: %s", strings.TrimSpace(key), cause)
+	if found := assignment.FindStringSubmatch(lines[min(max(line, 1), len(lines))-1]); found != nil {
+		cause = found[1] + ": " + cause
 	}
 	return fmt.Errorf("%s:%d: %s", name, line, cause)
 }
@@ -80,6 +88,9 @@ func setFlag(p place, flags *pflag.FlagSet) error {
 		return err
 	}
 	for _, value := range values {
+		if _, ok := ParseKey(value); f.Name == "key" && !ok {
+			return p.errorf("a key is written ID:SECRET")
+		}
 		if err := flags.Set(f.Name, value); err != nil {
 			return p.errorf("%w", err)
 		}
@@ -89,7 +100,13 @@ func setFlag(p place, flags *pflag.FlagSet) error {
 
 func (f *File) addKey(table place) error {
 	key := auth.Key{ID: table.name()}
+	if strings.Contains(key.ID, ":") { // what follows is likely the secret
+		return fmt.Errorf("%s:%d: keys: write [keys.ID], with no colon, and the secret below it", table.source.name, table.line())
+	}
 	err := table.each(func(p place) (err error) {
+		if key.Secret != "" && strings.HasPrefix(p.word(), "secret") {
+			return p.errorf("a key has one secret or one secret_file")
+		}
 		switch right := auth.Right(p.word()); right {
 		case "secret":
 			key.Secret, err = p.text()
@@ -157,10 +174,13 @@ func decodeSetting(p place, d *server.Declaration) error {
 		decoder.DisallowUnknownFields()
 		err = decoder.Decode(&d.Settings)
 	}
+	_, isTable := p.value.(map[string]any)
 	var mistyped *json.UnmarshalTypeError
 	switch {
 	case err == nil:
 		return nil
+	case isTable && p.word() != "tags":
+		return p.errorf("a name that holds a dot goes in quotes, as in [queues.\"orders.fifo\"]")
 	case errors.As(err, &mistyped):
 		return p.errorf("this takes a value of type %s, not a %s", mistyped.Type.Kind(), mistyped.Value)
 	case strings.Contains(err.Error(), "unknown field"):

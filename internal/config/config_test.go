@@ -39,6 +39,7 @@ func someFlags() *pflag.FlagSet {
 	flags.String("nsq-tcp", "", "")
 	flags.Int("size", 0, "")
 	flags.StringArray("lookupd", nil, "")
+	flags.StringArray("key", nil, "")
 	return flags
 }
 
@@ -84,27 +85,42 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestAMistakeNamesItsLineAndKey(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ndta = 1":                                  "f:2: dta: unknown key",
-		"size = 'many'":                              `f:1: size: invalid argument "many"`,
-		"data = ['a', 'b']":                          "f:1: data: this takes one value",
-		"data = 'a'\ndata = 'b'":                     "f:2: data: ",
-		"\n\ndata = \"C:\\queues\"":                  "f:3: data: ",
-		"[[queues]]\nname = 'q'":                     "f:1: queues: this must be a table",
-		"[queues.q]\nrate = 1\nvisiblity = 3":        "f:3: queues.q.visiblity: unknown setting",
-		"[queues.q]\nrate = 'fast'":                  "f:2: queues.q.rate: this takes a value of type float64, not a string",
-		"[queues.q]\ndelay = 'soon'":                 `f:2: queues.q.delay: "soon" is not a duration`,
-		"[queues.q]\nrate = 1\nvisibility = '13h'":   "f:3: queues.q.visibility: visibility timeout is 0s to 12h",
-		"[queues]\n\nq = { max_attempts = 3 }":       "f:3: queues.q.max_attempts: max attempts and a dead-letter queue are set together",
-		"[queues.'a b']":                             "f:1: queues.a b: queue name",
-		"[keys.k]\nsend = ['*']":                     "f:1: keys.k: key \"k\" needs both",
-		"[keys.k]\nsecret = hush":                    "f:2: secret: ",
-		"[keys.k]\nsecret = 'hush'\nsend = ['[']":    "f:1: keys.k: key \"k\": pattern",
-		"[keys.k]\nsecret = 'hush'\nwrite = ['*']":   "f:3: keys.k.write: unknown key",
-		"[keys.k]\nsecret_file = '/no/such/secrets'": "f:2: keys.k.secret_file: open /no/such/secrets",
+		"\ndta = 1":                                    "f:2: dta: unknown key",
+		"size = 'many'":                                `f:1: size: invalid argument "many"`,
+		"data = ['a', 'b']":                            "f:1: data: this takes one value",
+		"data = 'a'\ndata = 'b'":                       "f:2: data: ",
+		"\n\ndata = \"C:\\queues\"":                    "f:3: data: ",
+		"[[queues]]\nname = 'q'":                       "f:1: queues: this must be a table",
+		"[queues.q]\nrate = 1\nvisiblity = 3":          "f:3: queues.q.visiblity: unknown setting",
+		"[queues.q]\nrate = 'fast'":                    "f:2: queues.q.rate: this takes a value of type float64, not a string",
+		"[queues.q]\ndelay = 'soon'":                   `f:2: queues.q.delay: "soon" is not a duration`,
+		"[queues.q]\nrate = 1\nvisibility = '13h'":     "f:3: queues.q.visibility: visibility timeout is 0s to 12h",
+		"[queues]\n\nq = { max_attempts = 3 }":         "f:3: queues.q.max_attempts: max attempts and a dead-letter queue are set together",
+		"[queues.'a b']":                               "f:1: queues.a b: queue name",
+		"[keys.k]\nsend = ['*']":                       "f:1: keys.k: key \"k\" needs both",
+		"[keys.k]\nsecret = hush":                      "f:2: secret: ",
+		"[keys.k]\nsecret = 'hush'\nsend = ['[']":      "f:1: keys.k: key \"k\": pattern",
+		"[keys.k]\nsecret = 'hush'\nwrite = ['*']":     "f:3: keys.k.write: unknown key",
+		"[keys.k]\nsecret 'hush=='":                    "f:2: expected '='",
+		"[keys.k]\nhush=":                              "f:2: ",
+		"[keys.k]\nhush==":                             "f:2: ",
+		"[keys.'k:hush']\nsend = '*'":                  "f:1: keys: write [keys.ID]",
+		"[keys.k]\nsecret = 'hush'\nsecret_file = 'f'": "f:3: keys.k.secret_file: a key has one secret",
+		"\nkey = 'hush'":                               "f:2: key: a key is written ID:SECRET",
+		"[queues.a.fifo]":                              "f:1: queues.a.fifo: a name that holds a dot goes in quotes",
+		"[keys.k]\nsecret_file = '/no/such/secrets'":   "f:2: keys.k.secret_file: open /no/such/secrets",
 	} {
 		_, err := parse("f", []byte(text), someFlags())
 		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%q gives %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestAnEmptyFileDoesNotStartAnOpenBroker(t *testing.T) {
+	for how, text := range asSaved("\n") {
+		if _, err := Read(save(t, text), someFlags()); err == nil || !strings.HasSuffix(err.Error(), "is empty") {
+			t.Errorf("%s: got %v", how, err)
 		}
 	}
 }

@@ -52,13 +52,16 @@ func newSource(name string, text []byte) *source {
 
 func (p place) name() string { return p.path[len(p.path)-1] }
 
-// origin is file, line and key. Inside an inline table, the line is the table's.
-func (p place) origin() string {
-	line := 0
+// line is where the key stands, or the inline table that holds it.
+func (p place) line() (line int) {
 	for n := len(p.path); n > 0 && line == 0; n-- {
 		line = p.source.lines[pathKey(p.path[:n])]
 	}
-	return fmt.Sprintf("%s:%d: %s", p.source.name, line, strings.Join(p.path, "."))
+	return line
+}
+
+func (p place) origin() string {
+	return fmt.Sprintf("%s:%d: %s", p.source.name, p.line(), strings.Join(p.path, "."))
 }
 
 func (p place) errorf(format string, args ...any) error {
