@@ -50,7 +50,8 @@ func leaderOf(nodes []*process) *process {
 
 // call is for setting up and looking on, not for timing.
 func (p *process) call(method, path, body string) []byte {
-	response := must(http.DefaultClient.Do(must(http.NewRequest(method, "http://"+p.http+path, strings.NewReader(body)))))
+	response, err := http.DefaultClient.Do(must(http.NewRequest(method, "http://"+p.http+path, strings.NewReader(body))))
+	check(err)
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if response.StatusCode/100 != 2 {

@@ -37,7 +37,8 @@ func vowq(t *testing.T, b *harness.Broker, args ...string) string {
 
 func call(t *testing.T, method, url, body string) string {
 	t.Helper()
-	response := must(http.DefaultClient.Do(must(http.NewRequest(method, url, strings.NewReader(body)))))
+	response, err := http.DefaultClient.Do(must(http.NewRequest(method, url, strings.NewReader(body))))
+	must(0, err)
 	defer response.Body.Close()
 	answer := string(must(io.ReadAll(response.Body)))
 	if response.StatusCode/100 != 2 {

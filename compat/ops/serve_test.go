@@ -48,7 +48,8 @@ func poll(t *testing.T, b *harness.Broker, queue string) net.Conn {
 }
 
 func answerTo(conn net.Conn) string {
-	response := must(http.ReadResponse(bufio.NewReaderSize(conn, 512), nil))
+	response, err := http.ReadResponse(bufio.NewReaderSize(conn, 512), nil)
+	must(0, err)
 	defer response.Body.Close()
 	return response.Status + " " + string(must(io.ReadAll(response.Body)))
 }

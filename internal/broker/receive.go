@@ -9,7 +9,7 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// Forever, as a receive's wait, ends only with its context.
+// Forever is a receive's wait that ends only with its context.
 const Forever = time.Duration(math.MaxInt64)
 
 // roomRetry is how often waiting receivers look whether a full disk has room again.

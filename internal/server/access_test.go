@@ -84,7 +84,7 @@ func TestWithoutKeysOtherSitesAreRefused(t *testing.T) {
 func TestAnOpenListenerTakesAnyHostAndWarns(t *testing.T) {
 	everywhere := &net.TCPAddr{IP: net.IPv4zero, Port: 9324}
 	w := httptest.NewRecorder()
-	refuseOtherSites(everywhere, http.NotFoundHandler()).ServeHTTP(w, httptest.NewRequest("GET", "http://vowq:9324/v1/queues", nil))
+	refuseOtherSites(everywhere, http.NotFoundHandler()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://vowq:9324/v1/queues", nil))
 	if w.Code != http.StatusNotFound {
 		t.Errorf("got %d", w.Code)
 	}
@@ -104,7 +104,8 @@ func TestTLSCoversEveryPort(t *testing.T) {
 	s := started(t, Config{NSQ: bothNSQPorts, TLS: &tls.Config{Certificates: lender.TLS.Certificates}})
 	tcp, nsq := s.NSQAddresses()
 	for _, url := range []string{s.URL() + "/v1/queues", "https://" + nsq + "/stats"} {
-		response := must(lender.Client().Get(url))
+		response, err := lender.Client().Get(url)
+		must(0, err)
 		if response.Body.Close(); response.StatusCode != http.StatusOK || response.TLS == nil {
 			t.Errorf("%s answers %s", url, response.Status)
 		}

@@ -201,7 +201,7 @@ func (w *world) open() (err error) {
 	w.compareWithFullReplay(state)
 	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{Wall: w.wall, Logger: slog.New(slog.NewTextHandler(&w.log, nil))})
 	synctest.Wait()
-	if err := w.broker.Atomically(0, declare); err != nil && !(w.squeezed && errors.Is(err, broker.ErrDiskFull)) {
+	if err := w.broker.Atomically(0, declare); err != nil && (!w.squeezed || !errors.Is(err, broker.ErrDiskFull)) {
 		return err
 	}
 	found, err := w.inventory()
