@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -44,7 +45,7 @@ func TestMoreConnectionsThanDescriptorsAreRefusedWhileOthersGoOn(t *testing.T) {
 		defer conn.Close()
 		crowd = append(crowd, conn)
 	}
-	if _, err := crowd[len(crowd)-1].Read(make([]byte, 1)); err != io.EOF {
+	if _, err := crowd[len(crowd)-1].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("the last connection got %v", err)
 	}
 	for range 40 { // enough to need new segments
