@@ -111,6 +111,8 @@ func (s *steward) obey(ask request) error {
 		return ErrUnavailable
 	case ask.Kind == askSeat:
 		return s.admit(r, ask.Name, ask.Address, ask.ID)
+	case ask.Kind == askVacate:
+		return s.vacate(r, own, ask.ID)
 	case ask.Kind == askRemove && !listed:
 		return fmt.Errorf("%w: %.80q", ErrUnknownNode, ask.Name)
 	case ask.Kind == askRemove:

@@ -17,6 +17,7 @@ const (
 	askAdd      = "add"
 	askRemove   = "remove"
 	askTransfer = "transfer"
+	askVacate   = "vacate"
 	askSnapshot = "snapshot"
 	askBody     = "body"
 	askTunnel   = "tunnel"
@@ -115,7 +116,7 @@ func (n *Node) answer(conn net.Conn) {
 // answer returns an error only if it has not responded.
 func (m *member) answer(conn net.Conn, ask request) (err error) {
 	switch ask.Kind {
-	case askSeat, askAdd, askRemove, askTransfer:
+	case askSeat, askAdd, askRemove, askTransfer, askVacate:
 		err = m.node.asLeader(m.ctx, func(s *steward) error { return s.obey(ask) })
 		if err == nil {
 			respond(conn, reply{Index: m.store.Membership(math.MaxUint64).Index}, nil)

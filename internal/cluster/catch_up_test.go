@@ -167,6 +167,30 @@ func TestASnapshotDoesNotSpreadDamage(t *testing.T) {
 	})
 }
 
+func TestDamageBeyondMendingIsReplacedAndNeverCopied(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, a, b, c := startLed(t)
+		r.fill(0, 3)
+		r.churn(20)
+		pack := a.files(".pack")[0]
+		contents := a.disk.Contents(pack)
+		const firstTableEntry = 44
+		contents[firstTableEntry] ^= 1
+		a.disk.Damage(pack, contents)
+		id := a.node.member.Load().id
+
+		r.must(b.stop())
+		b.wipe()
+		b.start()
+		r.await("a to be replaced", func() bool { return r.whole() && a.node.member.Load().id != id })
+		r.must(c.stop())
+		r.drain(0, 3)
+		if r.log.count("cannot be mended") > 0 {
+			t.Fatal("the damage was copied")
+		}
+	})
+}
+
 func TestALeaderGetsPastItsOwnDamagedLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, a, _, c := startLed(t)

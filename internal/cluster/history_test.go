@@ -230,7 +230,7 @@ func (h *history) finish() {
 	}
 	for n, f := range h.messages {
 		if f.answered && !f.deleting {
-			h.violate("message %d was answered, and is lost", n)
+			h.violate("message %d was answered, and is lost: %+v", n, *f)
 		}
 	}
 }

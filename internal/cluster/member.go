@@ -44,6 +44,7 @@ type member struct {
 	tasks sync.WaitGroup
 
 	writesWaiting, applyWaiting signal
+	beyondMending               signal
 	// checkpointWanted is an index that the checkpoint should reach soon.
 	checkpointWanted atomic.Uint64
 
@@ -81,7 +82,8 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 		node: n, logger: n.logger, id: vote.Node, started: time.Now(),
 		storage:       &storage{store: s, history: history},
 		writesWaiting: make(signal, 1), applyWaiting: make(signal, 1), turn: make(chan struct{}, 1),
-		contacts: map[uint64]*contact{},
+		beyondMending: make(signal, 1),
+		contacts:      map[uint64]*contact{},
 	}
 	m.onFailure = m.checkpointPast
 	if m.committed, err = m.remember(m.provenCommit()); err != nil {
@@ -115,7 +117,7 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 func (m *member) run() error {
 	m.ctx, m.end = context.WithCancelCause(m.node.ctx)
 	m.node.member.Store(m)
-	for _, task := range []func() error{m.keepTime, m.keepWriting, m.keepApplying, m.keepInquiring} {
+	for _, task := range []func() error{m.keepTime, m.keepWriting, m.keepApplying, m.keepInquiring, m.keepWhole} {
 		m.tasks.Go(func() { m.end(task()) })
 	}
 	m.locked(func() {

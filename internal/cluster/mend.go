@@ -73,6 +73,9 @@ func (m *member) fetchBody(address string, p []byte, position uint64) error {
 func (m *member) repair(p []byte, position uint64, source string) {
 	file, offset := m.store.Locate(position)
 	if err := m.history.Mend(p, position); err != nil {
+		if isDamage(err) {
+			m.beyondMending.raise()
+		}
 		m.node.report("a damaged message was read from another node, but cannot be mended here", err, "file", file, "offset", offset)
 		return
 	}
@@ -122,4 +125,40 @@ func (m *member) scrub(live iter.Seq2[uint64, uint32], sound func(body []byte, p
 			return
 		}
 	}
+}
+
+// keepWhole has this node replaced when it has damage that no write in place can
+// mend. It asks the leader, which lets one node go at a time and only from a
+// cluster that is whole, and it votes until then.
+func (m *member) keepWhole() error {
+	select {
+	case <-m.beyondMending:
+	case <-m.ctx.Done():
+	}
+	for n := m.node; m.ctx.Err() == nil; pause(m.ctx, fetchRetry) {
+		err := n.order(m.ctx, request{Kind: askVacate, Name: n.config.Name, ID: m.id})
+		if err == nil {
+			return fmt.Errorf("%w: its files are beyond mending", errOusted)
+		}
+		n.report("this node's files are beyond mending, and it waits to have them replaced", err)
+	}
+	return nil
+}
+
+// vacate takes a node out of its seat, so that it can come for it anew.
+func (s *steward) vacate(r roster, own seat, id uint64) error {
+	const spareVoters = 2
+	whole := false
+	s.locked(func() {
+		_, missing := r.find(func(o seat) bool { return !o.Voter || !s.hears(o.ID) })
+		whole = !missing && len(r.Seats) > spareVoters
+	})
+	switch {
+	case own.ID != id || !whole:
+		return fmt.Errorf("%w: the cluster cannot spare a node just now", ErrRefused)
+	case id == s.id:
+		return errors.Join(s.handOver(""), ErrUnavailable)
+	}
+	own.ID, own.Voter = 0, false
+	return s.change(r.with(own))
 }

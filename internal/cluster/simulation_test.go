@@ -80,7 +80,7 @@ func TestSimulation(t *testing.T) {
 				}
 			})
 			if violations := h.verdict(); len(violations) > 0 {
-				t.Fatal(strings.Join(violations, "\n"))
+				t.Fatalf("%s\nthe nodes' logs:\n%s", strings.Join(violations, "\n"), h.rig.log.String())
 			}
 			for fault, count := range struck {
 				total[fault] += count
@@ -330,5 +330,9 @@ func (s *storm) changeMembers() {
 	}
 	s.named++
 	s.await("the addition", func() bool { return s.anyHost().node.Add(ctx, Peer{names[0], addressOf(names[0])}) == nil })
-	s.note("add", s.addHost(names[0], names))
+	added := s.addHost(names[0], names)
+	s.note("add", added)
+	for _, h := range hosts { // or a wiped node may know only nodes that have left
+		h.peers = added.peers
+	}
 }

@@ -95,9 +95,16 @@ func (m *member) prepareSnapshot(index uint64) error {
 }
 
 func (m *member) sendSnapshot(conn net.Conn) {
-	if err := m.history.Export(impatient{conn}); isDamage(err) {
-		m.node.report("cannot send a snapshot", err)
-		m.wantCheckpoint(m.history.Checkpointed().Index + 1) // in case that is the damaged file
+	err := m.history.Export(impatient{conn})
+	damage, damaged := errors.AsType[*store.DamageError](err)
+	if !damaged {
+		return
+	}
+	m.node.report("cannot send a snapshot", err)
+	if damage.InCheckpoint() {
+		m.wantCheckpoint(m.history.Checkpointed().Index + 1)
+	} else {
+		m.beyondMending.raise()
 	}
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"io"
+	"path/filepath"
 	"time"
 )
 
@@ -25,15 +26,20 @@ const exportLinger = 30 * time.Second
 
 // Export writes a snapshot for [Receive].
 func (h *History) Export(w io.Writer) error {
-	// The receiver would find damage too, but only this node can replace the file.
-	if _, err := readCheckpoint(h.store.dir, nil); err != nil {
-		return err
-	}
 	p, err := h.store.pin(false)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = p.Close() }() // it has only read
+	// The receiver would find this damage too, but only this node can do something about it.
+	if _, err := readCheckpoint(h.store.dir, nil); err != nil {
+		return err
+	}
+	for _, g := range p.segments {
+		if err := h.store.checkTable(g); err != nil {
+			return err
+		}
+	}
 	var total int64
 	for _, file := range p.Files {
 		total += file.Size
@@ -56,3 +62,21 @@ func (h *History) Export(w io.Writer) error {
 	h.pinnedUntil = time.Now().Add(exportLinger)
 	return nil
 }
+
+// checkTable verifies a pack's table. A receiver can mend bodies, but not that.
+func (s *Store) checkTable(g *segment) error {
+	entry := make([]byte, packEntrySize)
+	for i := range g.runs {
+		at := packHeaderSize + i*packEntrySize
+		if err := s.cache.read(g, entry, at); err != nil {
+			return err
+		}
+		if !s.salt.sealed(g.start+uint64(at), entry) {
+			return s.dir.damage(g.name, at, "an entry of its table is bad")
+		}
+	}
+	return nil
+}
+
+// InCheckpoint reports whether the next checkpoint would replace the damaged file.
+func (e *DamageError) InCheckpoint() bool { return filepath.Base(e.File) == checkpointName }
