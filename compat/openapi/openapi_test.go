@@ -30,7 +30,7 @@ type session struct {
 
 func newSession(t *testing.T) *session {
 	s := &session{T: t, url: harness.Start(t).URL, unused: map[*openapi3.Operation]bool{}}
-	_, text := s.do(s.request("GET /v1/openapi.yaml", ""))
+	_, text := s.do(s.request("GET /v1/openapi.yaml", "")) //nolint:bodyclose // do has closed it
 	doc, err := openapi3.NewLoader().LoadFromData(text)
 	s.must(err)
 	s.must(doc.Validate(t.Context()))

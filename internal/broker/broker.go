@@ -189,8 +189,13 @@ func (b *Broker) enter() error {
 // leave lets everything that waits on the state catch up, and unlocks.
 func (b *Broker) leave() {
 	defer b.mu.Unlock()
-	if bug := recover(); bug != nil { // net/http would swallow it, and serve on from a broken state
-		b.fail(fmt.Errorf("%w: internal error: %v", ErrStopped, bug))
+	defer func() {
+		if bug := recover(); bug != nil { // net/http would swallow it, and serve on from a broken state
+			b.fail(fmt.Errorf("%w: internal error: %v", ErrStopped, bug))
+			panic(bug)
+		}
+	}()
+	if bug := recover(); bug != nil { // the call's own
 		panic(bug)
 	}
 	d := b.decider

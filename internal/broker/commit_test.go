@@ -190,3 +190,19 @@ func TestCloseCommitsAndLeavesNothingToReplay(t *testing.T) {
 		}
 	})
 }
+
+func TestAPanicUnderTheLockEndsTheBroker(t *testing.T) {
+	for where, call := range map[string]func(*rig){
+		"in a call": func(r *rig) { _ = r.Atomically(0, func(*queue.Decider) error { panic("bug") }) },
+		"after it":  func(r *rig) { r.Watch(func(queue.Event) { panic("bug") }); _ = r.Drop(queue.Queue, "q") },
+	} {
+		withRig(t, func(t *testing.T, r *rig) {
+			defer func() {
+				if recover() != "bug" || !errors.Is(r.Err(), broker.ErrStopped) {
+					t.Errorf("%s: the broker says %v", where, r.Err())
+				}
+			}()
+			call(r)
+		})
+	}
+}
