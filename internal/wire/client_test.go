@@ -60,7 +60,7 @@ func TestWhatTheClientRetries(t *testing.T) {
 		took    time.Duration // at most
 	}{
 		{options: ClientOptions{URL: "down, killed, leaderless, proxy, up"}, asked: "down killed leaderless leaderless proxy up up"},
-		{options: ClientOptions{URL: "impatient-proxy,up"}, asked: "impatient-proxy up up"},
+		{options: ClientOptions{URL: "impatient-proxy,up"}, asked: "impatient-proxy impatient-proxy up up"},
 		{options: ClientOptions{URL: "frozen,up"}, asked: "frozen up up", took: patienceInCluster},
 		{options: ClientOptions{URL: "slow,slow"}, asked: "slow slow slow slow", took: 10 * time.Second},
 		{options: ClientOptions{URL: "full,up"}, asked: "full full", failure: "disk full"},
