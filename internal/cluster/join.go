@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"slices"
 	"strings"
@@ -242,7 +241,7 @@ func (a *applicant) apply(members []greeting) error {
 
 func (a *applicant) install(address string, cluster, index uint64) error {
 	snapshot, err := a.node.fetch(a.node.ctx, address, cluster, index)
-	if _, local := errors.AsType[*fs.PathError](err); local {
+	if isDiskFailure(err) {
 		return hopeless{err}
 	}
 	if err != nil {

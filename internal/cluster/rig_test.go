@@ -147,7 +147,7 @@ func (r *rig) leader() (s *servant) {
 	return s
 }
 
-// whole reports whether every host runs, is ready, and votes under its present id.
+// whole reports whether every host runs, is ready, keeps up, and votes under its present id.
 func (r *rig) whole() bool {
 	hosts := r.all()
 	return !slices.ContainsFunc(hosts, func(h *host) bool {
@@ -159,7 +159,7 @@ func (r *rig) whole() bool {
 		if m != nil {
 			m.locked(func() { own, _ = m.roster.seatOf(m.id) })
 		}
-		away := func(s MemberStatus) bool { return !s.Reachable || s.Role != RoleVoter && s.Role != RoleLeader }
+		away := func(s MemberStatus) bool { return !s.Reachable || s.Lag > 20 || s.Role != RoleVoter && s.Role != RoleLeader }
 		return !own.Voter || !status.Ready || len(status.Members) != len(hosts) || slices.ContainsFunc(status.Members, away)
 	})
 }

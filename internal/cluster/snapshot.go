@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"syscall"
 	"time"
 
 	"go.etcd.io/raft/v3/raftpb"
@@ -46,6 +48,10 @@ func (m *member) considerSnapshot(offer *raftpb.Message) {
 				m.end(errFetched)
 				return
 			}
+			if isDiskFailure(err) {
+				m.end(err)
+				return
+			}
 			m.node.report("could not fetch a snapshot", err, "from", address)
 		}
 		pause(m.ctx, fetchRetry)
@@ -78,6 +84,13 @@ func (n *Node) fetch(ctx context.Context, address string, cluster, index uint64)
 	}
 	n.logger.Info("a snapshot has arrived", "bytes", snapshot.Size, "took", time.Since(began).Round(time.Millisecond))
 	return snapshot, nil
+}
+
+// isDiskFailure tells a fetch that this node's disk has failed from one that
+// another try may complete.
+func isDiskFailure(err error) bool {
+	_, local := errors.AsType[*fs.PathError](err)
+	return local && !errors.Is(err, syscall.ENOSPC)
 }
 
 // prepareSnapshot returns once the checkpoint reaches index.
