@@ -247,20 +247,26 @@ func (h *History) Mend(p []byte, position uint64) error {
 		return err
 	}
 	defer s.cache.empty()
+	f, err := g.overwrite(s.dir, p, offset)
+	if f == nil {
+		return err
+	}
+	return cmp.Or(err, f.Sync(), f.Close())
+}
+
+// overwrite returns the file, if it could be opened, for a sync that reclaiming need not wait for.
+func (g *segment) overwrite(d directory, p []byte, offset int64) (f vfs.File, err error) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if g.retired {
-		return ErrReclaimed
+		return nil, ErrReclaimed
 	}
 	// Opening it for writing would hide that a file is missing.
-	return s.dir.read(g.name, func(vfs.File) error {
-		f, err := s.dir.fs.Open(s.dir.path(g.name), vfs.Update)
-		if err != nil {
-			return err
+	err = d.read(g.name, func(vfs.File) error {
+		if f, err = d.fs.Open(d.path(g.name), vfs.Update); err == nil {
+			_, err = f.WriteAt(p, offset)
 		}
-		if _, err = f.WriteAt(p, offset); err == nil {
-			err = f.Sync()
-		}
-		return cmp.Or(err, f.Close())
+		return err
 	})
+	return f, err
 }
