@@ -159,7 +159,9 @@ func (r *rig) whole() bool {
 		if m != nil {
 			m.locked(func() { own, _ = m.roster.seatOf(m.id) })
 		}
-		away := func(s MemberStatus) bool { return !s.Reachable || s.Lag > 20 || s.Role != RoleVoter && s.Role != RoleLeader }
+		away := func(s MemberStatus) bool {
+			return !s.Reachable || s.Lag > 20 || s.Role != RoleVoter && s.Role != RoleLeader
+		}
 		return !own.Voter || !status.Ready || len(status.Members) != len(hosts) || slices.ContainsFunc(status.Members, away)
 	})
 }
