@@ -138,6 +138,7 @@ func TestWithoutAMajorityCallsFailQuickly(t *testing.T) {
 				t.Fatalf("node %s: %v after %v, with status %+v", h.name, err, time.Since(began), status)
 			}
 		}
+		r.await("the survivors to say how far they are", func() bool { return r.log.count("last_frame=") >= len(minority) })
 	})
 }
 
@@ -221,6 +222,31 @@ func TestALeaderThatResignsWithNoHeirIsNotReady(t *testing.T) {
 		time.Sleep(silence)
 		if a.Status().Ready {
 			t.Fatal("it lets clients in to a broker that has retired")
+		}
+	})
+}
+
+func TestAVoteIsSyncedBeforeItIsGiven(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, a, b, c := startLed(t)
+		hung := make(chan struct{})
+		b.onSync.Store(new(func(path string) {
+			if strings.Contains(path, "meta") {
+				<-hung
+			}
+		}))
+		r.must(a.stop())
+		time.Sleep(10 * silence)
+		early := r.log.count("leader=c")
+		close(hung)
+		if early > 0 {
+			t.Fatal("c was elected by a vote that is on no disk")
+		}
+		leader := r.leader()
+		for _, h := range []*host{b, c} {
+			if vote := h.node.member.Load().history.Vote(); vote.Term != leader.term || vote.For != leader.host.node.member.Load().id {
+				t.Fatalf("node %s has recorded %+v for term %d", h.name, vote, leader.term)
+			}
 		}
 	})
 }

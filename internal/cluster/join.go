@@ -272,7 +272,8 @@ func (m *member) keepInquiring() error {
 				return fmt.Errorf("%w: it is no longer a member", errOusted)
 			}
 		}
-		m.node.report("the cluster has no leader that this node can reach", err)
+		tail := m.store.Tail() // by which an operator chooses among survivors
+		m.node.report("the cluster has no leader that this node can reach", err, "last_term", tail.Term, "last_frame", tail.Index)
 	}
 	return nil
 }
