@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
@@ -57,7 +58,7 @@ func TestReceiversAreServedInTurnAndOneThatHungUpTakesNothing(t *testing.T) {
 		}
 		hangUp()
 		r.send("q", "a", "b", "c")
-		if time.Sleep(time.Second); r.info("q").Ready != 1 || !slices.Equal(got, []string{"a", "", "b"}) {
+		if synctest.Wait(); r.info("q").Ready != 1 || !slices.Equal(got, []string{"a", "", "b"}) {
 			t.Errorf("got %q", got)
 		}
 	})
