@@ -57,8 +57,10 @@ func (b *bench) measureBacklog(t table, count int64, redisStart string) {
 	p, remove := b.start(b.lone())
 	defer remove()
 	started := p.resident()
-	fill(d, p, queueName, shortQueue)
-	p.call("POST", "/v1/queues/"+queueName+":c/purge", "")
+	for range 5 { // through a few checkpoints
+		fill(d, p, queueName, shortQueue)
+		p.call("POST", "/v1/queues/"+queueName+":c/purge", "")
+	}
 	warm := p.resident()
 
 	fill(d, p, queueName, count)

@@ -196,14 +196,18 @@ func (b *Broker) write() (more bool) {
 
 // gather gives the callers of the last batch a moment to come back. Without
 // it they split into two halves that take turns, and each pays for two syncs.
-// It yields instead of sleeping, since no timer is that fine.
+// It yields instead of sleeping, since no timer is that fine. Callers across a
+// network take too long and need the processor, so when a yield brings nobody,
+// it waits on only for the last few.
 func (b *Broker) gather() {
 	const maxYields = 4096 // a fake clock stands still meanwhile
 	// Only the writer changes these fields, so it reads them without the lock.
-	for range maxYields {
-		if b.open.callers.Load() >= b.expected || !time.Now().Before(b.gatherUntil) {
+	for yields, before := 0, int32(-1); yields < maxYields; yields++ {
+		callers := b.open.callers.Load()
+		if callers >= b.expected || callers == before && callers < b.expected*3/4 || !time.Now().Before(b.gatherUntil) {
 			return
 		}
+		before = callers
 		runtime.Gosched()
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,6 +45,10 @@ VOWQ_NSQ_TCP, and nsq_tcp. A flag wins over a variable, and that over the file.`
 func serve(cmd *cobra.Command, config server.Config) error {
 	config.Version = version()
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	if os.Getenv("GOMAXPROCS") == "" {
+		// The log's writer keeps one of Go's processors idle for much of each sync.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 	s, err := server.Start(config)
 	if err != nil {
 		return err

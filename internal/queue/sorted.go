@@ -12,6 +12,7 @@ func (p pair) less(o pair) bool { return p.a < o.a || p.a == o.a && p.b < o.b }
 // timer heap and waiting line of a queue. The zero value is empty.
 type sorted[V any] struct {
 	leaves []leaf[V] // only a sole leaf is ever empty
+	room   []leaf[V] // leaves is a part of it, so that it can grow at either end
 	size   int
 }
 
@@ -67,7 +68,8 @@ func (s *sorted[V]) get(key pair) (value V, found bool) {
 
 func (s *sorted[V]) put(key pair, value V) {
 	if len(s.leaves) == 0 {
-		s.leaves = append(s.leaves, leaf[V]{})
+		s.room = make([]leaf[V], 1)
+		s.leaves = s.room
 	}
 	l, i, found := s.locate(key)
 	f := s.writable(l)
@@ -86,7 +88,7 @@ func (s *sorted[V]) put(key pair, value V) {
 		}
 		right := leaf[V]{floor: floor, items: append(make([]item[V], 0, leafSize), f.items[cut:]...)}
 		f.items = slices.Delete(f.items, cut, len(f.items))
-		s.leaves = slices.Insert(s.leaves, l+1, right)
+		s.insertLeaf(l+1, right)
 		if !key.less(floor) {
 			l, i = l+1, i-cut
 		}
@@ -111,18 +113,47 @@ func (s *sorted[V]) take(key pair) (value V, found bool) {
 	s.size--
 	switch {
 	case len(s.leaves) == 1:
-		if cap(s.leaves) > leafSize {
-			s.leaves = slices.Clone(s.leaves)
+		if len(s.room) > leafSize {
+			s.makeRoom()
 		}
-	case len(f.items) == 0 && l == 0:
-		*f = leaf[V]{}
-		s.leaves = s.leaves[1:]
 	case len(f.items) == 0:
-		s.leaves = slices.Delete(s.leaves, l, l+1)
+		s.removeLeaf(l)
 	case i > 0 && len(f.items) <= cap(f.items)/8:
 		f.items = slices.Clone(f.items) // stragglers must not each pin a whole leaf
 	}
 	return value, true
+}
+
+// insertLeaf and removeLeaf move the shorter side. The busy end of an index is
+// often its front, with a million delayed messages behind it.
+func (s *sorted[V]) insertLeaf(l int, f leaf[V]) {
+	n := len(s.leaves)
+	if cap(s.leaves) == n || cap(s.leaves) == len(s.room) {
+		s.makeRoom()
+	}
+	if start := len(s.room) - cap(s.leaves); l < n/2 {
+		s.leaves = s.room[start-1 : start+n]
+		copy(s.leaves, s.leaves[1:l+1])
+		s.leaves[l] = f
+	} else {
+		s.leaves = slices.Insert(s.leaves, l, f)
+	}
+}
+
+func (s *sorted[V]) removeLeaf(l int) {
+	if l >= len(s.leaves)/2 {
+		s.leaves = slices.Delete(s.leaves, l, l+1)
+		return
+	}
+	copy(s.leaves[1:], s.leaves[:l])
+	s.leaves[0], s.leaves = leaf[V]{}, s.leaves[1:]
+}
+
+func (s *sorted[V]) makeRoom() {
+	n := len(s.leaves)
+	margin := n/4 + 2
+	s.room = make([]leaf[V], n+2*margin)
+	s.leaves = append(s.room[margin:margin], s.leaves...)
 }
 
 // ceiling returns the first item at or after key.
@@ -191,5 +222,5 @@ func (s *sorted[V]) clone() sorted[V] {
 	for i := range s.leaves {
 		s.leaves[i].shared = true
 	}
-	return sorted[V]{slices.Clone(s.leaves), s.size}
+	return sorted[V]{leaves: slices.Clone(s.leaves), size: s.size}
 }

@@ -50,8 +50,9 @@ func isLoopback(listener net.Addr) bool {
 // isLoopbackHost takes an empty host too: browsers always send one.
 func isLoopbackHost(host string) bool {
 	name := strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
-	if address, err := netip.ParseAddr(name); err == nil {
-		return address.Unmap().IsLoopback()
+	if name == "" || name == "localhost" || strings.HasSuffix(name, ".localhost") {
+		return true
 	}
-	return name == "" || name == "localhost" || strings.HasSuffix(name, ".localhost")
+	address, err := netip.ParseAddr(name)
+	return err == nil && address.Unmap().IsLoopback()
 }
