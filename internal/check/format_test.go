@@ -167,6 +167,9 @@ func everyKindOfState(r running, era string) queue.Receipt {
 		send(queue.Queue, "ledger.fifo", fmt.Sprint("entry ", i), queue.Message{Group: group})
 	}
 	receive("ledger.fifo")
+	create(queue.Queue, "slow.fifo", queue.Settings{FIFO: true, Delay: 48 * time.Hour})
+	send(queue.Queue, "slow.fifo", "delayed by its queue", plain)
+	send(queue.Queue, "slow.fifo", "delayed by its sender", queue.Message{Delay: 24 * time.Hour})
 
 	create(queue.Queue, "dead", queue.Settings{})
 	create(queue.Queue, "audit", queue.Settings{})
