@@ -2,7 +2,9 @@ package queue
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
+	"strings"
 )
 
 // Sent is the answer to one message of a send.
@@ -88,7 +90,14 @@ func (q *queue) fits(count int, bytes int64) bool {
 }
 
 func (q *queue) fullError() error {
-	return refuse(ErrFull, "%s %q holds %d messages of %d bytes, and this send would pass its cap", q.Kind, q.Name, q.size(), q.bytes)
+	var caps []string
+	if q.Settings.MaxMessages > 0 {
+		caps = append(caps, fmt.Sprintf("%d of %d messages", q.size(), q.Settings.MaxMessages))
+	}
+	if q.Settings.MaxBytes > 0 {
+		caps = append(caps, fmt.Sprintf("%d of %d bytes", q.bytes, q.Settings.MaxBytes))
+	}
+	return refuse(ErrFull, "%s %q holds %s, and this send would pass its cap", q.Kind, q.Name, strings.Join(caps, " and "))
 }
 
 // shareOf sizes up the messages that do not skip a subscriber.

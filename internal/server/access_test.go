@@ -101,7 +101,8 @@ func TestAnOpenListenerTakesAnyHostAndWarns(t *testing.T) {
 func TestTLSCoversEveryPort(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // of a certificate, and a client that trusts it
 	defer lender.Close()
-	s := started(t, Config{NSQ: bothNSQPorts, TLS: &tls.Config{Certificates: lender.TLS.Certificates}})
+	var log bytes.Buffer
+	s := started(t, Config{Logger: slog.New(slog.NewTextHandler(&log, nil)), NSQ: bothNSQPorts, TLS: &tls.Config{Certificates: lender.TLS.Certificates}})
 	tcp, nsq := s.NSQAddresses()
 	for _, url := range []string{s.URL() + "/v1/queues", "https://" + nsq + "/stats"} {
 		response, err := lender.Client().Get(url)
@@ -119,5 +120,8 @@ func TestTLSCoversEveryPort(t *testing.T) {
 	answer := make([]byte, 100)
 	if answer = answer[:must(conn.Read(answer))]; !bytes.Contains(answer, []byte("TLS required")) {
 		t.Errorf("a publish in the clear gets %q", answer)
+	}
+	if must(0, s.Stop()); log.Len() > 0 {
+		t.Errorf("failed handshakes are logged: %s", &log)
 	}
 }

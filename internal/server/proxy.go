@@ -54,6 +54,7 @@ func (u *upstream) to(route *cluster.Route) *http.Transport {
 	if u.route != route { // the last one's connections have ended with it
 		u.route, u.transport = route, &http.Transport{
 			Protocols: tunnelProtocols(), DisableCompression: true,
+			HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: answerWindow},
 			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 				tunnel, err := route.Dial(ctx, httpTunnel, "")
 				if err != nil {

@@ -12,6 +12,8 @@ import (
 const (
 	maxTunnelRequests = 1000
 	tunnelWindow      = 3 << 20
+	// answerWindow is what a follower holds of an answer that its client does not read.
+	answerWindow = 256 << 10
 )
 
 // tunnels is the leader's end of its followers' HTTP tunnels, as a listener.
