@@ -67,6 +67,7 @@ type Broker struct {
 	decider  *queue.Decider
 	committer
 	lines    map[string]*line
+	atSeal   []string // queues whose lines are served when the open batch is sealed
 	timers   alarm
 	watchers map[*func(queue.Event)]struct{}
 }
@@ -189,15 +190,23 @@ func (b *Broker) enter() error {
 // leave lets everything that waits on the state catch up, and unlocks.
 func (b *Broker) leave() {
 	defer b.mu.Unlock()
-	defer func() {
-		if bug := recover(); bug != nil { // net/http would swallow it, and serve on from a broken state
-			b.fail(fmt.Errorf("%w: internal error: %v", ErrStopped, bug))
-			panic(bug)
-		}
-	}()
+	defer b.failAtPanic()
 	if bug := recover(); bug != nil { // the call's own
 		panic(bug)
 	}
+	b.catchUp()
+}
+
+// failAtPanic is deferred under the lock. net/http would swallow the panic, and
+// serve on from a broken state.
+func (b *Broker) failAtPanic() {
+	if bug := recover(); bug != nil {
+		b.fail(fmt.Errorf("%w: internal error: %v", ErrStopped, bug))
+		panic(bug)
+	}
+}
+
+func (b *Broker) catchUp() {
 	d := b.decider
 	for name, found := d.NextChanged(); found; name, found = d.NextChanged() {
 		b.serve(name)

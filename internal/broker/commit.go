@@ -219,8 +219,10 @@ func (b *Broker) seal() (*batch, []byte) {
 	if b.done.Err() != nil {
 		return nil, nil
 	}
+	defer b.failAtPanic()
 	t := b.open
 	b.decider.Moment = b.now()
+	b.serveBeforeSeal()
 	facts := b.decider.Seal(b.spare, t.interlude.gap())
 	t.mark = b.sealed.Next(b.term, len(facts))
 	if t.wantsSnapshot {

@@ -20,6 +20,7 @@ type line struct {
 	waiters list.List // of *waiter
 	retry   alarm     // for what no fact announces, such as the rate's next slot
 	resting bool      // until retry rings, so that other calls get the lock
+	atSeal  bool      // see serveAtSeal
 }
 
 // A waiter is one try at a receive. Whoever serves it fills in the result.
@@ -76,7 +77,10 @@ func (b *Broker) tryOrQueue(name string, w *waiter, mayWait bool) (queued, again
 	}
 	defer b.leave()
 	now := b.decider.Now
+	l := b.lines[name]
 	switch {
+	case mayWait && l != nil && l.atSeal: // others are ahead, and about to be served
+		w.got.RetryAt = queue.Never
 	case b.try(name, w):
 		return false, false
 	case w.got.RetryAt <= now:
@@ -87,7 +91,6 @@ func (b *Broker) tryOrQueue(name string, w *waiter, mayWait bool) (queued, again
 		}
 		return false, false
 	}
-	l := b.lines[name]
 	if l == nil {
 		l = new(line)
 		l.retry.ring = func() { b.retry(name, l) }
@@ -165,7 +168,7 @@ func (b *Broker) firstWaiter(name string) *waiter {
 // serve gives a queue's messages to those who wait for them.
 func (b *Broker) serve(name string) {
 	l := b.lines[name]
-	if l == nil || l.resting {
+	if l == nil || l.resting || l.atSeal {
 		return
 	}
 	for w := b.firstWaiter(name); w != nil; w = b.firstWaiter(name) {
@@ -185,10 +188,34 @@ func (b *Broker) serve(name string) {
 	}
 }
 
+// serveAtSeal follows a send. Its messages cannot be delivered before their
+// commit anyway, so waiting receivers lose no time by getting the whole batch's
+// in one answer.
+func (b *Broker) serveAtSeal() {
+	for name, found := b.decider.NextChanged(); found; name, found = b.decider.NextChanged() {
+		if l := b.lines[name]; l != nil && !l.atSeal {
+			l.atSeal, b.atSeal = true, append(b.atSeal, name)
+		}
+	}
+}
+
+func (b *Broker) serveBeforeSeal() {
+	for _, name := range b.atSeal {
+		if l := b.lines[name]; l != nil {
+			l.atSeal = false
+			b.serve(name)
+		}
+	}
+	if len(b.atSeal) > 0 {
+		b.atSeal = b.atSeal[:0]
+		b.catchUp()
+	}
+}
+
 func (b *Broker) retry(name string, l *line) {
 	_ = b.post(anyRoom, func(*queue.Decider) error { // fails only when the broker has ended
 		l.retry.rang()
-		l.resting = false
+		l.resting, l.atSeal = false, false
 		b.serve(name)
 		return nil
 	})

@@ -210,3 +210,21 @@ func TestOnAFullDiskAPollWaitsForRoomOrEndsWithItsQueue(t *testing.T) {
 		}
 	})
 }
+
+func TestAWaitingReceiverGetsAllSendsOfABatchInOneAnswer(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		var got []queue.Delivery
+		ended := begin(func() { got = r.receive("q", 10, time.Hour) })
+		r.stall()
+		begin(func() { r.create("other", func(*queue.Settings) {}) })
+		for _, body := range []string{"a", "b", "c"} {
+			begin(func() { r.send("q", body) })
+		}
+		if ended() {
+			t.Fatal("a delivery came before its commit")
+		}
+		if r.unstall(); !ended() || bodies(got) != "a b c" {
+			t.Errorf("got %q", bodies(got))
+		}
+	})
+}

@@ -38,7 +38,9 @@ func (b *Broker) Submit(kind queue.Kind, name string, messages []queue.Message, 
 		return into, Commit{}, err
 	}
 	commit, err := b.submit(roomToSend(run.Size()), func(d *queue.Decider) (err error) {
-		into, err = d.Send(kind, name, run, into)
+		if into, err = d.Send(kind, name, run, into); d.Pending() > 0 {
+			b.serveAtSeal()
+		}
 		return err
 	})
 	return into, commit, err
