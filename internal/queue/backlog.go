@@ -34,22 +34,39 @@ const (
 	maxPackedSize = 4 * binary.MaxVarintLen64
 )
 
+// A checkpoint codes every entry, and nearly all have four fields of one byte.
+// Both functions take a short cut for those.
 func (w *writer) entry(prev, e entry) {
-	w.number((e.seq-prev.seq)<<1 | flag(e.wrapped, 1))
-	w.signed(int64(e.position - prev.position - uint64(prev.size)))
-	w.signed(int64(e.size) - int64(prev.size))
-	w.signed(int64((e.born - prev.born) / millisecond))
+	step := (e.seq-prev.seq)<<1 | flag(e.wrapped, 1)
+	gap := zigzag(int64(e.position - prev.position - uint64(prev.size)))
+	growth, later := zigzag(int64(e.size)-int64(prev.size)), zigzag(int64((e.born-prev.born)/millisecond))
+	if step|gap|growth|later < 0x80 {
+		*w = append(*w, byte(step), byte(gap), byte(growth), byte(later))
+		return
+	}
+	for _, field := range [...]uint64{step, gap, growth, later} {
+		w.number(field)
+	}
 }
 
 func (r *reader) entry(prev entry) entry {
-	step := r.number()
-	return entry{
-		seq:      prev.seq + step>>1,
-		wrapped:  step&1 != 0,
-		position: prev.position + uint64(prev.size) + uint64(r.signed()),
-		size:     prev.size + uint32(r.signed()),
-		born:     prev.born + Time(r.signed())*millisecond,
+	r.advance(&prev)
+	return prev
+}
+
+// advance turns e into the entry after it.
+func (r *reader) advance(e *entry) {
+	var step, gap, growth, later uint64
+	if b := r.rest; len(b) >= 4 && b[0]|b[1]|b[2]|b[3] < 0x80 {
+		step, gap, growth, later, r.rest = uint64(b[0]), uint64(b[1]), uint64(b[2]), uint64(b[3]), b[4:]
+	} else {
+		step, gap, growth, later = r.number(), r.number(), r.number(), r.number()
 	}
+	e.seq += step >> 1
+	e.wrapped = step&1 != 0
+	e.position += uint64(e.size) + uint64(unzigzag(gap))
+	e.size += uint32(unzigzag(growth))
+	e.born += Time(unzigzag(later)) * millisecond
 }
 
 // accepts reports whether e would keep the backlog in order.
@@ -137,7 +154,8 @@ func (s *scan) advance() {
 		}
 		s.entry, s.rest.rest, s.chunks = s.chunks[0].before, s.chunks[0].packed, s.chunks[1:]
 	}
-	s.entry, s.valid = s.rest.entry(s.entry), true
+	s.rest.advance(&s.entry)
+	s.valid = true
 }
 
 func (b *backlog) scan() scan {

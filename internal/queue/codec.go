@@ -11,7 +11,7 @@ import (
 type writer []byte
 
 func (w *writer) number(v uint64) { *w = binary.AppendUvarint(*w, v) }
-func (w *writer) signed(v int64)  { *w = binary.AppendVarint(*w, v) }
+func (w *writer) signed(v int64)  { w.number(zigzag(v)) }
 func (w *writer) fixed(v uint64)  { *w = binary.LittleEndian.AppendUint64(*w, v) }
 func (w *writer) time(t Time)     { w.number(uint64(t)) }
 func (w *writer) count(n int)     { w.number(uint64(n)) }
@@ -48,6 +48,9 @@ func (w *writer) runs(seqs []uint64) {
 }
 
 const maxRun = 4096
+
+func zigzag(v int64) uint64   { return uint64(v<<1) ^ uint64(v>>63) }
+func unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
 
 // flag returns bit if set is true.
 func flag(set bool, bit uint64) uint64 {
@@ -89,10 +92,7 @@ func (r *reader) upTo(limit uint64) uint64 {
 	return v
 }
 
-func (r *reader) signed() int64 {
-	v := r.number()
-	return int64(v>>1) ^ -int64(v&1)
-}
+func (r *reader) signed() int64 { return unzigzag(r.number()) }
 
 func (r *reader) fixed() uint64 {
 	if len(r.rest) < 8 {

@@ -36,16 +36,22 @@ type Holding struct {
 
 // Holdings is an iterator over every message of every queue and topic.
 func (s *Snapshot) Holdings(yield func(Holding) bool) {
+	s.each(func(q *stored, position uint64, size uint32) bool {
+		return yield(Holding{q.Kind, q.Name, ID(s.store + position), position, size})
+	})
+}
+
+func (s *Snapshot) each(visit func(q *stored, position uint64, size uint32) bool) {
 	for i := range s.queues {
 		q := &s.queues[i]
-		holding := func(e *entry) Holding { return Holding{q.Kind, q.Name, ID(s.store + e.position), e.position, e.size} }
-		for c := q.backlog.scan(); c.valid; c.advance() {
-			if !yield(holding(&c.entry)) {
+		c := q.backlog.scan()
+		for ; c.valid; c.advance() {
+			if !visit(q, c.position, c.size) {
 				return
 			}
 		}
 		for it := range q.messages.all {
-			if !yield(holding(&it.value.entry)) {
+			if !visit(q, it.value.position, it.value.size) {
 				return
 			}
 		}
@@ -55,11 +61,7 @@ func (s *Snapshot) Holdings(yield func(Holding) bool) {
 // Records is an iterator over the position and size of every live record. One
 // that several queues hold comes several times.
 func (s *Snapshot) Records(yield func(position uint64, size uint32) bool) {
-	for h := range s.Holdings {
-		if !yield(h.Position, h.Size) {
-			return
-		}
-	}
+	s.each(func(_ *stored, position uint64, size uint32) bool { return yield(position, size) })
 }
 
 // An encoded snapshot is a series of sections, each a kind, a length and that
@@ -122,7 +124,8 @@ func (e *sectionWriter) queue(q *stored) {
 	e.json(sectionQueue, &q.header)
 
 	var prev entry // each section starts from nothing
-	for c := q.backlog.scan(); c.valid && e.err == nil; c.advance() {
+	c := q.backlog.scan()
+	for ; c.valid && e.err == nil; c.advance() {
 		e.w.entry(prev, c.entry)
 		if prev = c.entry; len(e.w) > sectionSize {
 			e.write(sectionBacklog)
