@@ -8,7 +8,10 @@ import (
 )
 
 func (b *bench) speed() {
-	contenders := slices.Concat([]contender{redis(), b.lone()}, b.peers(), []contender{nothingOver("nsq", nsqDriver{})})
+	contenders := slices.Concat([]contender{redis(), b.lone()}, b.peers())
+	if nothing := nothingOver("nsq", nsqDriver{}); !matches(*without, nothing.name) {
+		contenders = append(contenders, nothing)
+	}
 	for _, size := range []int{small, large} {
 		fmt.Printf("\nA bare pwrite and fdatasync of %d bytes: %.0f a second\n", size, 1/b.bareSync(size).Seconds())
 		for _, s := range shapes {
