@@ -130,7 +130,7 @@ func (s *Store) zerosAhead(end, batchSize int64) int64 {
 	if end <= s.writer.written || batchSize > s.limits.smallBatch() {
 		return 0
 	}
-	return s.writer.segment.size.Load() - end
+	return min(s.writer.segment.size.Load()-end, s.limits.zeroRun())
 }
 
 // roll starts a segment at start. Its name is durable before meta mentions it, and meta

@@ -23,11 +23,15 @@ func defaultLimits(diskSize int64) limits {
 	return limits{segment: min(max(diskSize/segmentsPerDisk, minDefaultSegmentSize), defaultSegmentSize)}
 }
 
-// step is the unit in which the log claims space and writes zeros ahead: 1 MiB.
+// step is the unit in which the log claims space: 1 MiB.
 func (l limits) step() int64 { return min(max(l.segment/16, 2*FrameHeaderSize), 1<<20) }
 
-// smallBatch is the largest batch for which writing zeros ahead pays: 64 KiB.
-func (l limits) smallBatch() int64 { return max(l.step()/16, FrameHeaderSize) }
+// zeroRun is how many zeros a commit writes ahead: 128 KiB. More would be no faster
+// on the whole, and would stall that commit for many syncs.
+func (l limits) zeroRun() int64 { return max(l.step()/8, 2*FrameHeaderSize) }
+
+// smallBatch is the largest batch for which writing zeros ahead pays: 32 KiB.
+func (l limits) smallBatch() int64 { return max(l.zeroRun()/4, FrameHeaderSize) }
 
 // ring is the size of the ring of fresh bytes: 8 MiB.
 func (l limits) ring() int { return int(min(l.segment/2+1, 8<<20)) }
