@@ -217,8 +217,9 @@ func (b *Broker) catchUp() {
 		}
 	}
 	b.timers.set(d.NextDue(), d.Now)
-	if d.Pending() > 0 {
-		b.flush.set(d.Now.Add(flushDelay), d.Now)
+	if d.Pending() > 0 && b.open.flushAt == 0 {
+		b.open.flushAt = d.Now.Add(flushDelay)
+		b.flush.set(b.open.flushAt, d.Now)
 	}
 }
 

@@ -46,8 +46,10 @@ type batch struct {
 
 	mark          store.Mark // once sealed
 	firstDelivery queue.Time // or zero
+	flushAt       queue.Time // zero while it has no facts
 
 	interlude *interlude // or nil
+	receivers []*waiter  // served, and woken when it is done
 
 	wantsSnapshot bool
 	snapshot      *queue.Snapshot
@@ -59,6 +61,9 @@ func newBatch() *batch { return &batch{done: make(chan struct{})} }
 func (t *batch) finish(err error) {
 	t.err = err
 	close(t.done)
+	for _, w := range t.receivers {
+		w.served <- struct{}{}
+	}
 }
 
 // A Commit is a call's claim on the batch that makes its answer true. Commits
@@ -83,12 +88,23 @@ func (c Commit) Done() bool {
 
 // Wait returns when the batch is committed. If no write is in progress, the
 // caller writes the batch itself, which spares a lone caller two wake-ups.
-func (c Commit) Wait() error {
+func (c Commit) Wait() error { return c.wait(true) }
+
+// Hurry is Wait for one who has gathered many calls itself, so that no more
+// would come while the writer waits for them.
+func (c Commit) Hurry() error { return c.wait(false) }
+
+func (c Commit) wait(gather bool) error {
 	if c.batch == nil {
 		return nil
 	}
-	if b := c.broker; !c.Done() && b.becomeWriter(c.batch) && b.write() {
-		go b.keepWriting()
+	if b := c.broker; !c.Done() && b.becomeWriter(c.batch) {
+		if gather {
+			b.gather()
+		}
+		if b.write() {
+			go b.keepWriting()
+		}
 	}
 	<-c.batch.done
 	return c.batch.err
@@ -149,6 +165,7 @@ func (b *Broker) becomeWriter(t *batch) bool {
 
 func (b *Broker) keepWriting() {
 	for more := true; more; {
+		b.gather()
 		more = b.write()
 	}
 }
@@ -156,7 +173,6 @@ func (b *Broker) keepWriting() {
 // write commits the open batch. Only the writer calls it, and stays the
 // writer if it returns true: then somebody already waits for the next batch.
 func (b *Broker) write() (more bool) {
-	b.gather()
 	t, facts := b.seal()
 	if t == nil {
 		return false
@@ -237,7 +253,11 @@ func (b *Broker) flushLate() {
 	b.mu.Lock()
 	b.flush.rang()
 	var commit Commit
-	if b.decider.Pending() > 0 {
+	switch now := b.now().Now; {
+	case b.open.flushAt == 0:
+	case now < b.open.flushAt: // the alarm was for an earlier batch
+		b.flush.set(b.open.flushAt, now)
+	default:
 		b.open.callers.CompareAndSwap(0, 1) // not one more: nobody should gather for it
 		commit = Commit{b, b.open}
 	}

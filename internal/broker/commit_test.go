@@ -206,3 +206,38 @@ func TestAPanicUnderTheLockEndsTheBroker(t *testing.T) {
 		})
 	}
 }
+
+func TestAFlushWaitsItsWholeDelayWhateverCameBefore(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.send("q", "a")
+		time.Sleep(9 * time.Millisecond)
+		before := r.commits.Load()
+		r.receive("q", 1, 0)
+		if time.Sleep(9 * time.Millisecond); r.commits.Load() != before {
+			t.Error("the delivery was flushed at the time meant for the send")
+		}
+		if time.Sleep(2 * time.Millisecond); r.commits.Load() != before+1 {
+			t.Error("the delivery was not flushed")
+		}
+	})
+}
+
+func TestAReceiverThatIsServedAtTheSealEndsWithThatCommit(t *testing.T) {
+	for _, fault := range []vfs.Fault{vfs.None, vfs.Fail} {
+		withRig(t, func(t *testing.T, r *rig) {
+			var got []queue.Delivery
+			var err error
+			ended := begin(func() { got, err = r.Receive(t.Context(), "q", queue.Want{Max: 1}, time.Second) })
+			r.stall()
+			begin(func() { _, _ = r.Send(queue.Queue, "q", queue.Message{Body: []byte("m")}) })
+			if time.Sleep(2 * time.Second); ended() {
+				t.Fatalf("got %q before the commit", bodies(got))
+			}
+			r.disk.SetHook(func(vfs.Op) vfs.Fault { return fault })
+			r.unstall()
+			if failed := fault == vfs.Fail; !ended() || errors.Is(err, broker.ErrStopped) != failed || (bodies(got) == "m") == failed {
+				t.Errorf("got %q and %v", bodies(got), err)
+			}
+		})
+	}
+}

@@ -138,14 +138,14 @@ func (b *Broker) await(name string, w *waiter, wait time.Duration) {
 	case <-timeout:
 	}
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	if w.place != nil {
 		b.answer(name, w)
 	}
+	b.mu.Unlock()
 	<-w.served
 }
 
-// answer takes w out of its line and wakes it.
+// answer takes w out of its line and wakes it, or has its batch do so.
 func (b *Broker) answer(name string, w *waiter) {
 	l := b.lines[name]
 	l.waiters.Remove(w.place)
@@ -153,7 +153,11 @@ func (b *Broker) answer(name string, w *waiter) {
 		l.retry.stop()
 		delete(b.lines, name)
 	}
-	w.served <- struct{}{}
+	if t := w.commit.batch; t != nil && b.hasWriter { // it would only wake to wait again
+		t.receivers = append(t.receivers, w)
+	} else {
+		w.served <- struct{}{}
+	}
 }
 
 func (b *Broker) firstWaiter(name string) *waiter {
