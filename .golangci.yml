@@ -50,6 +50,12 @@ linters:
             - $gostd
             - github.com/gofrs/flock
             - golang.org/x/sys
+        poll:
+          list-mode: strict
+          files: ["**/internal/poll/*.go", "!$test"]
+          allow:
+            - $gostd
+            - golang.org/x/sys
         store:
           list-mode: strict
           files: ["**/internal/store/*.go", "!$test"]
@@ -106,6 +112,7 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/budget$
+            - github.com/vowq/vowq/internal/poll$
             - github.com/klauspost/compress
         pure-rules:
           list-mode: lax

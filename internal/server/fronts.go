@@ -116,7 +116,8 @@ func (s *Server) nsqConnToLeader(conn net.Conn) {
 	case route != nil:
 		s.relay(route, conn)
 	default:
-		s.serveNSQ(conn)
+		defer conn.Close() // gives its place back to the doorkeeper
+		s.serveNSQ(conn.(*keptConn).TCPConn)
 	}
 }
 

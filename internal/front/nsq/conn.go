@@ -9,6 +9,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/vowq/vowq/internal/poll"
 )
 
 const (
@@ -22,10 +24,11 @@ const (
 var errLongLine = errors.New("a command line is too long")
 
 // A conn is one client's connection. Unless a field says otherwise, it belongs
-// to the goroutine that reads commands.
+// to the goroutine that reads commands: its own, or a loop's while it rides.
 type conn struct {
 	front    *Front
 	socket   net.Conn
+	tcp      *poll.Conn // the socket, if it is one that a loop can serve
 	in       input
 	out      output
 	arriving load // the part of a command that is in
@@ -35,7 +38,9 @@ type conn struct {
 	secure     *tls.Conn
 	access     access
 	// timed says that the read deadline is set for the command that is arriving.
-	timed bool
+	timed  bool
+	streak streak
+	riding bool
 
 	// What the commands since the last read have left to do.
 	publishes   publishes
@@ -49,7 +54,12 @@ type conn struct {
 }
 
 func newConn(f *Front, socket net.Conn) *conn {
-	c := &conn{front: f, socket: socket, heartbeat: defaultHeartbeat}
+	c := &conn{front: f, heartbeat: defaultHeartbeat}
+	if tcp, ok := socket.(*net.TCPConn); ok && poll.Supported {
+		c.tcp = poll.NewConn(tcp)
+		socket = c.tcp
+	}
+	c.socket = socket
 	c.in = input{source: socket, pools: &f.buffers}
 	c.arriving.open(f.options.Budget, socket)
 	c.out.leaving.open(f.options.Budget, socket)
@@ -64,7 +74,9 @@ func newConn(f *Front, socket net.Conn) *conn {
 func (c *conn) serve() {
 	err := c.greet()
 	for err == nil {
-		err = c.command()
+		if err = c.command(); err == nil && c.isBusy() {
+			err = c.ride()
+		}
 	}
 	// What came before a refused command still counts, and is answered first.
 	err = cmp.Or(c.flush(), err)
@@ -117,6 +129,12 @@ func (c *conn) greet() error {
 // need reads until n bytes of the present command are there.
 func (c *conn) need(n int) error {
 	for len(c.in.data) < n {
+		if c.riding {
+			return poll.ErrNotReady
+		}
+		if len(c.in.data) > 0 {
+			c.streak.length = 0
+		}
 		if err := c.flush(); err != nil {
 			return err
 		}

@@ -7,7 +7,8 @@
 // A connection has one goroutine, which reads commands. It gathers the
 // publishes and the FINs, REQs and TOUCHes of one socket read, and hands them
 // to the broker together before it reads again. A subscribed connection has a
-// second one, the pump, which receives and writes messages.
+// second one, the pump, which receives and writes messages. A busy producer's
+// goroutine sleeps instead, while a loop serves it together with many others.
 package nsq
 
 import (
@@ -42,6 +43,7 @@ type Front struct {
 	running      sync.WaitGroup
 
 	buffers    pools
+	loops      *loops
 	crowdedRun sync.Mutex // see takeTurn
 	audiences  audiences
 	tombstones tombstones
@@ -61,6 +63,7 @@ func New(b *broker.Broker, options Options) (*Front, error) {
 	f := &Front{
 		broker: b, options: options, logger: options.Logger, started: time.Now(),
 		client: newHTTPClient(&options),
+		loops:  newLoops(),
 		conns:  map[*conn]struct{}{},
 	}
 	f.closing, f.beginToClose = context.WithCancel(context.Background())

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/vowq/vowq/internal/poll"
 )
 
 const defaultHeartbeat = 30 * time.Second
@@ -23,6 +25,8 @@ type output struct {
 	stream    io.Writer     // the socket, or TLS and compression over it
 	heartbeat time.Duration // zero while there are none
 	timer     *time.Timer
+	detached  bool   // the stream is a poll.Socket
+	unsent    []byte // what that had no room for
 }
 
 // write sends whole frames. A peer that does not take them within a heartbeat
@@ -34,6 +38,14 @@ func (o *output) write(frames []byte) error {
 }
 
 func (o *output) writeLocked(frames []byte) error {
+	if o.detached {
+		if len(o.unsent) == 0 {
+			n, _ := o.stream.Write(frames) // after a failure, attach fails too
+			frames = frames[n:]
+		}
+		o.unsent = append(o.unsent, frames...)
+		return nil
+	}
 	err := o.socket.SetWriteDeadline(time.Now().Add(cmp.Or(o.heartbeat, defaultHeartbeat)))
 	if err == nil {
 		o.leaving.set(len(frames))
@@ -44,6 +56,35 @@ func (o *output) writeLocked(frames []byte) error {
 		_ = o.socket.Close() // half a frame may be out, so nothing may follow
 	}
 	return err
+}
+
+// detach makes writes return at once, until attach.
+func (o *output) detach(tcp *poll.Conn) (_ poll.Socket, ok bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	socket, err := tcp.Detach()
+	if o.detached = err == nil; o.detached {
+		o.stream = socket
+	}
+	return socket, o.detached
+}
+
+// isBehind reports whether frames are waiting for attach.
+func (o *output) isBehind() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.unsent) > 0
+}
+
+func (o *output) attach(tcp *poll.Conn, socket poll.Socket) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	tcp.Attach(socket)
+	unsent := o.unsent
+	if o.stream, o.detached, o.unsent = tcp, false, nil; len(unsent) == 0 {
+		return nil
+	}
+	return o.writeLocked(unsent)
 }
 
 // beatEvery starts the heartbeats anew, or with zero stops them.

@@ -209,6 +209,13 @@ func (f *Front) submit(topic string, messages []queue.Message, into []queue.Sent
 	}
 }
 
+// hurry has the submitted runs committed without waiting for other callers.
+func (p *publishes) hurry() {
+	for i := range p.submitted {
+		_ = p.submitted[i].commit.Hurry() // confirm reports it
+	}
+}
+
 // confirm waits for the submitted runs and adds an OK for each of their commands.
 func (c *conn) confirm() error {
 	p := &c.publishes

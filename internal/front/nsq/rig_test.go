@@ -24,10 +24,12 @@ type rig struct {
 	broker *broker.Broker
 	front  *Front
 	token  string // sent with HTTP requests
+	// connect makes both ends of a connection.
+	connect func() (ours, theirs net.Conn)
 }
 
 func newRig(t *testing.T, options Options) *rig {
-	r := &rig{T: t, disk: vfs.NewMem(1)}
+	r := &rig{T: t, disk: vfs.NewMem(1), connect: net.Pipe}
 	r.start(options)
 	return r
 }
@@ -150,7 +152,7 @@ type client struct {
 }
 
 func (r *rig) socket() net.Conn {
-	ours, theirs := net.Pipe()
+	ours, theirs := r.connect()
 	go r.front.ServeConn(theirs)
 	r.Cleanup(func() { _ = ours.Close() })
 	return ours
