@@ -88,7 +88,9 @@ func (l load) run() result {
 		senders.add(l.address, func(c *conn) {
 			send := l.driver.sender(c, queue, bytes.Repeat([]byte("x"), l.size), l.batch)
 			<-start
-			for pace := l.pacer(began); ; {
+			pace, stop := l.pacer()
+			defer stop()
+			for {
 				pace()
 				at := time.Now()
 				if l.duration > 0 && at.Sub(began) >= l.duration {
@@ -116,16 +118,12 @@ func (l load) run() result {
 }
 
 // pacer returns a function that waits for one sender's next turn.
-func (l load) pacer(began time.Time) func() {
+func (l load) pacer() (wait, stop func()) {
 	if l.rate == 0 {
-		return func() {}
+		return func() {}, func() {}
 	}
 	interval := time.Duration(float64(l.senders*l.batch) / l.rate * float64(time.Second))
-	next := began.Add(rand.N(interval))
-	return func() {
-		time.Sleep(time.Until(next))
-		next = next.Add(interval)
-	}
+	return newTicker(1+rand.N(interval), interval)
 }
 
 // drain has four consumers finish count messages, and returns their rate.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"time"
@@ -35,4 +36,19 @@ func (p *process) forgetCache() {
 			check(unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED))
 		}
 	})
+}
+
+// newTicker returns a function that waits for the next of evenly spaced ticks, and
+// misses none. Go's own timers would ring together, once a millisecond.
+func newTicker(first, interval time.Duration) (wait, stop func()) {
+	fd := must(unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC))
+	check(unix.TimerfdSettime(fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(first)), Interval: unix.NsecToTimespec(int64(interval))}, nil))
+	timer, due, count := os.NewFile(uintptr(fd), "timer"), uint64(0), make([]byte, 8)
+	return func() {
+		if due == 0 {
+			must(timer.Read(count))
+			due = binary.NativeEndian.Uint64(count)
+		}
+		due--
+	}, func() { check(timer.Close()) }
 }
