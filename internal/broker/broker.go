@@ -151,7 +151,7 @@ func (b *Broker) fail(why error) {
 		b.refuse(why)
 		b.end(why)
 		b.flush.stop()
-		b.open.finish(why)
+		b.open.finish(why).Wake()
 	}
 }
 

@@ -49,7 +49,7 @@ type batch struct {
 	flushAt       queue.Time // zero while it has no facts
 
 	interlude *interlude // or nil
-	receivers []*waiter  // served, and woken when it is done
+	receivers Sleepers
 
 	wantsSnapshot bool
 	snapshot      *queue.Snapshot
@@ -58,10 +58,18 @@ type batch struct {
 
 func newBatch() *batch { return &batch{done: make(chan struct{})} }
 
-func (t *batch) finish(err error) {
+func (t *batch) finish(err error) Sleepers {
 	t.err = err
 	close(t.done)
-	for _, w := range t.receivers {
+	return t.receivers
+}
+
+// Sleepers are receivers that a batch has served. Whoever finishes it wakes them.
+type Sleepers []*waiter
+
+// Wake has to be called once.
+func (s Sleepers) Wake() {
+	for _, w := range s {
 		w.served <- struct{}{}
 	}
 }
@@ -88,26 +96,30 @@ func (c Commit) Done() bool {
 
 // Wait returns when the batch is committed. If no write is in progress, the
 // caller writes the batch itself, which spares a lone caller two wake-ups.
-func (c Commit) Wait() error { return c.wait(true) }
-
-// Hurry is Wait for one who has gathered many calls itself, so that no more
-// would come while the writer waits for them.
-func (c Commit) Hurry() error { return c.wait(false) }
-
-func (c Commit) wait(gather bool) error {
+func (c Commit) Wait() error {
 	if c.batch == nil {
 		return nil
 	}
-	if b := c.broker; !c.Done() && b.becomeWriter(c.batch) {
-		if gather {
-			b.gather()
-		}
-		if b.write() {
-			go b.keepWriting()
-		}
+	if c.becomeWriter() {
+		c.broker.gather()
+		c.broker.writeOne().Wake()
 	}
 	<-c.batch.done
 	return c.batch.err
+}
+
+// Hurry is for one who has gathered many calls itself, so that no more would
+// come while the writer waits for them. Afterwards Wait returns at once. The
+// caller answers its senders and then wakes the result, which would otherwise
+// take the processor from under it.
+func (c Commit) Hurry() Sleepers {
+	if c.becomeWriter() {
+		return c.broker.writeOne()
+	}
+	if c.batch != nil {
+		<-c.batch.done
+	}
+	return nil
 }
 
 func (b *Broker) claim(t *batch) Commit {
@@ -153,29 +165,44 @@ func (b *Broker) forDeliveries(got *queue.Received) Commit {
 	return b.covering(got.Needs)
 }
 
-func (b *Broker) becomeWriter(t *batch) bool {
+func (c Commit) becomeWriter() bool {
+	if c.Done() {
+		return false
+	}
+	b := c.broker
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.hasWriter || t != b.open {
+	if b.hasWriter || c.batch != b.open {
 		return false
 	}
 	b.hasWriter = true
 	return true
 }
 
+// writeOne leaves further batches to another goroutine.
+func (b *Broker) writeOne() Sleepers {
+	served, more := b.write()
+	if more {
+		go b.keepWriting()
+	}
+	return served
+}
+
 func (b *Broker) keepWriting() {
 	for more := true; more; {
 		b.gather()
-		more = b.write()
+		var served Sleepers
+		served, more = b.write()
+		served.Wake()
 	}
 }
 
 // write commits the open batch. Only the writer calls it, and stays the
 // writer if it returns true: then somebody already waits for the next batch.
-func (b *Broker) write() (more bool) {
+func (b *Broker) write() (served Sleepers, more bool) {
 	t, facts := b.seal()
 	if t == nil {
-		return false
+		return nil, false
 	}
 	began := time.Now()
 	err := b.log.Commit(t.mark, facts)
@@ -206,8 +233,7 @@ func (b *Broker) write() (more bool) {
 	more = waiting > 0 && err == nil
 	b.hasWriter = more
 	b.mu.Unlock()
-	t.finish(err)
-	return more
+	return t.finish(err), more
 }
 
 // gather gives the callers of the last batch a moment to come back. Without

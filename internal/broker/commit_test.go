@@ -241,3 +241,18 @@ func TestAReceiverThatIsServedAtTheSealEndsWithThatCommit(t *testing.T) {
 		})
 	}
 }
+
+func TestHurryLeavesItToItsCallerToWakeReceivers(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		var got []queue.Delivery
+		ended := begin(func() { got = r.receive("q", 1, broker.Forever) })
+		_, commit, err := r.Submit(queue.Queue, "q", []queue.Message{{Body: []byte("m")}}, nil)
+		served := must(commit, err).Hurry()
+		if !commit.Done() || ended() {
+			t.Fatalf("committed: %v, received: %v", commit.Done(), ended())
+		}
+		if served.Wake(); !ended() || bodies(got) != "m" {
+			t.Errorf("got %q", bodies(got))
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/poll"
 )
 
@@ -78,8 +79,9 @@ func (l *loop) run() {
 	defer l.set.Close()
 	for swept := time.Now(); ; {
 		err := l.gather()
-		l.commit()
+		served := l.commit()
 		l.answer()
+		served.Wake()
 		if time.Since(swept) >= sweepInterval || err != nil {
 			if swept = time.Now(); l.sweep(err != nil || l.front.closing.Err() != nil) == 0 {
 				return
@@ -140,12 +142,13 @@ func (l *loop) take(wait time.Duration) (seated int, err error) {
 	return seated, err
 }
 
-func (l *loop) commit() {
+func (l *loop) commit() (served broker.Sleepers) {
 	began := time.Now()
 	for _, r := range l.round {
-		r.conn.publishes.hurry()
+		served = append(served, r.conn.publishes.hurry()...)
 	}
 	l.expected, l.patience = len(l.round), min(time.Since(began)/patienceShare, maxPatience)
+	return served
 }
 
 func (l *loop) answer() {

@@ -287,3 +287,12 @@ func TestRidersLeaveNoDescriptorBehind(t *testing.T) {
 	}
 	r.until("the descriptors' return", func() bool { return open() <= before })
 }
+
+func TestAWaitingConsumerGetsWhatARiderSends(t *testing.T) {
+	r := newLoopRig(t)
+	consumer, producer := r.consumer("t:c", 100), r.dial().board()
+	for i := range 100 {
+		producer.send(pub("t", fmt.Sprint(i))).expect("OK")
+		consumer.message(fmt.Sprint(i), 1)
+	}
+}

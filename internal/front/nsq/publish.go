@@ -210,10 +210,11 @@ func (f *Front) submit(topic string, messages []queue.Message, into []queue.Sent
 }
 
 // hurry has the submitted runs committed without waiting for other callers.
-func (p *publishes) hurry() {
+func (p *publishes) hurry() (served broker.Sleepers) {
 	for i := range p.submitted {
-		_ = p.submitted[i].commit.Hurry() // confirm reports it
+		served = append(served, p.submitted[i].commit.Hurry()...)
 	}
+	return served
 }
 
 // confirm waits for the submitted runs and adds an OK for each of their commands.
