@@ -14,6 +14,7 @@ type sorted[V any] struct {
 	leaves []leaf[V] // only a sole leaf is ever empty
 	room   []leaf[V] // leaves is a part of it, so that it can grow at either end
 	size   int
+	recent int // the leaf that was last written, which is likely to be the next; only a guess
 }
 
 type leaf[V any] struct {
@@ -31,7 +32,11 @@ const leafSize = 64
 
 // locate returns where key is or would be. There must be a leaf.
 func (s *sorted[V]) locate(key pair) (l, i int, found bool) {
-	for high := len(s.leaves); high-l > 1; {
+	high := len(s.leaves)
+	if r := s.recent; r < high && !key.less(s.leaves[r].floor) && (r+1 == high || key.less(s.leaves[r+1].floor)) {
+		l, high = r, r+1
+	}
+	for high-l > 1 {
 		if mid := (l + high) / 2; key.less(s.leaves[mid].floor) {
 			high = mid
 		} else {
@@ -50,6 +55,7 @@ func (s *sorted[V]) locate(key pair) (l, i int, found bool) {
 }
 
 func (s *sorted[V]) writable(l int) *leaf[V] {
+	s.recent = l
 	f := &s.leaves[l]
 	if f.shared {
 		f.items, f.shared = slices.Clone(f.items), false
