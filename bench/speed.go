@@ -64,21 +64,24 @@ func (b *bench) compare(s shape, size int, contenders ...contender) {
 }
 
 // tail runs long enough, with consumers, for checkpoints and reclaiming to take
-// place. Redis gets the same load, to show how much of a wait is the machine's.
+// place. Others get the same load, to show how much of a wait is the machine's.
 func (b *bench) tail() {
 	t := newTable("At half of vowq's top rate; 256-byte bodies", "\t\tmessages/s\tp50\tp99\tp99 in bare syncs\tcheckpoints")
 	defer t.print()
 	for _, s := range []shape{{"one sender and a consumer", 1, 1, 1}, endToEnd} {
-		top := b.measure(b.lone(), load{shape: s, size: small})
-		for _, c := range []contender{b.lone(), redis()} {
+		top, sync := b.measure(b.lone(), load{shape: s, size: small}), b.bareSync(small)
+		for _, c := range []contender{b.lone(), redis(), nothingOver("nsq", nsqDriver{})} {
 			p, remove := b.start(c)
-			r := load{shape: s, size: small, driver: c.driver, address: p.address, duration: 10 * *duration, rate: top.rate / 2}.run()
-			checkpoints := ""
+			l := load{shape: s, size: small, driver: c.driver, address: p.address, duration: 10 * *duration, rate: top.rate / 2}
+			if c.idle {
+				l.consumers = 0
+			}
+			r, checkpoints := l.run(), ""
 			if c.name == b.lone().name {
 				checkpoints = fmt.Sprint(p.metric("vowq_checkpoints_total"))
 			}
 			remove()
-			t.row("%s\t%s\t%.0f\t%s\t%s\t%.1f\t%s", s.name, c.name, r.rate, rounded(r.p50), rounded(r.p99), float64(r.p99)/float64(b.bareSync(small)), checkpoints)
+			t.row("%s\t%s\t%.0f\t%s\t%s\t%.1f\t%s", s.name, c.name, r.rate, rounded(r.p50), rounded(r.p99), float64(r.p99)/float64(sync), checkpoints)
 		}
 	}
 }
