@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ func firstDelivery(d driver, p *process) time.Duration {
 
 func (b *bench) backlog() {
 	t := newTable("With a backlog; 256-byte bodies",
-		"waiting\tbytes each, running\tafter a restart\tfirst delivery after kill -9\tRedis's\tsending\tdraining, cold cache\tp99 of a send elsewhere")
+		"waiting\tbytes each, running\tafter a restart\tfirst delivery after kill -9\tRedis's\tsending\tdraining, cold cache\tp99 from send to delivery elsewhere")
 	defer t.print()
 	for text := range strings.SplitSeq(*backlogs, ",") {
 		count := must(strconv.ParseInt(text, 10, 64))
@@ -57,8 +58,8 @@ func (b *bench) measureBacklog(t table, count int64, redisStart string) {
 	p, remove := b.start(b.lone())
 	defer remove()
 	started := p.resident()
-	for range 5 { // through a few checkpoints
-		fill(d, p, queueName, shortQueue)
+	for range 100 { // through a few checkpoints, and never many at once
+		fill(d, p, queueName, shortQueue/20)
 		p.call("POST", "/v1/queues/"+queueName+":c/purge", "")
 	}
 	warm := p.resident()
@@ -75,6 +76,15 @@ func (b *bench) measureBacklog(t table, count int64, redisStart string) {
 		draining = append(draining, result{rate: drain(d, p.address, queueName, shortQueue) / drain(d, short.address, queueName, shortQueue)})
 	}
 
+	elsewhere := deliveryBesideADrain(p)
+	t.row("%d\t%.1f\t%.1f\t%s\t%s\t%.2f of short\t%.2f of short\t%s", count, float64(running-warm)/float64(count), float64(restarted-started)/float64(count),
+		rounded(start), redisStart, median(sending, rateOf), median(draining, rateOf), rounded(elsewhere))
+}
+
+// deliveryBesideADrain returns the p99 of the time from a send to another queue until its delivery.
+func deliveryBesideADrain(p *process) time.Duration {
+	const trips = 200
+	d := nsqDriver{}
 	p.prepare(d, "other")
 	p.forgetCache()
 	var drainers crew
@@ -82,10 +92,20 @@ func (b *bench) measureBacklog(t table, count int64, redisStart string) {
 	for range 4 {
 		drainers.add(p.address, func(c *conn) { d.consume(c, queueName, func() bool { return true }) })
 	}
-	elsewhere := load{shape: shape{senders: 1, batch: 1, consumers: 1}, size: small, driver: d, address: p.address, queue: "other", messages: 200}.run()
-
-	t.row("%d\t%.1f\t%.1f\t%s\t%s\t%.2f of short\t%.2f of short\t%s", count, float64(running-warm)/float64(count), float64(restarted-started)/float64(count),
-		rounded(start), redisStart, median(sending, rateOf), median(draining, rateOf), rounded(elsewhere.p99))
+	producer, consumer := dial(p.address), dial(p.address)
+	defer producer.Close()
+	defer consumer.Close()
+	send, sentAt := d.sender(producer, "other", make([]byte, small), 1), time.Now()
+	var took []time.Duration
+	send()
+	d.consume(consumer, "other", func() bool {
+		took, sentAt = append(took, time.Since(sentAt)), time.Now()
+		send()
+		return len(took) < trips
+	})
+	drainers.checkSoFar()
+	slices.Sort(took)
+	return took[trips*99/100]
 }
 
 // metric returns the value of the series that is written so.

@@ -52,17 +52,30 @@ type result struct {
 // A crew is goroutines that each have a connection.
 type crew struct {
 	errgroup.Group
-	conns []*conn
+	conns   []*conn
+	failure atomic.Pointer[error] // the first
 }
 
 func (w *crew) add(address string, work func(*conn)) {
 	c := dial(address)
 	w.conns = append(w.conns, c)
 	w.Go(func() (err error) {
+		defer func() {
+			if err != nil {
+				w.failure.CompareAndSwap(nil, &err)
+			}
+		}()
 		defer catch(&err)
 		work(c)
 		return nil
 	})
+}
+
+// checkSoFar fails if anyone has, and does not wait for the others.
+func (w *crew) checkSoFar() {
+	if err := w.failure.Load(); err != nil {
+		check(*err)
+	}
 }
 
 // dismiss hangs up on those that are still at work.
@@ -91,8 +104,7 @@ func (l load) run() result {
 			pace, stop := l.pacer()
 			defer stop()
 			for {
-				pace()
-				at := time.Now()
+				at := pace()
 				if l.duration > 0 && at.Sub(began) >= l.duration {
 					return
 				}
@@ -108,6 +120,7 @@ func (l load) run() result {
 	began = time.Now()
 	close(start)
 	check(senders.Wait())
+	consumers.checkSoFar()
 	count, took := sent.Load(), time.Since(began)
 	if l.consumers > 0 {
 		count = finished.Load()
@@ -117,10 +130,11 @@ func (l load) run() result {
 	return result{float64(count) / took.Seconds(), all[len(all)/2], all[len(all)*99/100]}
 }
 
-// pacer returns a function that waits for one sender's next turn.
-func (l load) pacer() (wait, stop func()) {
+// pacer returns a function that waits for one sender's next turn. A send's wait
+// counts from when that was due, so that a stall shows in every send that it held up.
+func (l load) pacer() (wait func() time.Time, stop func()) {
 	if l.rate == 0 {
-		return func() {}, func() {}
+		return time.Now, func() {}
 	}
 	interval := time.Duration(float64(l.senders*l.batch) / l.rate * float64(time.Second))
 	return newTicker(1+rand.N(interval), interval)

@@ -11,10 +11,10 @@ func (b *bench) reclaim() {
 }
 
 // handleEach has one consumer answer count messages.
-func handleEach(p *process, count int, answer func(c *conn, n int, id []byte)) {
+func handleEach(p *process, queue string, count int, answer func(c *conn, n int, id []byte)) {
 	c, n := dial(p.address), 0
 	defer c.Close()
-	nsqDriver{}.answer(c, queueName, func(id []byte) bool {
+	nsqDriver{}.answer(c, queue, func(id []byte) bool {
 		n++
 		answer(c, n, id)
 		return n < count
@@ -32,7 +32,7 @@ func (b *bench) stragglers() {
 	defer remove()
 	fill(nsqDriver{}, p, queueName, count)
 	full := p.mebibytes()
-	handleEach(p, count, func(c *conn, n int, id []byte) {
+	handleEach(p, queueName, count, func(c *conn, n int, id []byte) {
 		if n%100 == 0 {
 			c.put("REQ ", id, " 3600000\n")
 		} else {
@@ -55,7 +55,7 @@ func (b *bench) endlessReleases() {
 	t := newTable("The same 10,000 messages are released again and again", "releases\tMiB\tfirst delivery after kill -9")
 	defer t.print()
 	for round := 1; round <= 6; round++ {
-		handleEach(p, releases, func(c *conn, _ int, id []byte) { c.put("REQ ", id, " 0\n") })
+		handleEach(p, queueName, releases, func(c *conn, _ int, id []byte) { c.put("REQ ", id, " 0\n") })
 		t.row("%d\t%.0f\t%s", round*releases, p.mebibytes(), rounded(firstDelivery(nsqDriver{}, p)))
 	}
 }

@@ -25,6 +25,13 @@ func (b *bench) scale() {
 				p.call("POST", fmt.Sprint("/v1/queues/idle", i, "/messages?delay=1h"), "x")
 			}
 		}, throughOne},
+		{"through 10,000 queues, 200 each", func(p *process) {
+			for i := range 10_000 {
+				p.prepare(d, fmt.Sprint("many", i))
+			}
+		}, func(p *process) { inSmallParts(p, count, func(i int) string { return fmt.Sprint("many", i) }) }},
+		{"through one queue, with the same calls and connections", func(*process) {},
+			func(p *process) { inSmallParts(p, count, func(int) string { return queueName }) }},
 		{"with a million delayed messages in the queue", func(p *process) {
 			p.call("PATCH", "/v1/queues/"+queueName+":c", `{"delay":"1h"}`)
 			fill(d, p, queueName, 1_000_000)
@@ -59,5 +66,18 @@ func (b *bench) scale() {
 	for i, c := range cases {
 		cost := median(costs[i], rateOf)
 		t.row("%s\t%s\t%.2f", c.name, time.Duration(cost), cost/median(costs[0], rateOf))
+	}
+}
+
+// inSmallParts sends count messages, 200 to each queue, and then has a consumer for each part finish it.
+func inSmallParts(p *process, count int, queueOf func(part int) string) {
+	d, body := nsqDriver{}, make([]byte, small)
+	for part := range count / window {
+		c := dial(p.address)
+		d.sender(c, queueOf(part), body, window)()
+		check(c.Close())
+	}
+	for part := range count / window {
+		handleEach(p, queueOf(part), window, func(c *conn, _ int, id []byte) { c.put("FIN ", id, "\n") })
 	}
 }

@@ -74,7 +74,7 @@ func (b *bench) tail() {
 			p, remove := b.start(c)
 			l := load{shape: s, size: small, driver: c.driver, address: p.address, duration: 10 * *duration, rate: top.rate / 2}
 			if c.idle {
-				l.consumers = 0
+				l.consumers, c.name = 0, c.name+", no consumers"
 			}
 			r, checkpoints := l.run(), ""
 			if c.name == b.lone().name {

@@ -38,17 +38,19 @@ func (p *process) forgetCache() {
 	})
 }
 
-// newTicker returns a function that waits for the next of evenly spaced ticks, and
-// misses none. Go's own timers would ring together, once a millisecond.
-func newTicker(first, interval time.Duration) (wait, stop func()) {
+// newTicker returns a function that waits for the next of evenly spaced ticks, misses
+// none, and says when it was due. Go's own timers would ring together, once a millisecond.
+func newTicker(first, interval time.Duration) (wait func() time.Time, stop func()) {
 	fd := must(unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC))
+	due := time.Now().Add(first - interval)
 	check(unix.TimerfdSettime(fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(first)), Interval: unix.NsecToTimespec(int64(interval))}, nil))
-	timer, due, count := os.NewFile(uintptr(fd), "timer"), uint64(0), make([]byte, 8)
-	return func() {
-		if due == 0 {
+	timer, passed, count := os.NewFile(uintptr(fd), "timer"), uint64(0), make([]byte, 8)
+	return func() time.Time {
+		if passed == 0 {
 			must(timer.Read(count))
-			due = binary.NativeEndian.Uint64(count)
+			passed = binary.NativeEndian.Uint64(count)
 		}
-		due--
+		passed, due = passed-1, due.Add(interval)
+		return due
 	}, func() { check(timer.Close()) }
 }

@@ -13,4 +13,6 @@ func (*bench) bareSync(int) time.Duration { panic(failure{errNotLinux}) }
 
 func (*process) forgetCache() { panic(failure{errNotLinux}) }
 
-func newTicker(time.Duration, time.Duration) (wait, stop func()) { panic(failure{errNotLinux}) }
+func newTicker(time.Duration, time.Duration) (wait func() time.Time, stop func()) {
+	panic(failure{errNotLinux})
+}
