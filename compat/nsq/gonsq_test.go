@@ -33,6 +33,9 @@ func TestGoNSQOverEveryTransport(t *testing.T) {
 		t.Run(topic, func(t *testing.T) {
 			options = append(slices.Clip(options), "auth_secret", "id:secret")
 			p := newProducer(t, b, options...)
+			for range 50 { // enough for a plain connection to move to the event loop
+				check(p.Publish(topic+"-busy", []byte("x")))
+			}
 			check(p.Publish(topic, noise))
 			check(p.MultiPublish(topic, [][]byte{[]byte("requeued"), []byte("touched")}))
 			c := newConsumer(t, topic, "c", options...)

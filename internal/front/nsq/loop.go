@@ -19,8 +19,8 @@ const (
 	// A round waits for its next rider for this share of the last commit's time.
 	patienceShare = 8
 	maxPatience   = 250 * time.Microsecond
-	// It waits this many times as long for its first, before it sleeps.
-	firstPatiences = 4
+	// It waits this many times as long for all of them, and for its first before it sleeps.
+	longPatience = 4
 )
 
 // loops are a front's. Each runs while it has riders.
@@ -98,11 +98,15 @@ func (l *loop) gather() error {
 		return err
 	}
 	expected := min(seated, l.expected+len(l.round))
-	for last := time.Now(); err == nil && len(l.round) < expected; {
-		before := len(l.round)
+	var sinceLast, inAll time.Duration // spent in vain
+	for err == nil && len(l.round) < expected {
+		before, began := len(l.round), time.Now()
 		if _, err = l.take(0); len(l.round) > before {
-			last = time.Now()
-		} else if time.Since(last) >= l.patience {
+			sinceLast = 0
+			continue
+		}
+		lost := time.Since(began)
+		if sinceLast, inAll = sinceLast+lost, inAll+lost; sinceLast >= l.patience || inAll >= longPatience*l.patience {
 			break
 		}
 	}
@@ -112,7 +116,7 @@ func (l *loop) gather() error {
 // takeFirst waits for a round to begin. Waking from sleep would add a sixth to
 // a lone sender's wait, so it stays awake for as long as that has been enough.
 func (l *loop) takeFirst() (seated int, err error) {
-	began, soon := time.Now(), firstPatiences*l.patience
+	began, soon := time.Now(), longPatience*l.patience
 	for l.cameSoon && len(l.round) == 0 && err == nil && time.Since(began) < soon {
 		seated, err = l.take(0)
 	}

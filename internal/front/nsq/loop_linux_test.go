@@ -1,11 +1,15 @@
 package nsq
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -94,42 +98,127 @@ func (r *rig) bodiesIn(name string) (bodies []string) {
 	}
 }
 
-func randomScript(random *rand.Rand) (script string) {
-	for i := range 1 + random.IntN(12) {
-		topic := []string{"t", "t", "u", "new"}[random.IntN(4)]
-		body := fmt.Sprint(i, strings.Repeat("x", []int{0, 9, 900, 90_000}[random.IntN(4)]))
-		good := []string{pub(topic, body), mpub(topic, body, "more"), "DPUB " + topic + " 3600000\n" + sized(body), "NOP\n", "PUB " + topic + "\r\n" + sized(body)}
-		bad := []string{pub(topic, ""), pub("no!", body), mpub(topic), "PUB \n", "FIN 1\n", "pub t\n", pub(topic, body)[:9]}
-		if random.IntN(12) == 0 {
-			good = bad
-		}
-		script += good[random.IntN(len(good))]
+// randomCommand mostly returns one that a loop can do.
+func randomCommand(random *rand.Rand, n int) (command string, answered bool) {
+	topic, body := []string{"t", "u"}[random.IntN(2)], fmt.Sprint(n, strings.Repeat("x", random.IntN(99)))
+	if random.IntN(8) > 0 {
+		usual := []string{pub(topic, body), mpub(topic, body, "more"), "DPUB " + topic + " 3600000\n" + sized(body), "PUB " + topic + "\r\n" + sized(body)}
+		return usual[random.IntN(len(usual))], true
 	}
-	return script
+	rare := []string{"NOP\n", pub(fmt.Sprint("new", n), body), pub(topic, strings.Repeat(body, 1000))}
+	command = rare[random.IntN(len(rare))]
+	return command, command != "NOP\n"
 }
 
 func TestARiderGetsTheSameAnswersAsAnyOtherClient(t *testing.T) {
-	for seed := range uint64(40) {
+	endings := []string{"", pub("t", ""), pub("no!", "m"), mpub("t"), "PUB \n", "FIN 1\n", "pub t\n", pub("t", "cut")[:9], pub("t", "cut")[:11], pub("last", "m")}
+	for seed := range uint64(3 * len(endings)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			var outcomes [2]string
-			for i := range outcomes {
+			for i, rides := range []bool{false, true} {
 				random, r := rand.New(rand.NewPCG(seed, 0)), newLoopRig(t)
-				c := r.dial()
-				if i == 1 {
-					c.board()
+				if !rides {
+					r.connect = hideTCP(r.connect)
 				}
-				for rest := randomScript(random); rest != ""; time.Sleep(time.Duration(random.IntN(2)) * time.Millisecond) {
-					n := min(len(rest), 1+random.IntN(2*len(rest)))
-					c.send(rest[:n])
-					rest = rest[n:]
+				c, n := r.dial(), 0
+				for writes := 12; writes > 0; writes-- {
+					if rides {
+						c.stayOn()
+					}
+					var script string
+					var answers []string
+					for range 1 + random.IntN(4) {
+						n++
+						command, answered := randomCommand(random, n)
+						if script += command; answered {
+							answers = append(answers, "OK")
+						}
+					}
+					if cut := random.IntN(5 * len(script)); cut < len(script) {
+						c.send(script[:cut])
+						script = script[cut:]
+						time.Sleep(time.Millisecond)
+					}
+					if writes == 1 {
+						c.send(script + endings[seed%uint64(len(endings))])
+					} else {
+						c.send(script).expect(answers...)
+					}
 				}
 				_ = c.socket.(*net.TCPConn).CloseWrite() // it may have been refused already
-				outcomes[i] = fmt.Sprint(c.framesToTheEnd(), r.info(queue.Queue, "t:c").Delayed, r.bodiesIn("t:c"), r.bodiesIn("u:c"))
+				frames := c.framesToTheEnd()
+				topics, _ := r.broker.Info(queue.Topic, "last") // most endings do not make it
+				outcomes[i] = fmt.Sprint(frames, topics.Ready, r.info(queue.Queue, "t:c").Delayed, r.bodiesIn("t:c"), r.bodiesIn("u:c"))
 			}
 			if outcomes[0] != outcomes[1] {
 				t.Errorf("on its own: %.500s\nas a rider: %.500s", outcomes[0], outcomes[1])
 			}
 		})
+	}
+}
+
+// hideTCP makes connections that no loop can take.
+func hideTCP(connect func() (ours, theirs net.Conn)) func() (ours, theirs net.Conn) {
+	type halfCloser interface {
+		net.Conn
+		CloseWrite() error
+	}
+	return func() (net.Conn, net.Conn) {
+		ours, theirs := connect()
+		return ours, struct{ halfCloser }{theirs.(*net.TCPConn)}
+	}
+}
+
+// stayOn is board for the only client, which may be riding already.
+func (c *client) stayOn() {
+	c.until("a seat", func() bool {
+		c.send(pub("warm", "up")).expect("OK")
+		return c.riders() == 1
+	})
+}
+
+func TestARiderThatWaitsForAnNsqlookupdHoldsUpNobody(t *testing.T) {
+	for _, script := range []string{pub("new", "m"), pub("u", "m") + pub("new", "m") + pub("t", "m")} {
+		r := newLoopRig(t)
+		other, creator := r.dial().board(), r.dial().board()
+		asked, answer := make(chan struct{}), make(chan struct{})
+		slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			close(asked)
+			<-answer
+			_, _ = io.WriteString(w, `{"channels":["far"]}`) // the channel shows whether it arrived
+		}))
+		t.Cleanup(slow.Close)
+		l := new(lookupd)
+		l.httpAddress.Store(new(slow.Listener.Addr().String()))
+		r.front.registrar.mu.Lock()
+		r.front.registrar.lookupds = map[string]*lookupd{"slow": l}
+		r.front.registrar.mu.Unlock()
+
+		creator.send(script)
+		<-asked
+		other.send(pub("warm", "m")).expect("OK")
+		close(answer)
+		creator.expect(slices.Repeat([]string{"OK"}, strings.Count(script, "PUB"))...)
+		same(t, r.info(queue.Queue, "new:far").Ready, 1)
+	}
+}
+
+func TestOnlyAPlainProducerRides(t *testing.T) {
+	for name, change := range map[string]func(*conn){
+		"plain":          func(*conn) {},
+		"upgraded":       func(c *conn) { c.in.source = bufio.NewReader(c.socket) },
+		"subscribed":     func(c *conn) { c.consumer = new(consumer) },
+		"an auth server": func(c *conn) { c.access.key = nil },
+	} {
+		r := newLoopRig(t)
+		ours, theirs := r.connect()
+		c := newConn(r.front, theirs)
+		change(c)
+		c.publishes.commands, c.streak = 1, streak{streakLength - 1, time.Now().Add(time.Hour)}
+		if busy := c.isBusy(); busy != (name == "plain") {
+			t.Errorf("%s rides: %v", name, busy)
+		}
+		same(t, errors.Join(ours.Close(), theirs.Close()), nil)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/poll"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -168,7 +169,9 @@ func publishFailed(name string, err error) error {
 func (c *conn) gather(name, topic string) (*publishes, error) {
 	p := &c.publishes
 	if topic != p.topic || len(p.messages) >= maxGathered {
-		c.submit()
+		if c.submit(); p.commands > 0 {
+			return nil, poll.ErrNotReady
+		}
 	}
 	if p.failed { // store nothing that will not be answered
 		return nil, c.flush()
@@ -180,14 +183,19 @@ func (c *conn) gather(name, topic string) (*publishes, error) {
 	return p, nil
 }
 
-// submit hands the run to the broker, without waiting for its commit.
+// submit hands the run to the broker, without waiting for its commit. A rider
+// keeps a run whose topic is missing: creating that may wait for an nsqlookupd.
 func (c *conn) submit() {
 	p := &c.publishes
 	if p.commands == 0 {
 		return
 	}
 	s := submission{topic: p.topic, first: p.first, commands: p.commands, messages: len(p.messages)}
-	p.sent, s.commit, s.err = c.front.submit(p.topic, p.messages, p.sent[:0])
+	if !c.riding {
+		p.sent, s.commit, s.err = c.front.submit(p.topic, p.messages, p.sent[:0])
+	} else if p.sent, s.commit, s.err = c.front.broker.Submit(queue.Topic, p.topic, p.messages, p.sent[:0]); errors.Is(s.err, queue.ErrNotFound) {
+		return
+	}
 	p.submitted, p.failed = append(p.submitted, s), s.err != nil
 	clear(p.messages) // they would pin the input's buffer
 	if p.messages, p.commands = p.messages[:0], 0; s.messages > 2*maxGathered {

@@ -23,8 +23,8 @@ type streak struct {
 }
 
 // A rider is a connection while a loop serves it. A loop never waits for a
-// client, so it does only whole publishes. At anything else the connection goes
-// back to its own goroutine, which carries on from the same buffers.
+// client, so it does only whole publishes to topics that exist. At anything else
+// the connection goes back to its own goroutine, which carries on from the same buffers.
 type rider struct {
 	conn   *conn
 	socket poll.Socket
@@ -83,15 +83,20 @@ func (r *rider) submit() {
 			r.why = c.command()
 		}
 	}
-	c.submit()
+	if c.submit(); c.publishes.commands > 0 {
+		r.why = cmp.Or(r.why, poll.ErrNotReady)
+	}
 }
 
 func startsWithPublish(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("PUB ")) || bytes.HasPrefix(data, []byte("MPUB ")) || bytes.HasPrefix(data, []byte("DPUB "))
 }
 
-// answer reports whether the rider may stay.
+// answer reports whether the rider may stay. One that has to go anyway is
+// answered by its own goroutine.
 func (r *rider) answer() bool {
-	r.why = cmp.Or(r.conn.flush(), r.why)
+	if r.why == nil {
+		r.why = r.conn.flush()
+	}
 	return r.why == nil && !r.conn.out.isBehind()
 }
