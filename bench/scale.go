@@ -2,11 +2,12 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
 // scale compares the broker's CPU time for each message, sent and finished,
-// with what it is in the simple case.
+// with what it is in the simple case above it.
 func (b *bench) scale() {
 	const count = 2_000_000
 	d := nsqDriver{}
@@ -25,13 +26,6 @@ func (b *bench) scale() {
 				p.call("POST", fmt.Sprint("/v1/queues/idle", i, "/messages?delay=1h"), "x")
 			}
 		}, throughOne},
-		{"through 10,000 queues, 200 each", func(p *process) {
-			for i := range 10_000 {
-				p.prepare(d, fmt.Sprint("many", i))
-			}
-		}, func(p *process) { inSmallParts(p, count, func(i int) string { return fmt.Sprint("many", i) }) }},
-		{"through one queue, with the same calls and connections", func(*process) {},
-			func(p *process) { inSmallParts(p, count, func(int) string { return queueName }) }},
 		{"with a million delayed messages in the queue", func(p *process) {
 			p.call("PATCH", "/v1/queues/"+queueName+":c", `{"delay":"1h"}`)
 			fill(d, p, queueName, 1_000_000)
@@ -49,6 +43,13 @@ func (b *bench) scale() {
 				drain(d, p.address, fmt.Sprint("copy", i), count/100)
 			}
 		}},
+		{"one queue, with new connections for each 200", func(*process) {},
+			func(p *process) { inSmallParts(p, count, func(int) string { return queueName }) }},
+		{"the same, each 200 through another of 10,000 queues", func(p *process) {
+			for i := range 10_000 {
+				p.prepare(d, fmt.Sprint("many", i))
+			}
+		}, func(p *process) { inSmallParts(p, count, func(i int) string { return fmt.Sprint("many", i) }) }},
 	}
 	costs := make([][]result, len(cases))
 	for range *rounds {
@@ -63,21 +64,23 @@ func (b *bench) scale() {
 	}
 	t := newTable("The broker's CPU time for a message that is sent in a batch and finished", "\tCPU\tratio")
 	defer t.print()
+	var simple float64
 	for i, c := range cases {
 		cost := median(costs[i], rateOf)
-		t.row("%s\t%s\t%.2f", c.name, time.Duration(cost), cost/median(costs[0], rateOf))
+		if strings.HasPrefix(c.name, "one queue") {
+			simple = cost
+		}
+		t.row("%s\t%s\t%.2f", c.name, time.Duration(cost), cost/simple)
 	}
 }
 
-// inSmallParts sends count messages, 200 to each queue, and then has a consumer for each part finish it.
+// inSmallParts sends and finishes count messages, with new connections for each 200.
 func inSmallParts(p *process, count int, queueOf func(part int) string) {
 	d, body := nsqDriver{}, make([]byte, small)
 	for part := range count / window {
 		c := dial(p.address)
 		d.sender(c, queueOf(part), body, window)()
 		check(c.Close())
-	}
-	for part := range count / window {
 		handleEach(p, queueOf(part), window, func(c *conn, _ int, id []byte) { c.put("FIN ", id, "\n") })
 	}
 }
