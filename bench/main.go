@@ -15,7 +15,6 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
-	"text/tabwriter"
 	"time"
 )
 
@@ -106,23 +105,10 @@ func run(names []string) (err error) {
 		return fmt.Errorf("building vowq: %w\n%s", err, output)
 	}
 	for _, s := range chosen {
+		stolen()
 		s.run(b)
 	}
 	return nil
 }
 
 func matches(pattern, text string) bool { return must(regexp.MatchString(pattern, text)) }
-
-// A table is printed when it is flushed. Cells end in a tab.
-type table struct{ *tabwriter.Writer }
-
-func newTable(title, header string) table {
-	fmt.Printf("\n%s\n", title)
-	t := table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	t.row("%s", header)
-	return t
-}
-
-func (t table) row(format string, args ...any) { must(fmt.Fprintf(t, "  "+format+"\n", args...)) }
-
-func (t table) print() { check(t.Flush()) }
