@@ -22,7 +22,7 @@ type absent struct{}
 
 func isAbsent(value any) bool {
 	switch value.(type) {
-	case absent, map[string]any:
+	case absent, tail, map[string]any:
 		return true
 	}
 	return false

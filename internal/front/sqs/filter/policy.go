@@ -2,6 +2,8 @@
 //
 // A policy is a JSON object. All of its keys must match; a key's list matches if
 // any of its conditions does; "$or" lists whole policies of which one must match.
+// For a body, a dot in a key is a step of a path, in the policy and in the
+// message alike: {"a.b": …} and {"a": {"b": …}} are the same.
 package filter
 
 import (
@@ -9,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Limits of one policy. All but the depth are AWS's.
@@ -21,9 +24,26 @@ const (
 
 // A Policy decides whether a subscriber gets a message.
 type Policy struct {
-	leaves       map[string][]condition
+	forBody bool
+	// Two spellings of one path each bring a list, and every list must match.
+	leaves       map[string][][]condition
 	nested       map[string]*Policy
-	alternatives []*Policy
+	alternatives [][]*Policy
+}
+
+func newPolicy(forBody bool) *Policy {
+	return &Policy{forBody: forBody, leaves: map[string][][]condition{}, nested: map[string]*Policy{}}
+}
+
+// below returns the part of the policy at a path, which it adds if need be.
+func (p *Policy) below(path ...string) *Policy {
+	for _, step := range path {
+		if p.nested[step] == nil {
+			p.nested[step] = newPolicy(p.forBody)
+		}
+		p = p.nested[step]
+	}
+	return p
 }
 
 // Parse reads a policy. Only one for message bodies may be nested.
@@ -38,33 +58,46 @@ func Parse(text string, forBody bool) (*Policy, error) {
 	if len(object) > maxKeys {
 		return nil, fmt.Errorf("a filter policy can not have more than %d keys", maxKeys)
 	}
-	if len(object) == 0 {
-		return new(Policy), nil
+	p := newPolicy(forBody)
+	if len(object) > 0 {
+		if _, err := p.add(object, 1); err != nil {
+			return nil, err
+		}
 	}
-	p, _, err := parseObject(object, forBody, 1)
-	return p, err
+	return p, nil
 }
 
 // Empty reports whether the policy lets everything through.
 func (p *Policy) Empty() bool { return len(p.leaves)+len(p.nested)+len(p.alternatives) == 0 }
 
-var errTooComplex = fmt.Errorf("the filter policy is too complex: it has more than %d combinations of values", maxCombinations)
+var (
+	errTooComplex = fmt.Errorf("the filter policy is too complex: it has more than %d combinations of values", maxCombinations)
+	errTooLarge   = fmt.Errorf("a filter policy is at most %d levels deep and %d keys wide", maxDepth, maxCombinations)
+)
 
-func parseObject(object map[string]any, forBody bool, depth int) (_ *Policy, combinations int, err error) {
+// add makes p ask for what object asks for too.
+func (p *Policy) add(object map[string]any, depth int) (combinations int, err error) {
 	if len(object) == 0 {
-		return nil, 0, errors.New("empty objects are not allowed")
+		return 0, errors.New("empty objects are not allowed")
 	}
-	if depth > maxDepth || len(object) > maxCombinations {
-		return nil, 0, fmt.Errorf("a filter policy is at most %d levels deep and %d keys wide", maxDepth, maxCombinations)
+	if len(object) > maxCombinations {
+		return 0, errTooLarge
 	}
-	p, combinations := &Policy{leaves: map[string][]condition{}, nested: map[string]*Policy{}}, 1
+	combinations = 1
 	for key, value := range object {
+		path := []string{key}
+		if p.forBody {
+			path = strings.SplitN(key, ".", maxDepth+1)
+		}
+		last := len(path) - 1
 		list, isList := value.([]any)
 		inner, isObject := value.(map[string]any)
 		count := len(list)
 		switch {
-		case isObject && forBody:
-			p.nested[key], count, err = parseObject(inner, forBody, depth+1)
+		case depth+last > maxDepth:
+			err = errTooLarge
+		case isObject && p.forBody:
+			count, err = p.below(path...).add(inner, depth+len(path))
 		case isObject:
 			err = errors.New("filter policy scope MessageAttributes does not support nested filter policy")
 		case !isList:
@@ -72,18 +105,24 @@ func parseObject(object map[string]any, forBody bool, depth int) (_ *Policy, com
 		case len(list) == 0:
 			err = errors.New("empty arrays are not allowed")
 		case key == "$or" && areAlternatives(list):
-			p.alternatives, count, err = parseAlternatives(list, forBody, depth+1)
+			count, err = p.addAlternatives(list, depth+1)
 		default:
-			p.leaves[key], err = parseEach(list, parseCondition)
+			err = p.below(path[:last]...).addLeaf(path[last], list)
 		}
 		if err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 		if combinations *= count; combinations > maxCombinations {
-			return nil, 0, errTooComplex
+			return 0, errTooComplex
 		}
 	}
-	return p, combinations, nil
+	return combinations, nil
+}
+
+func (p *Policy) addLeaf(name string, list []any) error {
+	conditions, err := parseEach(list, parseCondition)
+	p.leaves[name] = append(p.leaves[name], conditions)
+	return err
 }
 
 // areAlternatives tells the operator "$or" from a property of that name.
@@ -94,55 +133,17 @@ func areAlternatives(list []any) bool {
 	})
 }
 
-func parseAlternatives(list []any, forBody bool, depth int) (all []*Policy, combinations int, err error) {
+func (p *Policy) addAlternatives(list []any, depth int) (combinations int, err error) {
+	var all []*Policy
 	for _, item := range list {
 		object, _ := item.(map[string]any)
-		p, count, err := parseObject(object, forBody, depth)
+		other := newPolicy(p.forBody)
+		count, err := other.add(object, depth)
 		if err != nil {
-			return nil, 0, err
+			return 0, err
 		}
-		all, combinations = append(all, p), combinations+count
+		all, combinations = append(all, other), combinations+count
 	}
-	return all, combinations, nil
-}
-
-// Match applies the policy to a message's attributes or body, given as
-// encoding/json decodes an object. As on AWS, only an empty policy matches a
-// message that has no properties at all.
-func (p *Policy) Match(message map[string]any) bool {
-	return p.Empty() || len(message) > 0 && p.match(message)
-}
-
-func (p *Policy) match(object map[string]any) bool {
-	for key, conditions := range p.leaves {
-		value, present := object[key]
-		if !present {
-			value = absent{}
-		}
-		if !slices.ContainsFunc(conditions, func(c condition) bool { return anyOf(value, c) }) {
-			return false
-		}
-	}
-	for key, inner := range p.nested {
-		if !anyOf(object[key], func(value any) bool {
-			object, _ := value.(map[string]any)
-			return inner.match(object)
-		}) {
-			return false
-		}
-	}
-	return len(p.alternatives) == 0 || slices.ContainsFunc(p.alternatives, func(other *Policy) bool { return other.match(object) })
-}
-
-// anyOf lets an array match if one of its elements does. Conditions see
-// leaves only, so an empty array or an object counts as absent.
-func anyOf(value any, holds condition) bool {
-	list, isList := value.([]any)
-	switch {
-	case !isList:
-		return holds(value)
-	case len(list) == 0:
-		return holds(absent{})
-	}
-	return slices.ContainsFunc(list, func(element any) bool { return anyOf(element, holds) })
+	p.alternatives = append(p.alternatives, all)
+	return combinations, nil
 }

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -25,6 +26,13 @@ var cases = []struct{ policy, yes, no string }{
 	{`{"a":{"b":[1],"c":[{"exists":false}]}}`, `{"a":{"b":1}} {"a":[{"b":2},{"b":1}]}`, `{"a":{"b":1,"c":1}} {"b":1} {"a":1}`},
 	{`{"a":[1],"$or":[{"b":[1]},{"c":{"d":[1]}}]}`, `{"a":1,"b":1} {"a":1,"c":{"d":1}}`, `{"a":1} {"b":1}`},
 	{`{"$or":[{"prefix":"a"},{"prefix":"b"}]}`, `{"$or":"b"}`, `{"prefix":"a"}`},
+	{`{"a.b":["x"]}`, `{"a":{"b":"x"}} {"a.b":"x"} {"a":[{"b":"y"},{"b":"x"}]} {"a":{"b":"x"},"a.b":"y"}`, `{"a":"x"} {"ab":"x"} {"a.b.c":"x"} {"a.b.":"x"}`},
+	{`{"a.b":[1],"a":{"c":[2]}}`, `{"a":{"b":1},"a.c":2} {"a":[{"b":0},{"b":1}],"a.c":2} {"a":[{"b":1,"c":2}]}`, `{"a.b":1} {"a":[{"b":1},{"c":2}]}`},
+	{`{"a.b":[1,2],"a":{"b":[2,3]}}`, `{"a.b":2}`, `{"a.b":1} {"a.b":3}`},
+	{`{"a":["x"],"a.b":[1]}`, `{"a":"x","a.b":1}`, `{"a":"x"} {"a.b":1}`},
+	{`{"a":[{"exists":false}]}`, `{"a.b":1} {"a.b":1,"a":{}}`, `{"a":1,"a.b":1}`},
+	{`{"a..b":[1]}`, `{"a":{"":{"b":1}}} {"a.":{"b":1}}`, `{"a.b":1}`},
+	{`{"a.b":{"$or":[{"c":[1]},{"d":[1]}]},"a":{"b":{"$or":[{"e.f":[1]},{"g":[1]}]}}}`, `{"a.b.c":1,"a":{"b.e":{"f":1}}}`, `{"a.b.c":1} {"a.b.g":1}`},
 }
 
 func TestMatch(t *testing.T) {
@@ -44,6 +52,56 @@ func TestMatch(t *testing.T) {
 	}
 }
 
+func decoded(t *testing.T, text string) (message map[string]any) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &message); err != nil {
+		t.Fatal(err)
+	}
+	return message
+}
+
+func parsed(t *testing.T, text string, forBody bool) *Policy {
+	t.Helper()
+	policy, err := Parse(text, forBody)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return policy
+}
+
+func TestADotIsAPathHoweverTheKeyIsSplit(t *testing.T) {
+	spellings := []string{`{"a.b.c":%s}`, `{"a":{"b.c":%s}}`, `{"a.b":{"c":%s}}`, `{"a":{"b":{"c":%s}}}`}
+	for _, inPolicy := range spellings {
+		for _, inBody := range spellings {
+			for rule, want := range map[string]bool{`["x"]`: true, `["y"]`: false, `[{"exists":true}]`: true, `[{"exists":false}]`: false} {
+				policy, body := fmt.Sprintf(inPolicy, rule), fmt.Sprintf(inBody, `"x"`)
+				if parsed(t, policy, true).Match(decoded(t, body)) != want {
+					t.Errorf("%s on %s: want %v", policy, body, want)
+				}
+			}
+		}
+	}
+}
+
+func TestADotInAnAttributesNameIsNoPath(t *testing.T) {
+	name := strings.Repeat("a.", 2*maxDepth) + "b"
+	if !parsed(t, `{"`+name+`":["x"],"a":[{"exists":false}]}`, false).Match(map[string]any{name: "x"}) {
+		t.Error("no match")
+	}
+}
+
+// Pairing each element of an array with each key beside it would take their product.
+func TestEachValueOfABodyIsTestedOnce(t *testing.T) {
+	const n = 1000
+	policy, tests := parsed(t, `{"a.b.c":["x"]}`, true), 0
+	policy.below("a", "b").leaves["c"] = [][]condition{{func(any) bool { tests++; return false }}}
+	list := func(element string) string { return "[" + strings.Repeat(element+",", n-1) + element + "]" }
+	policy.Match(decoded(t, `{"a":`+list(`{"b.c":1}`)+`,"a.b":`+list(`{"c":1}`)+`,"a.b.c":`+list("1")+`}`))
+	if tests != 3*n {
+		t.Errorf("%d tests of %d values", tests, 3*n)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const six = "[1,2,3,4,5,6]"
 	for policy, words := range map[string]string{
@@ -55,6 +113,7 @@ func TestRefusals(t *testing.T) {
 		`{"a":[1],"b":[1],"c":[1],"d":[1],"e":[1],"f":[1]}`:           "5 keys",
 		`{"a":` + six + `,"b":` + six + `,"c":` + six + `}`:           "too complex",
 		strings.Repeat(`{"a":`, 40) + "[1]" + strings.Repeat("}", 40): "levels deep",
+		`{"` + strings.Repeat("a.", 40) + `a":[1]}`:                   "levels deep",
 		strings.Repeat(" ", MaxSize+1):                                "bytes long",
 	} {
 		if _, err := Parse(policy, true); err == nil || !strings.Contains(err.Error(), words) {
@@ -63,7 +122,8 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// A message matches a policy exactly if it does so inside an array, one level down.
+// A message matches a policy exactly if it does so one level down, inside an
+// array or behind dotted keys.
 func FuzzPolicy(f *testing.F) {
 	for _, c := range cases {
 		f.Add(c.policy, strings.Fields(c.yes)[0])
@@ -75,7 +135,12 @@ func FuzzPolicy(f *testing.F) {
 			return
 		}
 		outer, err := Parse(`{"outer":`+text+`}`, true)
-		if err == nil && outer.Match(map[string]any{"outer": []any{message}}) != policy.Match(message) {
+		dotted := map[string]any{}
+		for key, value := range message {
+			dotted["outer."+key] = value
+		}
+		want := policy.Match(message)
+		if err == nil && (outer.Match(map[string]any{"outer": []any{message}}) != want || outer.Match(dotted) != want) {
 			t.Errorf("%s and %s", text, messageText)
 		}
 	})
