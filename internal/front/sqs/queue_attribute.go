@@ -77,7 +77,7 @@ var queueAttributes = map[string]queueAttribute{
 	"RedrivePolicy": {get: getRedrivePolicy, set: setRedrivePolicy},
 	allowPolicy:     {get: noteOr(allowPolicy, ""), set: setAllowPolicy},
 
-	managedSSE:     {get: noteOr(managedSSE, "true"), set: setBoolNote},
+	managedSSE:     {get: noteOr(managedSSE, "false"), set: setBoolNote},
 	kmsKey:         {get: noteOr(kmsKey, ""), set: setKMSKey},
 	kmsReusePeriod: {get: getKMSReusePeriod, set: setNumberNote(kmsReusePeriod, 60, 86_400)},
 

@@ -31,7 +31,7 @@ func TestNewQueueHasAWSDefaults(t *testing.T) {
 			"QueueArn": queuePrefix + "q", "CreatedTimestamp": "946684800", "LastModifiedTimestamp": "946684800",
 			"ApproximateNumberOfMessages": "0", "ApproximateNumberOfMessagesNotVisible": "0", "ApproximateNumberOfMessagesDelayed": "0",
 			"DelaySeconds": "0", "MaximumMessageSize": "1048576", "MessageRetentionPeriod": "345600",
-			"ReceiveMessageWaitTimeSeconds": "0", "VisibilityTimeout": "30", "SqsManagedSseEnabled": "true",
+			"ReceiveMessageWaitTimeSeconds": "0", "VisibilityTimeout": "30", "SqsManagedSseEnabled": "false",
 		}))
 		c.on("q", "GetQueueAttributes", nil).is("Attributes", "")
 		c.on("q", "GetQueueAttributes", object{"AttributeNames": []string{"Policy", "DelaySeconds"}}).is("Attributes", `{"DelaySeconds":"0"}`)
