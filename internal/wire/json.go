@@ -23,8 +23,9 @@ func Encode(w io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
-// Decode reads exactly one JSON object into v. It refuses unknown fields, and
-// text that encoding/json would alter without a word.
+// Decode reads exactly one JSON object into v. It refuses a name that is not
+// exactly a field's tag or that comes twice, and text that encoding/json would
+// alter without a word.
 func Decode(data []byte, v any) error {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM)))
 	if !utf8.Valid(data) {
@@ -44,7 +45,7 @@ func Decode(data []byte, v any) error {
 	if decoder.InputOffset() < int64(len(data)) {
 		return errors.New("there is more text after the JSON object")
 	}
-	return nil
+	return (&nameChecker{data}).value(reflect.TypeOf(v))
 }
 
 // screen counts values and looks for halves of surrogate pairs. Syntax is left

@@ -25,12 +25,30 @@ func TestCommasInTextAreNotValues(t *testing.T) {
 	}
 }
 
+func TestDecodeTakesEachNameExactlyAndOnce(t *testing.T) {
+	for message, want := range map[string]string{
+		`{"Body":"x","Attributes":{"MessageGroupId":"g"}}`: `unknown field "Body"`,
+		`{"body":"x","Attributes":{"MessageGroupId":"g"}}`: `unknown field "Attributes"`,
+		`{"body":"x","\u212aey":"k"}`:                      "unknown field", // the Kelvin sign folds to k
+		`{"body":"x","attributes":{"a":{"Value":"1"}}}`:    `unknown field "Value"`,
+		`{"body":"x","group":"g","gr\u006fup":""}`:         `"group" is given twice`,
+		`{"body":"x","attributes":{"a":"1","a":"2"}}`:      `"a" is given twice`,
+		`{ "b\u006fdy" : "\"Body\":\\" , "delay" : 1e1 , "key":null, "attributes":{"a":"1","A":{"value":"2"},"Body":""}}`: "",
+	} {
+		err := Decode([]byte(`{"messages":[{"body":""},`+message+`]}`), new(Batch))
+		if (err != nil) != (want != "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", message, err, want)
+		}
+	}
+}
+
 func FuzzContent(f *testing.F) {
+	f.Add([]byte(`{"messages": [{"body": "\\", "delay": 1 }, null, {}], "Messages": []}`))
 	f.Add([]byte(`{"body": "\ud83d\ude00", "attributes": {"a": {"value_base64": "/w=="}}}`))
 	f.Add([]byte("\\u\xff\x00\u2028"))
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_ = Decode(data, new(Delivery)) // it must not panic
+		_, _ = Decode(data, new(Delivery)), Decode(data, new(Batch)) // they must not panic
 
 		in, out := Content{Attributes: map[string]Attribute{"a": {Value: data}}}, Content{}
 		in.SetBody(data)

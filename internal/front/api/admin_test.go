@@ -49,8 +49,8 @@ func TestTenThousandQueuesAreListedInPages(t *testing.T) {
 	seen, pages := 0, 0
 	for after, more := "", true; more; more = after != "" {
 		page := get[struct {
-			Queues []map[string]any
-			Next   string
+			Queues []map[string]any `json:"queues"`
+			Next   string           `json:"next"`
 		}](c, "GET /v1/queues?prefix=n&after="+after, "")
 		for _, info := range page.Queues {
 			equal[any](t, "name", info["name"], fmt.Sprintf("n%05d", seen))
