@@ -80,7 +80,10 @@ func (s *session) do(r *http.Request) (*http.Response, []byte) {
 	return response, body
 }
 
+const anyStatus = 0
+
 type reply struct {
+	Status   int `json:"-"`
 	ID, Next string
 	Messages []struct{ Receipt string }
 }
@@ -97,14 +100,14 @@ func (s *session) call(status int, line, body string) (r reply) {
 	s.must(openapi3filter.ValidateRequest(s.Context(), input))
 
 	response, text := s.do(s.request(line, body)) //nolint:bodyclose // do has closed it
-	if response.StatusCode != status {
+	if r.Status = response.StatusCode; status != anyStatus && r.Status != status {
 		s.Fatalf("%s: got %d %s, want %d", line, response.StatusCode, text, status)
 	}
-	if status < http.StatusMultipleChoices {
+	if r.Status < http.StatusMultipleChoices {
 		delete(s.unused, route.Operation)
 	}
 	s.must(openapi3filter.ValidateResponse(s.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: input, Status: status, Header: response.Header, Body: io.NopCloser(bytes.NewReader(text)),
+		RequestValidationInput: input, Status: r.Status, Header: response.Header, Body: io.NopCloser(bytes.NewReader(text)),
 	}))
 	if response.Header.Get("Content-Type") == "application/json" {
 		s.must(json.Unmarshal(text, &r))
@@ -119,6 +122,7 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 		s.sharedOperations(collection)
 	}
 	s.deliveries()
+	s.endedReceive()
 	s.call(200, "GET /v1/backup", "")
 	s.call(200, "GET /v1/cluster", "")
 	s.call(409, "POST /v1/cluster/transfer", "") // this broker runs alone
@@ -192,4 +196,26 @@ func (s *session) deliveries() {
 	s.call(202, "POST "+dead+"/redrive", "")
 	s.call(200, "POST "+q+"/receive?wait=1m", "")
 	s.call(200, "GET "+dead, "")
+}
+
+// endedReceive keeps a receive waiting on the queue "idle" until it is ended.
+func (s *session) endedReceive() {
+	const end = "DELETE /v1/queues/idle/receives/r1"
+	s.call(201, "PUT /v1/queues/idle", "")
+	s.call(404, end, "")
+	receive, answered := s.request("POST /v1/queues/idle/receive?wait=1m", ""), make(chan error, 1)
+	receive.Header.Set("Vowq-Receive-Id", "r1")
+	go func() {
+		response, err := http.DefaultClient.Do(receive)
+		if err == nil {
+			err = response.Body.Close()
+		}
+		answered <- err
+	}()
+	for s.call(anyStatus, end, "").Status != http.StatusNoContent {
+		if len(answered) > 0 {
+			s.Fatalf("the receive answered before it was ended: %v", <-answered)
+		}
+	}
+	s.must(<-answered)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"time"
@@ -72,6 +73,7 @@ func (c *Client) request(ctx context.Context, address string, call *Call, body [
 	if err != nil {
 		return nil, Errorf(Invalid, "%v", err)
 	}
+	maps.Copy(request.Header, call.Header)
 	if len(body) > 0 {
 		request.Header.Set("Content-Type", "application/json")
 	}

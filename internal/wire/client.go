@@ -99,6 +99,7 @@ type Call struct {
 	Method string
 	Path   string // from [Path]
 	Query  url.Values
+	Header http.Header
 	In     any // encoded as the body, unless nil
 	Out    any // decoded from the reply, unless nil
 
@@ -106,6 +107,18 @@ type Call struct {
 	// Once marks a call that must not happen twice, such as a purge. It is
 	// tried again only if no connection was made.
 	Once bool
+	// NoRetry, once it is closed, makes the attempt under way the last one.
+	// Unlike the end of a context, it lets that attempt have its answer.
+	NoRetry <-chan struct{}
+}
+
+func (c *Call) mayRetry() bool {
+	select {
+	case <-c.NoRetry:
+		return false
+	default:
+		return true
+	}
 }
 
 // A Reply tells of the last attempt.
@@ -143,7 +156,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		}
 		// A node that has just lost its leader holds the call until there is a new one,
 		// while the next address may be the very leader that has frozen.
-		if !stayed && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && isUnavailable(err) {
+		if !stayed && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && call.mayRetry() && isUnavailable(err) {
 			stayed, tries = true, tries-1
 			continue
 		}
@@ -154,7 +167,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		if ctx.Err() != nil {
 			return reply, fmt.Errorf("stopped waiting for the broker at %s: %w", c.addresses[at], ctx.Err())
 		}
-		if c.retryFor < 0 || call.Once && !NeverConnected(err) {
+		if c.retryFor < 0 || !call.mayRetry() || call.Once && !NeverConnected(err) {
 			return reply, err
 		}
 		if errors.Is(err, errSilent) {
@@ -169,6 +182,8 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2)): //nolint:gosec // jitter
 			pause = min(2*pause, maxPause)
+		case <-call.NoRetry:
+			return reply, err
 		case <-ctx.Done():
 			return reply, fmt.Errorf("%w, after: %w", ctx.Err(), err)
 		}

@@ -8,6 +8,9 @@ const (
 	MaxList  = 10_000 // queues or topics on one page
 	MaxWait  = time.Minute
 
+	// MaxReceiveID is the most bytes in a [ReceiveIDHeader].
+	MaxReceiveID = 64
+
 	// MaxBatchSize fits the largest message in base64.
 	MaxBatchSize = 48 << 20
 	// MaxRequestSize is for every other JSON request.

@@ -11,6 +11,10 @@ const (
 	Topics = "topics"
 )
 
+// ReceiveIDHeader names a receive, so that another call can end its wait. It is
+// a header because a broker that does not know it would refuse a parameter.
+const ReceiveIDHeader = "Vowq-Receive-Id"
+
 // Path joins segments under /v1. Each stays one segment, whatever it holds.
 func Path(segments ...string) string {
 	var path strings.Builder

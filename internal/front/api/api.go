@@ -28,6 +28,8 @@ type front struct {
 	broker *broker.Broker
 	guard  *auth.Guard
 	mux    *http.ServeMux
+
+	receives namedReceives
 }
 
 // A call is one request to a route, from a caller who has the route's right.

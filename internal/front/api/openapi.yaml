@@ -170,8 +170,31 @@ paths:
         - {$ref: '#/components/parameters/max'}
         - {$ref: '#/components/parameters/wait'}
         - {$ref: '#/components/parameters/visibility'}
+        - name: Vowq-Receive-Id
+          in: header
+          description: A random name of up to 64 bytes, by which `endReceive` can end the wait.
+          schema: {type: string, maxLength: 64}
       responses:
         '200': {$ref: '#/components/responses/Received'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/receives/{receive}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - name: receive
+        in: path
+        required: true
+        description: The receive's `Vowq-Receive-Id`.
+        schema: {type: string, maxLength: 64}
+    delete:
+      operationId: endReceive
+      tags: [queues]
+      summary: Make a waiting receive answer at once, with whatever it already holds
+      description: >-
+        Takes the access key that made the receive. `not_found` means that the receive has answered or has not yet
+        arrived, so repeat this call until the receive has answered.
+      x-right: receive
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Failure'}
   /v1/queues/{name}/delete:
     parameters:

@@ -17,9 +17,18 @@ func (f *front) receive(c *call) error {
 	if c.query.err != nil {
 		return c.query.err
 	}
+	ctx := c.r.Context()
+	if id := c.r.Header.Get(wire.ReceiveIDHeader); id != "" {
+		if len(id) > wire.MaxReceiveID {
+			return wire.Errorf(wire.Invalid, "%s is at most %d bytes long", wire.ReceiveIDHeader, wire.MaxReceiveID)
+		}
+		var forget func()
+		ctx, forget = f.receives.add(ctx, c.receiveNamed(id))
+		defer forget()
+	}
 	inbox := c.pacedInbox()
 	defer inbox.EndTurn()
-	deliveries, err := f.broker.ReceiveInto(c.r.Context(), c.name, want, wait, inbox)
+	deliveries, err := f.broker.ReceiveInto(ctx, c.name, want, wait, inbox)
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,7 @@ func routes() []route {
 		both(del, "/{name}/messages/{id}", auth.Admin, noBody, (*front).cancel)
 	}
 	queues(post, "/{name}/receive", auth.Receive, noBody, (*front).receive, "max", "wait", "visibility")
+	queues(del, "/{name}/receives/{receive}", auth.Receive, noBody, (*front).endReceive)
 	queues(post, "/{name}/delete", auth.Receive, jsonBody, (*front).delete)
 	queues(post, "/{name}/release", auth.Receive, jsonBody, (*front).release)
 	queues(post, "/{name}/extend", auth.Receive, jsonBody, (*front).extend)
