@@ -7,7 +7,8 @@ FROM scratch
 COPY --from=build /out/vowq /vowq
 COPY --from=build --chown=65532:65532 /out/data /data
 USER 65532:65532
-ENV VOWQ_DATA=/data VOWQ_HTTP=0.0.0.0:9324 VOWQ_NSQ_TCP=0.0.0.0:4150 VOWQ_NSQ_HTTP=0.0.0.0:4151
+# `serve` listens on every interface here, so it needs VOWQ_ADMIN_KEY or --open.
+ENV VOWQ_DATA=/data VOWQ_DEFAULT_HOST=0.0.0.0
 VOLUME /data
 EXPOSE 9324 4150 4151
 ENTRYPOINT ["/vowq"]

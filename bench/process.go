@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -40,6 +41,8 @@ func (b *bench) newProcess(env []string, args ...string) *process {
 	p := &process{address: freeAddress(), http: freeAddress(), dir: must(os.MkdirTemp(b.dir, ""))}
 	_, port, _ := net.SplitHostPort(p.address)
 	fill := strings.NewReplacer("{dir}", p.dir, "{address}", p.address, "{port}", port, "{http}", p.http)
+	// A developer's variables would change the broker that is measured, or keep it from starting.
+	env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "VOWQ_") }), env...)
 	p.command = func() *exec.Cmd {
 		cmd := exec.CommandContext(b.ctx, args[0])
 		for _, arg := range args[1:] {

@@ -61,6 +61,11 @@ func Tool(t testing.TB, elem ...string) string {
 	return path
 }
 
+// Environment is the test's own without vowq's variables, which a developer's shell may hold.
+func Environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "VOWQ_") })
+}
+
 // A Broker is one `vowq serve` on loopback. It keeps its directory and its
 // ports across restarts, and is killed when the test ends.
 type Broker struct {
@@ -102,7 +107,7 @@ func (b *Broker) Restart() {
 	args := []string{Binary(b.t), "serve", "--data", b.Data, "--http", address, "--nsq-tcp", b.NSQTCP, "--nsq-http", b.NSQHTTP}
 	args = slices.Concat(b.launcher, args, b.args)
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stderr = &b.log
+	cmd.Env, cmd.Stderr = Environment(), &b.log
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -4,7 +4,6 @@ package ops_test
 import (
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -31,7 +30,7 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 func vowq(t *testing.T, b *harness.Broker, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(harness.Binary(t), args...)
-	cmd.Env = append(os.Environ(), "VOWQ_URL="+b.URL)
+	cmd.Env = append(harness.Environment(), "VOWQ_URL="+b.URL)
 	return run(t, cmd)
 }
 

@@ -4,6 +4,8 @@ services:
   vowq:
     build: ../..
     restart: unless-stopped
+    environment:
+      VOWQ_OPEN: "true"
     ports:
       - 127.0.0.1:9324:9324
       - 127.0.0.1:4150:4150

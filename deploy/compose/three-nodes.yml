@@ -1,11 +1,16 @@
-# openssl rand -hex 32 > deploy/compose/peer-secret
-# docker compose -f deploy/compose/three-nodes.yml up
+#   install -d -m 700 deploy/compose/secrets
+#   (umask 022 && openssl rand -hex 32 > deploy/compose/secrets/peer-secret)
+#   docker compose -f deploy/compose/three-nodes.yml up
+#
+# A secret keeps its owner and mode inside a container, where the broker is another
+# user. So the file is readable, and its directory keeps the host's other users out.
 # There is no key, so the ports are published on loopback only.
 x-node: &node
   build: ../..
   restart: unless-stopped
   secrets: [peer-secret]
   environment:
+    VOWQ_OPEN: "true"
     VOWQ_PEERS: a=a:9325,b=b:9325,c=c:9325
     VOWQ_PEER_SECRET_FILE: /run/secrets/peer-secret
 
@@ -28,7 +33,7 @@ services:
 
 secrets:
   peer-secret:
-    file: ./peer-secret
+    file: ./secrets/peer-secret
 
 volumes:
   a:

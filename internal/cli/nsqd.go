@@ -59,7 +59,8 @@ func newNSQDCommand() *cobra.Command {
 Like nsqd, this listens on every interface, at ports 4150 and 4151. Each flag
 that 'vowq serve' lists as --nsq-NAME is --NAME here. One that no longer matters
 is accepted with a line that says so. The other flags of 'vowq serve' work too;
-SQS and the native API get a free port on loopback unless --http chooses one.`,
+SQS and the native API get a free port on loopback unless --http chooses one.
+Beyond loopback, that port needs a key or --open.`,
 		Example: `  vowq nsqd --data-path /var/lib/vowq --lookupd-tcp-address lookupd:4160
   vowq nsqd --config /etc/nsqd.cfg --http 127.0.0.1:9324`,
 		DisableFlagParsing: true, // nsqd's flags have Go's syntax, in which -name is --name
@@ -68,7 +69,9 @@ SQS and the native API get a free port on loopback unless --http chooses one.`,
 }
 
 func runNSQD(cmd *cobra.Command, args []string) error {
-	serve := newServeCommand()
+	var options serveOptions
+	options.NSQ.Open = true
+	serve := serveCommand(&options)
 	serve.SetContext(cmd.Context())
 	serve.SetOut(cmd.OutOrStdout())
 	serve.SetErr(cmd.ErrOrStderr())

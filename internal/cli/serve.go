@@ -6,8 +6,10 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/signal"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,25 +18,32 @@ import (
 
 func init() { register(newServeCommand) }
 
-func newServeCommand() *cobra.Command {
-	var options serveOptions
+func newServeCommand() *cobra.Command { return serveCommand(new(serveOptions)) }
+
+func serveCommand(options *serveOptions) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the broker",
 		Long: `Run the broker.
 
 Each flag can also be a variable or a key of the config file: --nsq-tcp is
-VOWQ_NSQ_TCP, and nsq_tcp. A flag wins over a variable, and that over the file.`,
+VOWQ_NSQ_TCP, and nsq_tcp. A flag wins over a variable, and that over the file.
+The variable of --key is VOWQ_ADMIN_KEY, because VOWQ_KEY is a client's.
+
+To listen beyond loopback, it needs a key or --open.`,
 		Example: `  vowq serve
   vowq serve --data /var/lib/vowq --http 0.0.0.0:9324 --key-file /etc/vowq/keys
   vowq serve --config /etc/vowq/vowq.toml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			signal.Ignore(syscall.SIGPIPE) // the broker outlives whoever reads its output
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
 			config, err := options.resolve(cmd.Flags(), cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
-			return serve(cmd, config)
+			return serve(cmd, config, hangups)
 		},
 	}
 	options.addFlags(cmd.Flags())
@@ -42,7 +51,7 @@ VOWQ_NSQ_TCP, and nsq_tcp. A flag wins over a variable, and that over the file.`
 }
 
 // serve runs the broker until the command's context ends or the log fails.
-func serve(cmd *cobra.Command, config server.Config) error {
+func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) error {
 	config.Version = version()
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	if os.Getenv("GOMAXPROCS") == "" {
@@ -54,11 +63,16 @@ func serve(cmd *cobra.Command, config server.Config) error {
 		return err
 	}
 	greet(cmd.OutOrStdout(), s, config.Data)
-	select {
-	case <-cmd.Context().Done():
-	case <-s.Failed():
+	for {
+		select {
+		case <-hangups:
+			config.Logger.Warn("SIGHUP changes nothing: the config file, keys and certificates are read at the start")
+		case <-cmd.Context().Done():
+			return s.Stop()
+		case <-s.Failed():
+			return s.Stop()
+		}
 	}
-	return s.Stop()
 }
 
 // greet says where the broker listens, in one write so that a script that

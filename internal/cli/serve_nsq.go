@@ -11,8 +11,8 @@ import (
 
 // addNSQFlags names each flag as nsqd does, behind "nsq-". `vowq nsqd` relies on that.
 func addNSQFlags(flags *pflag.FlagSet, config *server.NSQConfig) {
-	flags.StringVar(&config.TCP, "nsq-tcp", "127.0.0.1:4150", "`address` for NSQ's TCP protocol, or off")
-	flags.StringVar(&config.HTTP, "nsq-http", "127.0.0.1:4151", "`address` for NSQ's HTTP and lookup API, or off")
+	flags.StringVar(&config.TCP, "nsq-tcp", defaultAddress("4150"), "`address` for NSQ's TCP protocol, or off")
+	flags.StringVar(&config.HTTP, "nsq-http", defaultAddress("4151"), "`address` for NSQ's HTTP and lookup API, or off")
 	flags.StringVar(&config.HTTPS, "nsq-https", "", "`address` for the same over TLS")
 
 	o, d := &config.Options, nsq.Defaults()

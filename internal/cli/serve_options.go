@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"strings"
 
@@ -15,6 +16,18 @@ import (
 	"github.com/vowq/vowq/internal/config"
 	"github.com/vowq/vowq/internal/server"
 )
+
+const (
+	adminKeyVariable  = "VOWQ_ADMIN_KEY"
+	clientKeyVariable = "VOWQ_KEY"
+)
+
+// defaultAddress is on loopback, except in the image, where that would be out of
+// reach. The image's variable changes a default and sets no flag, so that it yields
+// to the config file and to the defaults of `vowq nsqd`.
+func defaultAddress(port string) string {
+	return net.JoinHostPort(cmp.Or(os.Getenv("VOWQ_DEFAULT_HOST"), "127.0.0.1"), port)
+}
 
 // serveOptions are the flags of serve, before the files that they name are read.
 type serveOptions struct {
@@ -30,9 +43,11 @@ type serveOptions struct {
 func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.file, "config", "", "TOML `file` with flags, keys, queues and topics")
 	flags.StringVar(&o.Data, "data", "./vowq-data", "`directory` that holds the queues")
-	flags.StringVar(&o.HTTP, "http", "127.0.0.1:9324", "`address` for SQS, SNS, the native API, the console and metrics")
-	flags.StringArrayVar(&o.keys, "key", nil, "access key with every right, as `ID:SECRET`; repeatable")
+	flags.StringVar(&o.HTTP, "http", defaultAddress("9324"), "`address` for SQS, SNS, the native API, the console and metrics")
+	flags.StringArrayVar(&o.keys, "key", nil, "access key with every right, as `ID:SECRET`; repeatable (variable "+adminKeyVariable+")")
 	flags.StringVar(&o.keyFile, "key-file", "", "`file` with one such key on each line")
+	flags.BoolVar(&o.Open, "open", false, "with no key, listen beyond loopback and let anyone do everything")
+	flags.StringSliceVar(&o.AllowHosts, "allow-host", nil, "with no key, answer to this public host `name` too; repeatable")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "PEM `file` with the certificate; puts every port behind TLS")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "PEM `file` with the certificate's private key")
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "lowest `level` to log: debug, info, warn or error")
@@ -62,14 +77,23 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 	} else {
 		o.Logger = slog.New(slog.NewTextHandler(log, logging))
 	}
-	err := cmp.Or(o.readKeys(), o.readCertificate())
-	return o.Config, err
+	if err := cmp.Or(o.readKeys(), o.readCertificate()); err != nil {
+		return server.Config{}, err
+	}
+	if len(o.Keys) == 0 && os.Getenv(clientKeyVariable) != "" {
+		return server.Config{}, fmt.Errorf("%s is a client's key, and the broker has none of its own: "+
+			"give it one with %s, --key or --key-file, or unset %[1]s to run with no key", clientKeyVariable, adminKeyVariable)
+	}
+	return o.Config, nil
 }
 
 // flagsFromEnvironment gives each flag that was not set its variable's value.
 func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "VOWQ_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if name == clientKeyVariable {
+			name = adminKeyVariable
+		}
 		if value := os.Getenv(name); value != "" && !f.Changed {
 			if problem := flags.Set(f.Name, value); problem != nil {
 				err = cmp.Or(err, fmt.Errorf("%s: %w", name, problem))
@@ -83,7 +107,7 @@ func (o *serveOptions) readKeys() error {
 	for _, text := range o.keys {
 		key, ok := config.ParseKey(text)
 		if !ok {
-			return errors.New("--key takes ID:SECRET")
+			return errors.New("--key takes ID:SECRET, and so does " + adminKeyVariable)
 		}
 		o.Keys = append(o.Keys, key)
 	}

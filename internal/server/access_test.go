@@ -81,23 +81,6 @@ func TestWithoutKeysOtherSitesAreRefused(t *testing.T) {
 	}
 }
 
-func TestAnOpenListenerTakesAnyHostAndWarns(t *testing.T) {
-	everywhere := &net.TCPAddr{IP: net.IPv4zero, Port: 9324}
-	w := httptest.NewRecorder()
-	refuseOtherSites(everywhere, http.NotFoundHandler()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://vowq:9324/v1/queues", nil))
-	if w.Code != http.StatusNotFound {
-		t.Errorf("got %d", w.Code)
-	}
-	var log bytes.Buffer
-	s := &Server{logger: slog.New(slog.NewTextHandler(&log, nil))}
-	if s.warnIfOpen("--http", &net.TCPAddr{IP: net.IPv6loopback}); log.Len() > 0 {
-		t.Errorf("logged %s", &log)
-	}
-	if s.warnIfOpen("--http", everywhere); !strings.Contains(log.String(), "open to anyone") {
-		t.Errorf("logged %s", &log)
-	}
-}
-
 func TestTLSCoversEveryPort(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // of a certificate, and a client that trusts it
 	defer lender.Close()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
 	"github.com/vowq/vowq/internal/store"
@@ -60,6 +61,9 @@ func (c ClusterConfig) resolve() (config cluster.Config, err error) {
 
 // readSecret leaves out what an editor adds, so that copies of the file agree.
 func readSecret(path string) ([]byte, error) {
+	if err := auth.CheckPrivate(path); err != nil {
+		return nil, err
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -21,4 +21,8 @@ type Config struct {
 	NSQ      NSQConfig
 	Cluster  ClusterConfig
 	Store    store.Options
+
+	// These two count only while there is no key.
+	Open       bool     // ports may be beyond loopback
+	AllowHosts []string // public host names to answer to
 }

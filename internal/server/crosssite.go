@@ -1,58 +1,86 @@
 package server
 
 import (
-	"net"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/front/sqs"
 	"github.com/vowq/vowq/internal/wire"
 )
 
 // refuseOtherSites keeps web pages from using a broker that has no keys. A page
-// could call it directly, or, if it listens on loopback, through a name of its
-// own that it has pointed there.
-func refuseOtherSites(listener net.Addr, next http.Handler) http.Handler {
-	origins, local := http.NewCrossOriginProtection(), isLoopback(listener)
+// could call it directly, or through a name of its own that it has pointed there.
+func refuseOtherSites(hosts hostNames, e entrance, next http.Handler) http.Handler {
+	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The check lets every GET through, but the Query protocol acts on one.
 		asPost := http.Request{Method: http.MethodPost, URL: r.URL, Host: r.Host, Header: r.Header}
-		switch {
-		case local && !isLoopbackHost(r.Host):
-			api.WriteError(w, wire.Errorf(wire.Denied,
-				"this broker has no key and listens on loopback, so it answers only to localhost, not to %.100q", r.Host))
-		case !isPublic(r) && origins.Check(&asPost) != nil:
-			api.WriteError(w, wire.Errorf(wire.Denied, "this broker has no key, so it refuses requests from other web sites"))
+		switch name := hostName(r.Host); {
+		case r.URL.Path == "/healthz" || r.URL.Path == "/readyz":
+			next.ServeHTTP(w, r)
+		case !hosts.allow(name):
+			e.deny(w, r, fmt.Sprintf("this broker has no key, so it does not answer to the name %.253q; "+
+				"start it with --allow-host for that name, or with --key", name))
+		case !under(r, "/console") && origins.Check(&asPost) != nil:
+			e.deny(w, r, "this broker has no key, so it refuses requests from other web sites")
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
 }
 
-func (s *Server) warnIfOpen(flag string, listener net.Addr) {
-	if s.guard.Anonymous() != nil && !isLoopback(listener) {
-		s.logger.Warn("no key is set, so this port is open to anyone who can reach it; see --key", "flag", flag, "address", listener.String())
+// deny answers in the way that the request's kind of client shows to its user.
+func (e entrance) deny(w http.ResponseWriter, r *http.Request, why string) {
+	switch path := r.URL.Path; {
+	case e == nsqEntrance:
+		nsq.WriteDenied(w, why)
+	case under(r, "/v1") || under(r, "/console") || path == "/metrics":
+		api.WriteError(w, wire.Errorf(wire.Denied, "%s", why))
+	default:
+		sqs.WriteDenied(w, r, why)
 	}
 }
 
-// isPublic reports whether r asks for something that anyone may have.
-func isPublic(r *http.Request) bool {
-	return r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || under(r, "/console")
+// hostNames are the public names that a broker with no key answers to.
+type hostNames []string
+
+// privateDomains are not in the public DNS, so no stranger can own a name in them.
+var privateDomains = []string{"localhost", "internal", "local", "svc"}
+
+var hostAndPort = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*\.?(:\d+)?$`)
+
+// newHostNames includes the names by which the broker itself tells NSQ's tools to call it.
+func newHostNames(config Config) (hostNames, error) {
+	machine, _ := os.Hostname() // without one, none is told
+	names := hostNames{hostName(machine), hostName(config.NSQ.Options.BroadcastAddress)}
+	for _, host := range config.AllowHosts {
+		if host = strings.TrimSpace(host); !hostAndPort.MatchString(host) {
+			return nil, fmt.Errorf("--allow-host takes a whole host name, such as queue.example.com, not %.300q", host)
+		}
+		names = append(names, hostName(host))
+	}
+	return names, nil
 }
 
-func isLoopback(listener net.Addr) bool {
-	address, ok := listener.(*net.TCPAddr)
-	return ok && address.IP.IsLoopback()
+// hostName is a Host header without what does not change its meaning.
+func hostName(host string) string {
+	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
 }
 
-// isLoopbackHost takes an empty host too: browsers always send one.
-func isLoopbackHost(host string) bool {
-	name := strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
-	if name == "" || name == "localhost" || strings.HasSuffix(name, ".localhost") {
+// allow takes an empty name too: browsers always send one.
+func (h hostNames) allow(name string) bool {
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 0 || slices.Contains(privateDomains, name[dot+1:]) || slices.Contains(h, name) {
 		return true
 	}
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.Unmap().IsLoopback()
+	_, err := netip.ParseAddr(name)
+	return err == nil
 }

@@ -46,11 +46,38 @@ func (s *Server) URL() string {
 	return "http://" + s.http.Addr().String()
 }
 
-// listen binds the address that a flag gave. Stop closes the listener.
-func (s *Server) listen(flag, address string) (net.Listener, error) {
-	l, err := new(net.ListenConfig).Listen(s.stopping, "tcp", address)
+// A port is a listener that is yet to be bound.
+type port struct {
+	flag, address string
+	guarded       bool // its callers prove who they are, even if the broker has no key
+	mayBeOpen     bool // as with Config.Open, for this port alone
+}
+
+// admit refuses a port that would serve strangers unasked.
+func (s *Server) admit(p port, ip net.IP) error {
+	switch {
+	case ip.IsLoopback() || p.guarded || s.guard.Anonymous() == nil:
+	case s.config.Open || p.mayBeOpen:
+		s.logger.Warn("no key is set, so this port is open to anyone who can reach it; see --key", "flag", p.flag, "address", p.address)
+	default:
+		return fmt.Errorf("%s %s is not on loopback, and with no key anyone who reaches it could read and delete every message: "+
+			"set a key with --key, --key-file or VOWQ_ADMIN_KEY, or allow that with --open", p.flag, p.address)
+	}
+	return nil
+}
+
+// listen binds a port. Stop closes the listener.
+func (s *Server) listen(p port) (net.Listener, error) {
+	address, err := net.ResolveTCPAddr("tcp", p.address)
 	if err != nil {
-		return nil, fmt.Errorf("%w (choose another address with %s)", err, flag)
+		return nil, fmt.Errorf("%w (choose another address with %s)", err, p.flag)
+	}
+	if err := s.admit(p, address.IP); err != nil {
+		return nil, err
+	}
+	l, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w (choose another address with %s)", err, p.flag)
 	}
 	if len(s.listeners) == 0 {
 		descriptors := int64(1)
@@ -60,9 +87,7 @@ func (s *Server) listen(flag, address string) (net.Listener, error) {
 		s.door.limit, s.bodies.Limit = connectionLimit(descriptors), maxBodyBytes
 	}
 	s.listeners = append(s.listeners, l)
-	s.warnIfOpen(flag, l.Addr())
-	tcp, _ := l.(*net.TCPListener)
-	return keptListener{tcp, &s.door}, nil
+	return keptListener{l, &s.door}, nil
 }
 
 // secure puts a listener behind the server's certificate, if there is one.
@@ -74,12 +99,9 @@ func (s *Server) secure(l net.Listener) net.Listener {
 }
 
 // serveHTTP serves l until Stop. A request's context ends when the stop begins.
-func (s *Server) serveHTTP(l net.Listener, handler http.Handler) {
-	if l == s.http {
-		l = s.secure(l)
-	}
+func (s *Server) serveHTTP(l net.Listener, e entrance, handler http.Handler) {
 	if s.guard.Anonymous() != nil {
-		handler = refuseOtherSites(l.Addr(), handler)
+		handler = refuseOtherSites(s.hosts, e, handler)
 	}
 	server := s.newHTTPServer(handler)
 	s.httpServers = append(s.httpServers, server)

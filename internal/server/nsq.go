@@ -16,6 +16,8 @@ type NSQConfig struct {
 	// certificate for HTTPS.
 	TCP, HTTP, HTTPS string
 	TLS              NSQTLSConfig
+	// Open lets these ports be beyond loopback with no key, as nsqd's are.
+	Open bool
 	// The server fills in the logger, the guard, the budget, the bound addresses and TLS.
 	Options nsq.Options
 }
@@ -35,39 +37,38 @@ func (s *Server) listenNSQ() (err error) {
 	if err := cmp.Or(config.TLS.applyTo(o, s.config.TLS), o.Check()); err != nil {
 		return err
 	}
-	if ports.tcp, o.TCPAddress, err = s.listenUnlessOff("--nsq-tcp", config.TCP); err != nil {
+	// With no authority of the operator's own, any public certificate would pass.
+	verified := o.TLS != nil && o.TLS.ClientAuth == tls.RequireAndVerifyClientCert && o.TLS.ClientCAs != nil
+	if ports.tcp, o.TCPAddress, err = s.listenUnlessOff("--nsq-tcp", config.TCP, verified && o.RequireTLS || len(o.AuthServers) > 0); err != nil {
 		return err
 	}
-	if ports.http, o.HTTPAddress, err = s.listenUnlessOff("--nsq-http", config.HTTP); err != nil {
+	if ports.http, o.HTTPAddress, err = s.listenUnlessOff("--nsq-http", config.HTTP, verified && o.RequireHTTPS); err != nil {
 		return err
 	}
 	if o.TLS != nil {
-		if ports.https, o.HTTPSAddress, err = s.listenUnlessOff("--nsq-https", config.HTTPS); err != nil {
+		if ports.https, o.HTTPSAddress, err = s.listenUnlessOff("--nsq-https", config.HTTPS, verified); err != nil {
 			return err
 		}
-	}
-	if len(o.AuthServers) > 0 && s.guard.Anonymous() != nil && (ports.http != nil || ports.https != nil) {
-		s.logger.Warn("auth servers guard only NSQ's TCP port, as in nsqd; set --key to guard the other ports")
 	}
 	if ports.tcp != nil {
 		s.accept(ports.tcp, s.nsqConnToLeader)
 	}
 	if ports.http != nil && s.config.TLS != nil && config.TLS.followsServer() {
-		s.serveHTTP(tls.NewListener(ports.http, o.TLS), s.toLeader(nsqEntrance))
+		s.serveHTTP(tls.NewListener(ports.http, o.TLS), nsqEntrance, s.toLeader(nsqEntrance))
 	} else if ports.http != nil {
-		s.serveHTTP(ports.http, s.toLeader(nsqEntrance))
+		s.serveHTTP(ports.http, nsqEntrance, s.toLeader(nsqEntrance))
 	}
 	if ports.https != nil {
-		s.serveHTTP(tls.NewListener(ports.https, o.TLS), s.toLeader(nsqEntrance))
+		s.serveHTTP(tls.NewListener(ports.https, o.TLS), nsqEntrance, s.toLeader(nsqEntrance))
 	}
 	return nil
 }
 
-func (s *Server) listenUnlessOff(flag, address string) (net.Listener, netip.AddrPort, error) {
+func (s *Server) listenUnlessOff(flag, address string, guarded bool) (net.Listener, netip.AddrPort, error) {
 	if address == "" || address == "off" {
 		return nil, netip.AddrPort{}, nil
 	}
-	l, err := s.listen(flag, address)
+	l, err := s.listen(port{flag: flag, address: address, guarded: guarded, mayBeOpen: s.config.NSQ.Open})
 	if err != nil {
 		return nil, netip.AddrPort{}, err
 	}

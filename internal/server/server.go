@@ -22,6 +22,7 @@ type Server struct {
 	config Config
 	logger *slog.Logger
 	guard  *auth.Guard
+	hosts  hostNames
 
 	// stopping ends long polls and connections when the server begins to stop.
 	stopping    context.Context
@@ -50,6 +51,9 @@ func Start(config Config) (_ *Server, err error) {
 	if s.guard, err = auth.NewGuard(config.Keys); err != nil {
 		return nil, err
 	}
+	if s.hosts, err = newHostNames(config); err != nil {
+		return nil, err
+	}
 	if err = config.Cluster.Check(); err != nil {
 		return nil, err
 	}
@@ -59,13 +63,13 @@ func Start(config Config) (_ *Server, err error) {
 			_ = s.Stop() // err is the cause to report
 		}
 	}()
-	if s.http, err = s.listen("--http", config.HTTP); err != nil {
+	if s.http, err = s.listen(port{flag: "--http", address: config.HTTP}); err != nil {
 		return nil, err
 	}
 	if err = s.listenNSQ(); err != nil {
 		return nil, err
 	}
-	s.serveHTTP(s.http, s.routes())
+	s.serveHTTP(s.secure(s.http), mainEntrance, s.routes())
 
 	config.Store.Logger = s.logger
 	start := s.startAlone

@@ -101,6 +101,11 @@ func WriteUnavailable(w http.ResponseWriter, _ *http.Request) {
 	writeReply(w, nil, fail(http.StatusServiceUnavailable, "NOT_READY"))
 }
 
+// WriteDenied refuses a request before it reaches the front.
+func WriteDenied(w http.ResponseWriter, why string) {
+	writeReply(w, nil, &failure{status: http.StatusForbidden, Code: "FORBIDDEN", Detail: why})
+}
+
 func writeReply(w http.ResponseWriter, reply any, err error) {
 	header := w.Header()
 	// Without this, go-nsq expects the wrapped form from before NSQ 1.0.

@@ -24,6 +24,11 @@ func WriteUnavailable(w http.ResponseWriter, r *http.Request, why string) {
 	newCall(nil, r).answer(w, new(bytes.Buffer), nil, unavailable.with("%s", why))
 }
 
+// WriteDenied refuses a request before it reaches the front.
+func WriteDenied(w http.ResponseWriter, r *http.Request, why string) {
+	newCall(nil, r).answer(w, new(bytes.Buffer), nil, accessDenied.with("%s", why))
+}
+
 // answer encodes an action's result or error in the request's protocol.
 func (c *call) answer(w http.ResponseWriter, out *bytes.Buffer, result any, err error) {
 	header, requestID, status := w.Header(), randomUUID(), http.StatusOK
