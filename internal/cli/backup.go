@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,7 @@ func newBackupCommand() *cobra.Command {
 			return errors.New("the answer is not a backup: is that the broker's HTTP port?")
 		}
 		if name == "-" {
-			return download(cmd.OutOrStdout(), response)
+			return cmp.Or(download(cmd.OutOrStdout(), response), syncIfFile(cmd.OutOrStdout()))
 		}
 		if err := replaceFile(name, func(w io.Writer) error { return download(w, response) }); err != nil {
 			return err

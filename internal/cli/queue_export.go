@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/vfs"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -29,18 +29,17 @@ func newExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// The user may purge the queue on the word of this command.
 		if len(args) == 1 || args[1] == "-" {
 			_, err = r.export(cmd.Context(), &info, cmd.OutOrStdout())
-			return err
+			return cmp.Or(err, syncIfFile(cmd.OutOrStdout()))
 		}
-		file, err := os.OpenFile(args[1], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		var n int
+		err = writeNewFile(vfs.OS(), args[1], func(file io.Writer) (err error) {
+			n, err = r.export(cmd.Context(), &info, file)
+			return err
+		})
 		if err != nil {
-			return err
-		}
-		n, err := r.export(cmd.Context(), &info, file)
-		// The user may purge the queue on the word of this command.
-		if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
-			_ = os.Remove(args[1]) // a part must not pass for the whole; err is the cause to report
 			return fmt.Errorf("nothing was exported: %w", err)
 		}
 		return printResult(cmd, nil, "exported %s to %s", counted(n, "message"), args[1])

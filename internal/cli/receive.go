@@ -46,6 +46,9 @@ func newReceiveCommand() *cobra.Command {
 		if err := printDeliveries(cmd, messages); err != nil || !*thenDelete || len(messages) == 0 {
 			return err
 		}
+		if err := syncIfFile(cmd.OutOrStdout()); err != nil { // it is about to be the only copy
+			return err
+		}
 		receipts := make([]string, len(messages))
 		for i := range messages {
 			receipts[i] = messages[i].Receipt

@@ -45,6 +45,8 @@ const (
 	Update
 	// Overwrite is Update, but empties the file first.
 	Overwrite
+	// Create is Update, but fails with fs.ErrExist if the name is taken.
+	Create
 )
 
 // Entry is a file in a directory.

@@ -59,6 +59,9 @@ func TestFilesBehaveAlike(t *testing.T) {
 			t.Errorf("opening a missing file: %v", err)
 		}
 		f := must(system.Open(one, Update))
+		if _, err := system.Open(one, Create); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("creating a file twice: %v", err)
+		}
 		must(f.WriteAt([]byte("abcdef"), 1))
 		check(t, f.Truncate(4), f.Allocate(6), f.Allocate(2), f.Sync())
 		if n, err := f.ReadAt(make([]byte, 4), 3); n != 3 || !errors.Is(err, io.EOF) {

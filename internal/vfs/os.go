@@ -62,6 +62,7 @@ var openFlags = [...]int{
 	Read:      os.O_RDONLY,
 	Update:    os.O_RDWR | os.O_CREATE,
 	Overwrite: os.O_RDWR | os.O_CREATE | os.O_TRUNC,
+	Create:    os.O_RDWR | os.O_CREATE | os.O_EXCL,
 }
 
 func (osFS) Open(name string, mode Mode) (File, error) {

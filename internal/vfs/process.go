@@ -97,6 +97,8 @@ func (m *Mem) open(name string, mode Mode) (*inode, error) {
 		m.change(link{to: name, inode: n})
 	case n.isDir:
 		return nil, syscall.EISDIR
+	case mode == Create:
+		return nil, fs.ErrExist
 	case mode == Overwrite:
 		n.truncate(0)
 	}
