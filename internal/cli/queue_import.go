@@ -25,6 +25,7 @@ func newImportCommand() *cobra.Command {
 		ValidArgsFunction: completeNames(queues),
 	}
 	newKeys := cmd.Flags().Bool("new-keys", false, "replace the messages' keys, so that none is taken for a repeat")
+	keepAttempts := cmd.Flags().Bool("keep-attempts", false, "keep each message's count of attempts, instead of starting at 0")
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
 		info, err := r.info(cmd.Context(), queues, args[0])
 		if err != nil {
@@ -35,7 +36,7 @@ func newImportCommand() *cobra.Command {
 			return err
 		}
 		defer closeSource()
-		job := importJob{queue: &info, run: wire.MakeUpKey(), newKeys: *newKeys}
+		job := importJob{queue: &info, run: wire.MakeUpKey(), newKeys: *newKeys, keepAttempts: *keepAttempts}
 		total, err := job.check(cmd.Context(), source.first)
 		if err != nil {
 			return fmt.Errorf("%w; nothing was sent", err)
@@ -82,9 +83,10 @@ func openTwice(in io.Reader, path []string) (_ twoPasses, closeAll func(), err e
 }
 
 type importJob struct {
-	queue   *wire.Info
-	run     string // makes up keys, so that the retry of a batch stores nothing twice
-	newKeys bool
+	queue *wire.Info
+	run   string // makes up keys, so that the retry of a batch stores nothing twice
+
+	newKeys, keepAttempts bool
 }
 
 // check parses every line, and counts the messages.
@@ -101,7 +103,10 @@ func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
 	if err := wire.Decode(line, &exported); err != nil {
 		return nil, err
 	}
-	m := &wire.Message{Content: exported.Content, Attempts: exported.Attempts, Delay: new(wire.Duration)}
+	m := &wire.Message{Content: exported.Content, Delay: new(wire.Duration)}
+	if j.keepAttempts { // a dead letter's would have it die again, unhandled
+		m.Attempts = exported.Attempts
+	}
 	if !exported.ReadyAt.IsZero() {
 		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt), 0))
 	}
