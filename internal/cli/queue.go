@@ -99,7 +99,10 @@ func (c collection) switchCommand(verb, short string) *cobra.Command {
 func (c collection) purgeCommand() *cobra.Command {
 	cmd := c.namedCommand("purge", "Remove every message of a "+c.noun+", in whatever state", "--forget-keys")
 	forgetKeys := cmd.Flags().Bool("forget-keys", false, "also forget the keys of recent sends, so that they can be sent again")
-	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+	return remoteCommand(addYesFlag(addJSONFlag(cmd)), func(cmd *cobra.Command, r *remote, args []string) error {
+		if err := r.confirmEmptying(cmd, "Purging", c, args[0]); err != nil {
+			return err
+		}
 		var purged wire.Purged
 		err := r.call(cmd.Context(), wire.Call{
 			Method: http.MethodPost, Path: c.path(args[0], "purge"), Out: &purged, Once: true,
@@ -114,7 +117,10 @@ func (c collection) purgeCommand() *cobra.Command {
 
 func (c collection) dropCommand() *cobra.Command {
 	cmd := c.namedCommand("delete", "Delete a "+c.noun+" with its messages")
-	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
+	return remoteCommand(addYesFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+		if err := r.confirmEmptying(cmd, "Deleting", c, args[0]); err != nil {
+			return err
+		}
 		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodDelete, Path: c.path(args[0]), Once: true}); err != nil {
 			return err
 		}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+var errDeclined = errors.New("nothing was changed")
+
+func addYesFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolP("yes", "y", false, "at a terminal, do not ask before removing messages")
+	return cmd
+}
+
+// confirmRemoval asks a person at a terminal whether the messages that count
+// finds may go. The action starts the question, as in "Purging queue emails".
+func confirmRemoval(cmd *cobra.Command, action string, count func() (int, error)) error {
+	if yes, _ := cmd.Flags().GetBool("yes"); yes || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	n, err := count()
+	if err != nil || n == 0 {
+		return err
+	}
+	// Standard error may be redirected, and an unseen question looks like a hang.
+	terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0)
+	if err == nil {
+		defer terminal.Close()
+		_, err = fmt.Fprintf(terminal, "%s removes %s for good. Go on? [y/N] ", action, counted(n, "message"))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot ask before removing %s (--yes skips the question): %w", counted(n, "message"), err)
+	}
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		if word == "y" || word == "yes" {
+			return nil
+		}
+	case <-cmd.Context().Done():
+	}
+	return errDeclined
+}
+
+// confirmEmptying is confirmRemoval for all that a queue or topic holds.
+func (r *remote) confirmEmptying(cmd *cobra.Command, verb string, c collection, name string) error {
+	return confirmRemoval(cmd, verb+" "+c.noun+" "+name, func() (int, error) {
+		info, err := r.info(cmd.Context(), c, name)
+		return heldBy(&info), err
+	})
+}
