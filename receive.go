@@ -121,7 +121,11 @@ func (q *Queue) Delete(ctx context.Context, receipt string) error {
 // whichever is longer. Peeks and the next delivery show reason, which may be empty.
 func (q *Queue) Release(ctx context.Context, receipt string, delay time.Duration, reason string) error {
 	reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")
-	result, _, err := q.settle(ctx, "release", wire.Release{Receipts: []string{receipt}, Delay: wire.Duration(delay), Error: reason})
+	order := wire.Release{Receipts: []string{receipt}, Error: reason}
+	if delay != 0 {
+		order.Delay = new(wire.Duration(delay))
+	}
+	result, _, err := q.settle(ctx, "release", order)
 	if err != nil {
 		return err
 	}

@@ -49,9 +49,28 @@ func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Sett
 	})
 }
 
+// PreviewConfigure counts the messages that Configure would remove now.
+func (b *Broker) PreviewConfigure(kind queue.Kind, name string, change func(*queue.Settings) error) (int, error) {
+	count, err := ask(b, anyRoom, func(d *queue.Decider) (func() int, error) { return d.PreviewConfigure(kind, name, change) })
+	if err != nil {
+		return 0, err
+	}
+	return count(), nil
+}
+
 // Drop deletes a queue or topic. Receivers that wait on it get ErrNotFound.
 func (b *Broker) Drop(kind queue.Kind, name string) error {
 	return b.call(anyRoom, func(d *queue.Decider) error { return d.Drop(kind, name) })
+}
+
+// DropUnlessDeadLetter is Drop, but refuses another queue's dead-letter queue.
+func (b *Broker) DropUnlessDeadLetter(kind queue.Kind, name string) error {
+	return b.call(anyRoom, func(d *queue.Decider) error {
+		if err := d.CheckNoSources(name); kind == queue.Queue && err != nil {
+			return err
+		}
+		return d.Drop(kind, name)
+	})
 }
 
 // Purge removes every message, and returns their number.

@@ -29,6 +29,6 @@ func roomToSettle(list []queue.Settlement) need {
 
 // Cancel removes a message by its id, in whatever state, and reports whether
 // the queue or topic had it.
-func (b *Broker) Cancel(kind queue.Kind, name string, id queue.ID) (bool, error) {
-	return ask(b, anyRoom, func(d *queue.Decider) (bool, error) { return d.Cancel(kind, name, id) })
+func (b *Broker) Cancel(kind queue.Kind, name string, id queue.ID, sequence uint64) (bool, error) {
+	return ask(b, anyRoom, func(d *queue.Decider) (bool, error) { return d.Cancel(kind, name, id, sequence) })
 }

@@ -156,7 +156,7 @@ func everyKindOfState(r running, era string) queue.Receipt {
 		Attributes: []queue.Attribute{{Name: "icon", Type: "Binary.gif", Value: []byte{1, 2}}},
 		System:     []queue.Attribute{{Name: "AWSTraceHeader", Value: []byte("Root=1")}},
 	})
-	must(r.Cancel(queue.Queue, era+"orders", send(queue.Queue, "orders", "cancelled", plain)))
+	must(r.Cancel(queue.Queue, era+"orders", send(queue.Queue, "orders", "cancelled", plain), 0))
 	must(r.Configure(queue.Queue, era+"orders", func(s *queue.Settings) error {
 		s.Rate, s.Paused, s.Tags["team"], s.Notes["sqs.Policy"] = 100, true, "shop", "{}"
 		return nil

@@ -24,14 +24,18 @@ func newDeleteCommand() *cobra.Command {
 
 func newReleaseCommand() *cobra.Command {
 	var order wire.Release
+	var delay wire.Duration
 	cmd := &cobra.Command{
 		Short:   "Give received messages back, now or after a delay",
 		Example: `  vowq release emails "$receipt" --delay 1m --error "the provider is down"`,
 	}
-	addDurationFlag(cmd.Flags(), &order.Delay, "delay", "keep them hidden for this long, or the queue's backoff if that is longer")
+	addDurationFlag(cmd.Flags(), &delay, "delay", "keep them hidden for this long, or the queue's backoff if that is longer")
 	cmd.Flags().StringVar(&order.Error, "error", "", "`text` that says why, for peeks and the dead letter to show")
 	return settleCommand(cmd, "release", "released", func(receipts []string) any {
 		order.Receipts = receipts
+		if cmd.Flags().Changed("delay") {
+			order.Delay = &delay
+		}
 		return order
 	})
 }

@@ -35,12 +35,14 @@ func (s sink) queue(q *queue.Info) {
 	for status, n := range [...]int{queue.Ready: q.Ready, queue.InFlight: q.InFlight, queue.Delayed: q.Delayed} {
 		s.gauge("queue_messages", "Messages in each state.", float64(n), "queue", q.Name, "state", queue.Status(status).String())
 	}
+	s.gauge("queue_exhausted_messages", "Messages out of attempts whose dead-letter queue is missing or full.", float64(q.Exhausted), "queue", q.Name)
 	s.gauge("queue_size_bytes", "Bytes of the queue's messages.", float64(q.Bytes), "queue", q.Name)
 	s.gauge("queue_oldest_age_seconds", "Time since the oldest message first was ready.", q.OldestAge.Seconds(), "queue", q.Name)
 	s.gauge("queue_waiting_receivers", "Receivers that wait for a message.", float64(q.Receivers), "queue", q.Name)
 	s.gauge("queue_paused", "Whether deliveries are paused.", number(q.Settings.Paused), "queue", q.Name)
 	s.counters("queue_operations_total", "What happened to messages in the queue.", q, "operation", []labelled{
 		{"send", q.Arrived}, {"receive", q.Delivered}, {"extend", q.Extended}, {"release", q.Released}, {"timeout", q.TimedOut},
+		{"snooze", q.Snoozed},
 	})
 	s.counters("queue_exits_total", "Messages that left the queue.", q, "exit", []labelled{
 		{"deleted", q.Deleted}, {"cancelled", q.Cancelled}, {"purged", q.Purged}, {"expired", q.Expired},
@@ -56,6 +58,7 @@ func (s sink) topic(t *queue.Info) {
 	s.gauge("topic_messages", "Messages kept for subscribers.", float64(t.Ready), "topic", t.Name)
 	s.gauge("topic_subscriptions", "Queues that get a copy.", float64(len(t.Subscriptions)), "topic", t.Name)
 	s.counter("topic_sends_total", "Messages sent to the topic.", t.Arrived, "topic", t.Name)
+	s.counter("topic_undeliverable_total", "Copies for subscriptions whose queue was missing.", t.Undeliverable, "topic", t.Name)
 	s.counters("topic_exits_total", "Messages that left the topic.", t, "exit", []labelled{
 		{"handed_out", t.HandedOut}, {"cancelled", t.Cancelled}, {"purged", t.Purged}, {"expired", t.Expired},
 		{"dropped", t.Dropped}, {"damaged", t.Damaged},

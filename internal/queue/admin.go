@@ -38,14 +38,7 @@ func (d *Decider) Configure(kind Kind, name string, change func(*Settings) error
 	if err != nil {
 		return err
 	}
-	settings := q.Settings.editable()
-	if err := change(&settings); err != nil {
-		return err
-	}
-	if settings.FIFO != q.Settings.FIFO {
-		return refuse(ErrInvalid, "whether a %s is FIFO is fixed when it is created", kind)
-	}
-	encoded, err := d.encodeSettings(kind, name, &settings, q.Settings.DeadLetter)
+	settings, encoded, err := d.changedSettings(q, change)
 	if err != nil {
 		return err
 	}
@@ -63,7 +56,43 @@ func (d *Decider) Configure(kind Kind, name string, change func(*Settings) error
 	w.signed(d.Wall)
 	w.bytes(encoded)
 	d.apply()
+	q.recheckAt = 0
 	return nil
+}
+
+// PreviewConfigure checks a change as Configure does, but makes none. It returns
+// a count of the messages that the change would remove now, which is slow for a
+// long queue and needs no lock.
+func (d *Decider) PreviewConfigure(kind Kind, name string, change func(*Settings) error) (count func() int, err error) {
+	q, err := d.open(kind, name)
+	if err != nil {
+		return nil, err
+	}
+	settings, _, err := d.changedSettings(q, change)
+	if err != nil || settings.Retention == 0 {
+		return func() int { return 0 }, err
+	}
+	held, bornBy := stored{backlog: q.backlog.clone(), messages: q.messages.clone()}, d.Now.Add(-settings.Retention)
+	return func() (n int) {
+		held.eachMessage(func(m message) {
+			if m.born <= bornBy {
+				n++
+			}
+		})
+		return n
+	}, nil
+}
+
+func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (settings Settings, encoded []byte, err error) {
+	settings = q.Settings.editable()
+	if err := change(&settings); err != nil {
+		return settings, nil, err
+	}
+	if settings.FIFO != q.Settings.FIFO || settings.Ephemeral != q.Settings.Ephemeral {
+		return settings, nil, refuse(ErrInvalid, "whether a %s is FIFO or ephemeral is fixed when it is created", q.Kind)
+	}
+	encoded, err = d.encodeSettings(q.Kind, q.Name, &settings, q.Settings.DeadLetter)
+	return settings, encoded, err
 }
 
 func (d *Decider) encodeSettings(kind Kind, name string, s *Settings, oldDeadLetter string) ([]byte, error) {
@@ -73,17 +102,21 @@ func (d *Decider) encodeSettings(kind Kind, name string, s *Settings, oldDeadLet
 		return nil, err
 	case kind == Topic && (s.DeadLetter != "" || s.Rate != 0 || s.MaxInFlight != 0 || s.Backoff != 0 || s.Delay != 0):
 		return nil, refuse(ErrInvalid, "a topic has no delay, rate, max in flight, backoff or dead-letter queue: set them on its queues")
-	case s.DeadLetter == name:
-		return nil, refuse(ErrInvalid, "queue %q cannot be its own dead-letter queue", name)
-	case s.DeadLetter != "" && s.DeadLetter != oldDeadLetter && d.state.byName[Queue][s.DeadLetter] == nil:
-		return nil, refuse(ErrInvalid, "dead-letter queue %.300q does not exist", s.DeadLetter)
+	case s.DeadLetter != "" && s.DeadLetter != oldDeadLetter:
+		if err := d.checkDeadLetter(name, s.DeadLetter); err != nil {
+			return nil, err
+		}
 	}
 	return encodeBounded("settings, tags and attributes", s)
 }
 
-// Drop deletes a queue or topic with its messages and subscriptions.
+// Drop deletes a queue or topic with its messages, and with those of its
+// subscriptions that do not outlive it.
 func (d *Decider) Drop(kind Kind, name string) error {
 	q, err := d.state.lookup(kind, name)
+	if err == nil {
+		err = d.checkOrphansCanBeKept(q)
+	}
 	if err == nil {
 		d.begin(factDrop, q)
 		d.apply()

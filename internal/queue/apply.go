@@ -7,7 +7,7 @@ import (
 )
 
 func (s *State) applyCreate(r *reader) {
-	h := header{ID: r.number(), Kind: Kind(r.upTo(uint64(kinds - 1))), Name: r.text(), Created: r.signed(), NextSeq: 1}
+	h := header{ID: r.number(), Kind: Kind(r.known("kind of queue", uint64(kinds-1))), Name: r.text(), Created: r.signed(), NextSeq: 1}
 	h.Modified = h.Created
 	if r.json(&h.Settings); r.err != nil {
 		return
@@ -20,6 +20,7 @@ func (s *State) applyCreate(r *reader) {
 		r.fail("%v", err)
 		return
 	}
+	s.adoptOrphans(q)
 	s.touch(q)
 }
 
@@ -39,7 +40,7 @@ func (s *State) rename(q *queue) {
 func (s *State) applyConfigure(r *reader, q *queue) {
 	modified, settings := r.signed(), Settings{}
 	if r.json(&settings); r.err == nil {
-		settings.FIFO = q.Settings.FIFO // the indexes depend on it
+		settings.FIFO, settings.Ephemeral = q.Settings.FIFO, q.Settings.Ephemeral // the indexes depend on them
 		s.removeSource(q)
 		q.headerText += settings.textSize() - q.Settings.textSize()
 		q.Modified, q.Settings = modified, settings
@@ -50,7 +51,7 @@ func (s *State) applyConfigure(r *reader, q *queue) {
 func (s *State) applyPurge(r *reader, q *queue) {
 	q.Counts.Purged += uint64(q.size())
 	s.empty(q)
-	if r.upTo(1) == 1 {
+	if r.known("flags of a purge", 1) == 1 {
 		q.keys, q.keyAges = sorted[keyUse]{}, sorted[uint64]{}
 	}
 }
@@ -62,6 +63,8 @@ type target struct {
 	delay   time.Duration // of messages that bring none
 	wrapped bool
 	dropped bool // an ephemeral queue is full
+
+	subscription uint64 // while deciding: its id in the topic
 }
 
 const (
@@ -83,7 +86,7 @@ func (s *State) readTargets(r *reader) []target {
 	s.targets = s.targets[:0]
 	for range r.count() {
 		t := target{queue: s.subject(r, r.number()), seq: r.upTo(math.MaxInt64), delay: time.Duration(r.upTo(uint64(MaxDelay)))}
-		flags := r.upTo(targetDropped<<1 - 1)
+		flags := r.known("flags of a target", targetDropped<<1-1)
 		t.wrapped, t.dropped = flags&targetWrapped != 0, flags&targetDropped != 0
 		if r.err != nil {
 			return nil
@@ -136,7 +139,7 @@ func (s *State) applySend(r *reader, origin *queue, end uint64) {
 	for range r.count() {
 		var m message
 		var key pair
-		brings := r.upTo(bringsSkip<<1 - 1)
+		brings := r.known("flags of a message", bringsSkip<<1-1)
 		if brings&bringsDelay != 0 {
 			m.until = at.Add(time.Duration(r.upTo(uint64(MaxDelay))))
 		}
@@ -147,7 +150,7 @@ func (s *State) applySend(r *reader, origin *queue, end uint64) {
 			key = pair{r.fixed(), r.fixed()}
 		}
 		if brings&bringsAttempts != 0 {
-			m.attempts = uint32(r.upTo(math.MaxUint32))
+			m.deliveries = uint32(r.upTo(math.MaxUint32))
 		}
 		if brings&bringsSkip != 0 {
 			m.setDetails(detail{skip: r.numbers()})
@@ -200,7 +203,7 @@ func (s *State) applyDeliver(r *reader, q *queue) {
 }
 
 func (m *message) nextDelivery(term uint64) delivery {
-	return delivery{term, min(m.attempts, math.MaxUint32-1) + 1}
+	return delivery{term, min(m.deliveries, math.MaxUint32-1) + 1}
 }
 
 func (s *State) applyExtend(r *reader, q *queue) {
@@ -213,7 +216,7 @@ func (s *State) applyExtend(r *reader, q *queue) {
 }
 
 func (s *State) applyReturn(r *reader, q *queue) {
-	why, until, lastError := cause(r.upTo(uint64(causes-1))), r.time(), r.text()
+	why, until, lastError := r.cause(), r.time(), r.text()
 	for seq := range r.runs {
 		m, found := q.lift(seq)
 		if !s.expect(r, found, q, seq) {
@@ -221,6 +224,12 @@ func (s *State) applyReturn(r *reader, q *queue) {
 		}
 		if m.status, m.until, m.queueDelayed = Ready, until, false; until != 0 {
 			m.status = Delayed
+		}
+		if why == byRelease || why == bySnooze {
+			m.holdUntil = 0
+		}
+		if why == bySnooze {
+			m.snoozes++
 		}
 		if lastError != "" {
 			details := m.details()
@@ -233,7 +242,7 @@ func (s *State) applyReturn(r *reader, q *queue) {
 }
 
 func (s *State) applyRemove(r *reader, q *queue) {
-	why := cause(r.upTo(uint64(causes - 1)))
+	why := r.cause()
 	for seq := range r.runs {
 		if m, found := q.remove(seq); s.expect(r, found, q, seq) {
 			s.released += int64(m.size)
@@ -243,7 +252,7 @@ func (s *State) applyRemove(r *reader, q *queue) {
 }
 
 func (s *State) applyMove(r *reader, q *queue) {
-	why, at := cause(r.upTo(uint64(causes-1))), r.time()
+	why, at := r.cause(), r.time()
 	targets := s.readTargets(r)
 	var moved uint64
 	for seq := range r.runs {
@@ -257,12 +266,12 @@ func (s *State) applyMove(r *reader, q *queue) {
 		m := message{entry: old.entry, group: old.group, redrives: old.redrives}
 		switch why {
 		case byDeadLetter:
-			m.attempts, m.earlier, m.firstDelivered = old.attempts, old.attempts, old.firstDelivered
+			m.deliveries, m.snoozes, m.earlier, m.firstDelivered = old.deliveries, old.snoozes, old.attempts(), old.firstDelivered
 			m.setDetails(detail{lastError: old.details().lastError, source: q.Name})
 		case byRedrive:
 			m.redrives++
 		default:
-			m.attempts, m.until = old.attempts, old.until
+			m = old.handedOut()
 			s.released += int64(m.size) // the targets may all drop it
 		}
 		for i := range targets {

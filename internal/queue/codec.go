@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -66,9 +67,13 @@ type reader struct {
 	err  error
 }
 
-func (r *reader) fail(format string, args ...any) {
+func (r *reader) fail(format string, args ...any) { r.stop(ErrCorrupt, format, args...) }
+
+func (r *reader) newer(format string, args ...any) { r.stop(ErrNewer, format, args...) }
+
+func (r *reader) stop(kind error, format string, args ...any) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%w: %s", ErrCorrupt, fmt.Sprintf(format, args...))
+		r.err = fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
 	}
 	r.rest = nil
 }
@@ -91,6 +96,18 @@ func (r *reader) upTo(limit uint64) uint64 {
 	}
 	return v
 }
+
+// known reads a choice or a set of flags to which later releases may add.
+func (r *reader) known(what string, highest uint64) uint64 {
+	v := r.number()
+	if v > highest {
+		r.newer("unknown %s %d", what, v)
+		return 0
+	}
+	return v
+}
+
+func (r *reader) cause() cause { return cause(r.known("cause", uint64(causes-1))) }
 
 func (r *reader) signed() int64 { return unzigzag(r.number()) }
 
@@ -133,8 +150,17 @@ func (r *reader) numbers() (list []uint64) {
 }
 
 func (r *reader) json(v any) {
-	if err := json.Unmarshal(r.bytes(), v); err != nil {
+	text := r.bytes()
+	strict := json.NewDecoder(bytes.NewReader(text))
+	strict.DisallowUnknownFields()
+	unknown := strict.Decode(v)
+	if unknown == nil && strict.InputOffset() == int64(len(text)) {
+		return
+	}
+	if err := json.Unmarshal(text, v); err != nil {
 		r.fail("%v", err)
+	} else if unknown != nil {
+		r.newer("%v", unknown)
 	}
 }
 

@@ -55,7 +55,7 @@ func NewDecider(state *State, term, start uint64) *Decider {
 		}
 	}
 	for _, q := range state.byID {
-		q.due, q.changed = 0, false
+		q.due, q.changed, q.recheckAt = 0, false, 0
 		d.reschedule(q)
 	}
 	return d
@@ -70,10 +70,9 @@ func (d *Decider) End() uint64 { return d.start + uint64(len(d.facts)) }
 // Seal closes the open batch with the time and returns it. The next one is
 // built in spare and will lie gap bytes after it.
 func (d *Decider) Seal(spare []byte, gap int) []byte {
-	d.factStart = len(d.facts)
-	d.facts.number(uint64(factClock))
-	d.facts.time(d.Now)
-	d.facts.signed(d.Wall)
+	w := d.beginGlobal(factClock)
+	w.time(d.Now)
+	w.signed(d.Wall)
 	d.apply()
 	sealed := d.facts
 	d.start, d.facts = d.End()+uint64(gap), spare[:0]
@@ -104,9 +103,14 @@ func (d *Decider) TakeEvents() []Event {
 
 // begin starts a fact about q; apply ends it.
 func (d *Decider) begin(kind factKind, q *queue) *writer {
+	w := d.beginGlobal(kind)
+	w.number(q.ID)
+	return w
+}
+
+func (d *Decider) beginGlobal(kind factKind) *writer {
 	d.factStart = len(d.facts)
 	d.facts.number(uint64(kind))
-	d.facts.number(q.ID)
 	return &d.facts
 }
 

@@ -16,6 +16,14 @@ var (
 	ErrConflict = errors.New("conflict")
 )
 
+// ErrOldFormat is the conflict of a call that needs a format which some member
+// of the cluster does not know yet.
+var ErrOldFormat = fmt.Errorf("%w: the format is too old", ErrConflict)
+
+// ErrNewer marks facts, checkpoints and records that use something which this
+// release does not know. They are not damaged.
+var ErrNewer = errors.New("written by a newer release of vowq")
+
 // ErrCorrupt marks facts, checkpoints and records that cannot be what vowq wrote.
 var ErrCorrupt = errors.New("corrupt")
 

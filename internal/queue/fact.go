@@ -3,7 +3,7 @@ package queue
 import "fmt"
 
 // A batch is facts end to end. Each starts with its kind and, but for the
-// clock, the id of the queue or topic that it is about. docs/facts.md gives
+// clock and the format, the id of the queue or topic that it is about. docs/facts.md gives
 // the fields. The numbers here are the format: add, never change.
 type factKind uint64
 
@@ -24,6 +24,14 @@ const (
 	factForgetKeys  factKind = 14
 	factRedrive     factKind = 15
 	factShiftDelays factKind = 16
+
+	// Format 2.
+	factFormat        factKind = 17
+	factShow          factKind = 18
+	factForgetOrphan  factKind = 19
+	factUndeliverable factKind = 20
+
+	factKinds = iota + 1
 )
 
 // A cause is why messages return, leave or move.
@@ -41,6 +49,7 @@ const (
 	byDeadLetter
 	byRedrive
 	byHandOut
+	bySnooze // format 2
 	causes
 )
 
@@ -76,6 +85,12 @@ func (s *State) applyFact(r *reader, end uint64) {
 	case factCreate:
 		s.applyCreate(r)
 		return
+	case factFormat:
+		s.applyFormat(r)
+		return
+	}
+	if kind >= factKinds {
+		r.newer("unknown kind of fact %d", kind)
 	}
 	q := s.subject(r, r.number())
 	if r.err != nil {
@@ -112,8 +127,14 @@ func (s *State) applyFact(r *reader, end uint64) {
 		applyRedrive(r, q)
 	case factShiftDelays:
 		applyShiftDelays(r, q)
+	case factShow:
+		s.applyShow(r, q)
+	case factForgetOrphan:
+		s.removeOrphan(q, r.text())
+	case factUndeliverable:
+		q.Counts.Undeliverable += r.number()
 	default:
-		r.fail("unknown kind of fact %d", kind)
+		r.fail("there is no fact of kind %d", kind)
 	}
 }
 

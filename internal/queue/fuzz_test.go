@@ -30,6 +30,21 @@ func busyRig(t testing.TB) *rig {
 	must(r.Purge(Queue, "gone", true))
 	must(0, r.Drop(Queue, "gone"))
 	must(r.send(Queue, "dead", Message{Key: "k"}))
+	got = must(r.Receive("dead", Want{Max: 1}, nil)).Deliveries
+	must(0, r.Settle("dead", []Settlement{{Action: Release, Snooze: true, Receipt: got[0].Receipt}}))
+
+	settings = DefaultSettings()
+	must(r.Create(Queue, "gone", settings))
+	must(0, r.Subscribe("t", Subscription{Queue: "gone", Outlives: true}))
+	must(0, r.Drop(Queue, "gone"))
+	must(r.send(Topic, "t", Message{}))
+	must(r.Unsubscribe("t", "gone"))
+	must(r.Create(Topic, "unheard", settings))
+	settings.Ephemeral = true
+	must(r.Create(Queue, "passing", settings))
+	must(0, r.Subscribe("unheard", Subscription{Queue: "passing"}))
+	must(r.send(Topic, "unheard", Message{}))
+	r.catchUp()
 	r.verify()
 	return r
 }

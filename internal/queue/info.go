@@ -15,6 +15,9 @@ type Counts struct {
 	Extended     uint64 `json:"extended,omitzero"`
 	Released     uint64 `json:"released,omitzero"`
 	TimedOut     uint64 `json:"timed_out,omitzero"`
+	Snoozed      uint64 `json:"snoozed,omitzero"`
+	// Undeliverable counts a topic's copies for subscriptions whose queue was missing.
+	Undeliverable uint64 `json:"undeliverable,omitzero"`
 
 	// The exits. Every arrival that is no longer here took exactly one.
 	Deleted      uint64 `json:"deleted,omitzero"`
@@ -31,7 +34,7 @@ type Counts struct {
 func (c *Counts) add(why cause) {
 	var uncounted uint64
 	*[causes]*uint64{
-		byDelayEnding: &uncounted, byRelease: &c.Released, byTimeout: &c.TimedOut,
+		byDelayEnding: &uncounted, byRelease: &c.Released, byTimeout: &c.TimedOut, bySnooze: &c.Snoozed,
 		byDelete: &c.Deleted, byCancel: &c.Cancelled, byRetention: &c.Expired, byDamage: &c.Damaged,
 		byDropping: &c.Dropped, byDeadLetter: &c.DeadLettered, byRedrive: &c.Redriven, byHandOut: &c.HandedOut,
 	}[why]++
@@ -68,6 +71,7 @@ type Info struct {
 	Modified time.Time
 
 	Ready, InFlight, Delayed int // a topic's messages are all Ready
+	Exhausted                int // of the delayed: see Delivery.Exhausted
 	Bytes                    int64
 	OldestAge                time.Duration // since the oldest message first was ready
 	Receivers                int           // waiting now; filled in by the broker
@@ -76,7 +80,7 @@ type Info struct {
 	Tallies
 
 	Redrives      []Redrive      // newest first
-	Subscriptions []Subscription // of a topic, oldest queue first
+	Subscriptions []Subscription // of a topic, oldest queue first, then the missing
 	Topics        []string       // that a queue subscribes to, sorted
 }
 
@@ -120,12 +124,15 @@ func (d *Decider) describe(q *queue) Info {
 	info := Info{
 		Kind: q.Kind, Name: q.Name, Number: q.ID, Settings: q.Settings,
 		Created: time.Unix(0, q.Created), Modified: time.Unix(0, q.Modified),
-		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed),
+		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
 		Bytes: q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
 		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives,
 	}
 	for _, sub := range q.Subscriptions {
-		info.Subscriptions = append(info.Subscriptions, Subscription{d.state.byID[sub.Queue].Name, sub.Wrapped, sub.Notes})
+		info.Subscriptions = append(info.Subscriptions, Subscription{d.state.byID[sub.Queue].Name, sub.Wrapped, sub.Outlives, sub.Notes, false})
+	}
+	for _, sub := range q.Orphans {
+		info.Subscriptions = append(info.Subscriptions, Subscription{sub.Name, sub.Wrapped, sub.Outlives, sub.Notes, true})
 	}
 	for _, topic := range q.topics {
 		info.Topics = append(info.Topics, topic.Name)

@@ -88,10 +88,48 @@ func (q *queue) deliverable() bool {
 	return q.backlog.size+q.loneLine.size+q.groupLine.size > 0
 }
 
+func (q *queue) roomInFlight(taken int) bool {
+	return q.Settings.MaxInFlight == 0 || q.count(InFlight)+taken < q.Settings.MaxInFlight
+}
+
+// mayHold says whether a message that nobody holds may be held now: by a receive
+// that has taken the messages in taken, or with none by its last receiver, who
+// asks for more time too late. In a FIFO queue, whoever holds a message has to
+// hold the head of its group.
+func (q *queue) mayHold(m *message, taken []message, now Time) bool {
+	if m.status != InFlight && !q.roomInFlight(len(taken)) {
+		return false
+	}
+	if !q.ordered() || len(taken) > 0 && taken[len(taken)-1].group == m.group {
+		return true
+	}
+	head := q.headBefore(m)
+	return head.seq == m.seq || head.heldAt(now) && head.holdUntil == m.holdUntil
+}
+
+// headBefore returns the oldest message of m's group in a FIFO queue.
+func (q *queue) headBefore(m *message) message {
+	if seq, _ := q.headOf(m.group); seq != m.seq {
+		head, _ := q.find(seq)
+		return head
+	}
+	return *m
+}
+
+// overtakes reports whether deleting m, whose hold has ended, would finish it
+// ahead of an earlier message of its FIFO group that has gone to someone else.
+func (q *queue) overtakes(m *message) bool {
+	if !q.ordered() || m.givenBack() {
+		return false
+	}
+	head := q.headBefore(m)
+	return head.holdUntil != m.holdUntil && !head.givenBack()
+}
+
 // upNext appends the first n messages that a receive would get.
-func (q *queue) upNext(picks []message, n int) []message {
+func (q *queue) upNext(picks []message, n int, now Time) []message {
 	if q.ordered() {
-		return q.runsUpNext(picks, n)
+		return q.runsUpNext(picks, n, now)
 	}
 	lone := loneTurns{q: q, fresh: q.backlog.scan(), again: q.loneLine.from(pair{})}
 	lone.waiting = lone.again.next()
@@ -104,7 +142,7 @@ func (q *queue) upNext(picks []message, n int) []message {
 		} else {
 			m, found = lone.next()
 		}
-		if passes++; found {
+		if passes++; found && q.mayHold(&m, picks, now) {
 			picks, n, passes = append(picks, m), n-1, 0
 		}
 	}
@@ -112,10 +150,10 @@ func (q *queue) upNext(picks []message, n int) []message {
 }
 
 // runsUpNext takes each group's ready messages up to its first hidden one.
-func (q *queue) runsUpNext(picks []message, n int) []message {
+func (q *queue) runsUpNext(picks []message, n int, now Time) []message {
 	line := q.groupLine.from(pair{})
-	for head := line.next(); head != nil && n > 0; head = line.next() {
-		for m, found := q.ready(head.value); found && n > 0; m, found = q.readyBehind(&m) {
+	for head := line.next(); head != nil && n > 0 && q.roomInFlight(len(picks)); head = line.next() {
+		for m, found := q.ready(head.value); found && n > 0 && q.mayHold(&m, picks, now); m, found = q.readyBehind(&m) {
 			picks, n = append(picks, m), n-1
 		}
 	}

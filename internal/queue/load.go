@@ -23,7 +23,9 @@ func (s *State) Load(encoded io.Reader) error {
 		switch {
 		case err != nil:
 		case kind == sectionTotals:
-			r.json(&s.totals)
+			if r.json(&s.totals); s.totals.Format > Format {
+				r.newer("unknown format %d", s.totals.Format)
+			}
 		case kind == sectionQueue:
 			var h header
 			if r.json(&h); r.err == nil {
@@ -34,6 +36,8 @@ func (s *State) Load(encoded io.Reader) error {
 			}
 		case kind == sectionEnd:
 			return s.resubscribe(subscriptions)
+		case kind > sectionEnd:
+			r.newer("unknown section %d", kind)
 		case q == nil:
 			r.fail("section %d comes before any queue", kind)
 		default:
@@ -41,7 +45,8 @@ func (s *State) Load(encoded io.Reader) error {
 		}
 		if r.err != nil {
 			delete(subscriptions, nil)
-			return errors.Join(r.err, s.resubscribe(subscriptions))
+			_ = s.resubscribe(subscriptions) // a subscriber may lie past the error
+			return r.err
 		}
 	}
 }
@@ -92,7 +97,7 @@ func (q *queue) load(r *reader, kind byte) {
 				q.rememberKey(key, use)
 			}
 		default:
-			r.fail("unknown section %d", kind)
+			r.fail("there is no section of kind %d", kind)
 		}
 	}
 }
@@ -129,15 +134,18 @@ func (q *queue) loadMessage(r *reader, m message) {
 }
 
 func (r *reader) message() message {
-	e, state := r.entry(entry{}), r.number()
-	if state&^queueDelayedBit >= uint64(statuses) {
-		r.fail("unknown state %d of a message", state)
+	e, state := r.entry(entry{}), r.known("state of a message", snoozedBit<<1-1)
+	if state&statusBits >= uint64(statuses) {
+		r.newer("unknown state of a message %d", state)
 	}
 	m := message{
-		entry: e, status: Status(state &^ queueDelayedBit), queueDelayed: state&queueDelayedBit != 0, delivery: r.delivery(),
+		entry: e, status: Status(state & statusBits), queueDelayed: state&queueDelayedBit != 0, delivery: r.delivery(),
 		until: r.time(), holdUntil: r.time(), firstDelivered: r.time(), group: r.number(),
 		earlier: uint32(r.upTo(math.MaxUint32)), redrives: uint16(r.upTo(math.MaxUint16)),
 	}
 	m.setDetails(detail{r.text(), r.text(), r.numbers()})
+	if state&snoozedBit != 0 {
+		m.snoozes = uint32(r.upTo(math.MaxUint32))
+	}
 	return m
 }

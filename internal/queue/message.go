@@ -22,12 +22,13 @@ type message struct {
 	entry
 	delivery              // the latest
 	until          Time   // the deadline, or the end of the delay
-	holdUntil      Time   // the latest delivery's hold limit
+	holdUntil      Time   // the latest delivery's hold limit, or zero once it is given back
 	firstDelivered Time   // or zero
 	group          uint64 // a hash of its name, or zero
 	ticket         pair   // its place in a line, if any; a checkpoint does not keep it
 	*detail               // never changed once set
 	earlier        uint32 // attempts that it came to this queue with
+	snoozes        uint32 // deliveries that were no attempts
 	redrives       uint16
 	status         Status
 	queueDelayed   bool // in a FIFO queue: it waits for the queue's delay, and follows a change of it
@@ -64,6 +65,8 @@ func (m *message) setDetails(d detail) {
 func (m *message) plain() bool { return *m == waiting(m.entry) }
 
 func waiting(e entry) message { return message{entry: e, status: Ready} }
+
+func (m *message) heldAt(now Time) bool { return m.status == InFlight && m.until > now }
 
 func (m *message) key() pair { return pair{uint64(m.status), m.seq} }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 )
@@ -44,14 +45,14 @@ func (m *mix) adjust(s *Settings) error {
 		func() {
 			s.MaxMessages, s.MaxBytes = oneOf[int64](m, 0, 3, math.MaxInt64), oneOf[int64](m, 0, 9, math.MaxInt64)
 		},
-		func() { s.Paused, s.Ephemeral, s.DropUnheard = m.seldom(), m.seldom(), m.seldom() },
+		func() { s.Paused, s.DropUnheard = m.seldom(), m.seldom() },
 	)()
 	return nil
 }
 
 func (m *mix) create() {
 	settings := DefaultSettings()
-	settings.FIFO = oneOf(m, true, false)
+	settings.FIFO, settings.Ephemeral = oneOf(m, true, false), m.seldom()
 	_, _ = m.Create(m.kind(), m.name(), settings)
 }
 
@@ -86,13 +87,13 @@ func (m *mix) useReceipts() {
 	recent := m.handed[max(0, len(m.handed)-6):]
 	first := oneOf(m, recent...)
 	if m.seldom() {
-		_, _ = m.Cancel(m.kind(), m.name(), first.ID)
+		_, _ = m.Cancel(m.kind(), m.name(), first.ID, oneOf(m, 0, first.Sequence))
 	}
 	var list []Settlement
 	for _, h := range []handed{first, oneOf(m, recent...), oneOf(m, recent...)} {
 		list = append(list, Settlement{
 			Action: oneOf(m, Delete, Release, Release, Extend, Discard), Receipt: h.Receipt, Duration: m.period(MaxHold),
-			Error: oneOf(m, "", "boom\xff"), OnlyInFlight: m.seldom(), Exact: m.seldom(),
+			Error: oneOf(m, "", "boom\xff"), OnlyInFlight: m.seldom(), Exact: m.seldom(), Snooze: m.seldom(), DefaultBackoff: m.seldom(),
 		})
 	}
 	_ = m.Settle(first.queue, list)
@@ -102,7 +103,9 @@ func (m *mix) administer() {
 	oneOf(m,
 		func() { _ = m.Drop(m.kind(), m.name()) },
 		func() { _, _ = m.Purge(m.kind(), m.name(), m.seldom()) },
-		func() { _ = m.Subscribe(m.name(), Subscription{Queue: m.name(), Wrapped: m.seldom()}) },
+		func() {
+			_ = m.Subscribe(m.name(), Subscription{Queue: m.name(), Wrapped: m.seldom(), Outlives: !m.seldom()})
+		},
 		func() { _ = m.Subscribe(m.name(), Subscription{Queue: m.name(), Notes: map[string]string{"n": "v"}}) },
 		func() { _, _ = m.Unsubscribe(m.name(), m.name()) },
 		func() { _, _ = m.StartRedrive(m.name(), oneOf(m, "", m.name()), m.rate()) },
@@ -123,8 +126,23 @@ func (m *mix) runTimers() {
 		m.noteChanges()
 	}
 	for _, q := range m.state.byID {
-		if due := q.nextDue(); due < m.NextDue() {
+		if due := m.nextDue(q); due < m.NextDue() {
 			m.t.Fatalf("%s %s has work before the next timer", q.Kind, q.Name)
+		}
+	}
+}
+
+// verifyFormatOne fails if the state holds anything that format 1 lacks.
+func (m *mix) verifyFormatOne() {
+	checkpoint := string(encoded(m.state))
+	for _, key := range []string{"format", "snoozed", "undeliverable", "outlives", "orphans", "shown", "skipped", "missing", "from"} {
+		if strings.Contains(checkpoint, `"`+key+`":`) {
+			m.t.Fatalf("a state of format 1 has %q", key)
+		}
+	}
+	for _, q := range m.state.byID {
+		if q.exhausted > 0 {
+			m.t.Fatalf("%s has messages that a leader of format 1 would never look at again", q.Name)
 		}
 	}
 }
@@ -132,10 +150,14 @@ func (m *mix) runTimers() {
 func TestNoMixOfCallsBreaksTheStateOrItsTimers(t *testing.T) {
 	for seed := range uint64(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			m := &mix{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0))}
+			m := &mix{rig: newRigOfFormatOne(t), random: rand.New(rand.NewPCG(seed, 0))}
 			configure := func() { _ = m.Configure(m.kind(), m.name(), m.adjust) }
 			pass := func() { m.jump(oneOf(m, m.period(MaxHold), m.period(10*day))) }
 			for step := range 600 {
+				if step == int(seed%4)*100 {
+					m.verifyFormatOne()
+					m.RaiseFormat(Format)
+				}
 				oneOf(m, m.create, configure, m.sendSome, m.sendSome, m.receive, m.receive, m.useReceipts, m.administer, pass)()
 				if m.noteChanges(); !m.seldom() {
 					m.runTimers()

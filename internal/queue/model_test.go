@@ -18,6 +18,7 @@ type modelMessage struct {
 	held     bool
 	attempts uint32
 	delivery int // which of the test's deliveries is its latest
+	received Time
 }
 
 type model struct {
@@ -96,6 +97,7 @@ func (m *model) receive(t *rapid.T) {
 		}
 		open, m.handed = slices.Delete(open, at, at+1), append(m.handed, d)
 		msg.hidden, msg.held, msg.attempts, msg.delivery = m.Now.Add(want.Visibility), true, msg.attempts+1, len(m.handed)
+		msg.received = m.Now
 		if d.Attempts != msg.attempts {
 			t.Fatalf("%s has %d attempts, want %d", d.ID, d.Attempts, msg.attempts)
 		}
@@ -122,6 +124,8 @@ func (m *model) settleOne(t *rapid.T) {
 		want = Gone
 	case m.messages[i].delivery > n:
 		want = Stale
+	case m.lapsed(i, n, list[0].Action):
+		want = Lapsed
 	case list[0].Action == Delete:
 		m.messages = slices.Delete(m.messages, i, i+1)
 	default:
@@ -134,10 +138,26 @@ func (m *model) settleOne(t *rapid.T) {
 	m.answer()
 }
 
+// lapsed says whether the test's nth delivery, of message i, is over for good.
+func (m *model) lapsed(i, n int, action Action) bool {
+	msg := &m.messages[i]
+	if released := msg.delivery == n && !msg.held; released || action == Release {
+		return released && action == Extend
+	}
+	head := &m.messages[slices.IndexFunc(m.messages, func(o modelMessage) bool { return o.group == msg.group })]
+	switch {
+	case !m.settings.FIFO || !m.ready(msg) || head == msg:
+		return false
+	case action == Extend:
+		return !head.held || m.ready(head) || head.received != msg.received
+	}
+	return head.held && head.received != msg.received
+}
+
 func (m *model) cancel(t *rapid.T) {
 	if len(m.messages) > 0 {
 		i := rapid.IntRange(0, len(m.messages)-1).Draw(t, "which")
-		if !must(m.Cancel(Queue, "q", m.messages[i].id)) {
+		if !must(m.Cancel(Queue, "q", m.messages[i].id, 0)) {
 			t.Fatalf("%s is not there to cancel", m.messages[i].id)
 		}
 		m.messages = slices.Delete(m.messages, i, i+1)

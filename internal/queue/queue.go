@@ -14,6 +14,10 @@ type header struct {
 	Counts        Counts         `json:"counts,omitzero"`
 	Redrives      []Redrive      `json:"redrives,omitempty"`      // newest first
 	Subscriptions []subscription `json:"subscriptions,omitempty"` // by queue id
+	Orphans       []subscription `json:"orphans,omitempty"`       // by name
+	// Shown is the sequence number before which a topic's ephemeral subscribers
+	// have had their copies of what it keeps.
+	Shown uint64 `json:"shown,omitzero"`
 }
 
 // stored is what a checkpoint keeps of a queue.
@@ -31,6 +35,7 @@ type indexes struct {
 	positions sorted[struct{}] // by position and seq
 	lineup
 	inStatus   [statuses]int // not counting the backlog
+	exhausted  int           // of the delayed ones
 	bytes      int64
 	detailText int // bytes of the messages' details
 }
@@ -42,11 +47,15 @@ type queue struct {
 	topics     []*queue       // that it subscribes to
 	headerText int            // about how many bytes its tags, notes and subscriptions take
 
+	lastingSubscribers int // those that are not ephemeral
+
 	// The rest belongs to the Decider, and is not state.
 	tallies Tallies
 	due     Time   // under which it is in the schedule, or zero
 	movedAt uint64 // position of the latest fact that moved messages here
 	changed bool
+
+	recheckAt Time // when exhausted messages next try to move
 }
 
 func (q *queue) size() int { return q.backlog.size + q.messages.size }
@@ -110,6 +119,9 @@ func (q *queue) place(m message) {
 	if m.status != Ready {
 		q.timers.put(pair{uint64(m.until), m.seq}, struct{}{})
 	}
+	if m.parked() {
+		q.exhausted++
+	}
 	q.inStatus[m.status]++
 	q.detailText += m.detailSize()
 	q.lineUp(&m)
@@ -124,6 +136,9 @@ func (q *queue) unplace(seq uint64) (message, bool) {
 		if m, found := q.messages.take(pair{uint64(status), seq}); found {
 			if status != Ready {
 				q.timers.take(pair{uint64(m.until), seq})
+			}
+			if m.parked() {
+				q.exhausted--
 			}
 			q.inStatus[status]--
 			q.detailText -= m.detailSize()

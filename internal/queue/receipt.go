@@ -37,14 +37,14 @@ type Receipt struct {
 	delivery
 }
 
-// A delivery is later than another if its term is, or else its attempt.
+// A delivery is later than another if its term is, or else its count.
 type delivery struct {
-	term     uint64
-	attempts uint32
+	term       uint64
+	deliveries uint32 // of the message, up to this one
 }
 
 func (d delivery) before(o delivery) bool {
-	return d.term < o.term || d.term == o.term && d.attempts < o.attempts
+	return d.term < o.term || d.term == o.term && d.deliveries < o.deliveries
 }
 
 const maxReceiptLength = 2 * (8 + 4*binary.MaxVarintLen64 + checksumSize)
@@ -54,7 +54,7 @@ const maxReceiptLength = 2 * (8 + 4*binary.MaxVarintLen64 + checksumSize)
 func (r Receipt) String() string {
 	w := make(writer, 0, maxReceiptLength/2)
 	w.fixed(r.store)
-	for _, v := range [...]uint64{r.queue, r.seq, r.term, uint64(r.attempts)} {
+	for _, v := range [...]uint64{r.queue, r.seq, r.term, uint64(r.deliveries)} {
 		w.number(v)
 	}
 	return hex.EncodeToString(binary.LittleEndian.AppendUint32(w, crc32.Checksum(w, castagnoli)))
@@ -78,7 +78,7 @@ func ParseReceipt(text string) (Receipt, error) {
 
 func (w *writer) delivery(d delivery) {
 	w.number(d.term)
-	w.number(uint64(d.attempts))
+	w.number(uint64(d.deliveries))
 }
 
 func (r *reader) delivery() delivery { return delivery{r.number(), uint32(r.upTo(math.MaxUint32))} }

@@ -25,15 +25,18 @@ type Delivery struct {
 	Receipt  Receipt // zero in a peek
 	Sequence uint64  // rises with each arrival in this queue
 	Status   Status
-	Attempts uint32
 
-	Until          time.Time // the deadline or the end of the delay, if it is hidden
+	Deliveries uint32 // so far; it never falls
+	Attempts   uint32 // the deliveries less the snoozes
+
+	Until          time.Time // the deadline or the end of the delay, if it is hidden and not Exhausted
 	FirstReady     time.Time
 	FirstDelivered time.Time // zero if never
 
 	LastError string
 	Source    string // the queue that it was dead-lettered from
 	Redrives  uint16 // how often a redrive has made it new
+	Exhausted bool   // it is out of attempts, and its dead-letter queue is missing or full
 	Wrapped   bool   // see Subscription.Wrapped
 
 	Position uint64 // of its record in the log
@@ -49,11 +52,9 @@ type Received struct {
 	// RetryAt, after an empty receive, is when to try again even if no fact
 	// touches the queue. It is not after now if work was left for another step.
 	RetryAt Time
-	// Capped says that the receive is empty because of MaxInFlight.
-	Capped bool
 }
 
-// maxDeadLetterRounds bounds one receive's search among worn-out messages.
+// maxDeadLetterRounds bounds one receive's search among exhausted messages.
 const maxDeadLetterRounds = 32
 
 func (w *Want) check() error {
@@ -81,11 +82,8 @@ func (d *Decider) Receive(name string, want Want, into []Delivery) (Received, er
 		return got, nil
 	}
 	limit, slot := want.Max, d.Now
-	if q.Settings.MaxInFlight > 0 {
-		if limit = min(limit, q.Settings.MaxInFlight-q.count(InFlight)); limit <= 0 {
-			got.Capped = true
-			return got, nil
-		}
+	if !q.roomInFlight(0) {
+		return got, nil
 	}
 	if rate := q.Settings.Rate; rate > 0 {
 		var free int
@@ -107,25 +105,22 @@ func (d *Decider) Receive(name string, want Want, into []Delivery) (Received, er
 // pickSound returns the next messages, after dead-lettering those among them
 // that have used up their attempts.
 func (d *Decider) pickSound(q *queue, limit int) []message {
-	deadLetters := d.state.byName[Queue][q.Settings.DeadLetter]
 	for round := 1; ; round++ {
-		d.picks = q.upNext(d.picks[:0], limit)
-		if deadLetters == nil {
-			return d.picks
-		}
-		sound, worn := d.picks[:0], d.seqs[:0]
-		for _, m := range d.picks {
-			if m.attemptsHere() < q.Settings.MaxAttempts {
-				sound = append(sound, m)
+		d.picks = q.upNext(d.picks[:0], limit, d.Now)
+		sound := d.picks[:0]
+		var exhausted []message
+		for i := range d.picks {
+			if m := &d.picks[i]; q.exhausts(m) {
+				exhausted = append(exhausted, *m)
 			} else {
-				worn = append(worn, m.seq)
+				sound = append(sound, *m)
 			}
 		}
-		if d.seqs = worn; len(worn) > 0 {
-			d.move(q, byDeadLetter, d.Now, worn, target{queue: deadLetters})
-		}
-		if len(worn) == 0 || round == maxDeadLetterRounds {
+		if len(exhausted) == 0 {
 			return sound
+		}
+		if d.deadLetter(q, exhausted); round == maxDeadLetterRounds {
+			return nil
 		}
 	}
 }
@@ -176,9 +171,9 @@ func (d *Decider) deliver(q *queue, want *Want, picks []message, slot Time, got 
 func (d *Decider) show(m *message) Delivery {
 	details := m.details()
 	return Delivery{
-		ID: d.state.idAt(m.position), Sequence: m.seq, Status: m.status, Attempts: m.attempts,
+		ID: d.state.idAt(m.position), Sequence: m.seq, Status: m.status, Deliveries: m.deliveries, Attempts: m.attempts(),
 		Until: d.onWall(m.until), FirstReady: d.onWall(m.born), FirstDelivered: d.onWall(m.firstDelivered),
-		LastError: details.lastError, Source: details.source, Redrives: m.redrives, Wrapped: m.wrapped,
+		LastError: details.lastError, Source: details.source, Redrives: m.redrives, Exhausted: m.parked(), Wrapped: m.wrapped,
 		Position: m.position, Size: m.size,
 	}
 }

@@ -96,7 +96,7 @@ func DecodeRecord(record []byte, position uint64) (Content, error) {
 	}
 	r := reader{rest: record[checksumSize:]}
 	c := Content{SentAt: time.Unix(0, int64(r.fixed()))}
-	parts := r.upTo(hasSystem<<1 - 1)
+	parts := r.known("parts of a message", hasSystem<<1-1)
 	if parts&hasKey != 0 {
 		c.Key = r.text()
 	}

@@ -23,6 +23,12 @@ type Redrive struct {
 	Before  uint64        `json:"before"` // the Sequence of the first arrival after its start
 	Started time.Time     `json:"started"`
 	MovedAt Time          `json:"moved_at,omitzero"`
+
+	// Skipped counts the messages that stay because they have no queue to go
+	// back to. Failure then gives the reason for the first of them.
+	Skipped uint64 `json:"skipped,omitzero"`
+	Missing string `json:"missing,omitzero"` // the queue that Failure is about, if any
+	From    uint64 `json:"from,omitzero"`    // the Sequence after the last one skipped
 }
 
 // RedriveStatus is how far a redrive has come.
@@ -33,7 +39,7 @@ const (
 	RedriveRunning   RedriveStatus = "running"
 	RedriveCompleted RedriveStatus = "completed"
 	RedriveCancelled RedriveStatus = "cancelled"
-	RedriveFailed    RedriveStatus = "failed" // a message had no queue to go to; the rest stays
+	RedriveFailed    RedriveStatus = "failed" // the queue to move to was deleted; the rest stays
 )
 
 // keptRedrives is how many of a queue's redrives are remembered.
@@ -75,7 +81,7 @@ func (d *Decider) CancelRedrive(name string, id uint64) (Redrive, error) {
 	if status := q.Redrives[i].Status; status != RedriveRunning {
 		return Redrive{}, refuse(ErrConflict, "the redrive out of queue %q is not running: it has status %s", name, status)
 	}
-	d.endRedrive(q, RedriveCancelled, "")
+	d.endRedrive(q, RedriveCancelled)
 	return q.Redrives[0], nil
 }
 
@@ -96,7 +102,7 @@ func (q *queue) redriveDue() Time {
 // redrive moves the next messages that share a destination.
 func (d *Decider) redrive(q *queue) {
 	task := q.Redrives[0]
-	limit := int(min(maxStep, task.Total-min(task.Moved, task.Total)))
+	limit := int(min(maxStep, task.left()))
 	if task.Rate > 0 {
 		// Whole slots are counted from the last move, so the rate is never exceeded.
 		free, _ := slots(task.Rate, task.MovedAt, d.Now)
@@ -104,7 +110,7 @@ func (d *Decider) redrive(q *queue) {
 	}
 	var to string
 	seqs := d.seqs[:0]
-	q.walk(Ready, 0, func(m message) bool {
+	q.walk(Ready, task.From, func(m message) bool {
 		next := cmp.Or(task.To, m.details().source)
 		if m.seq >= task.Before || len(seqs) == limit || len(seqs) > 0 && next != to {
 			return false
@@ -115,22 +121,41 @@ func (d *Decider) redrive(q *queue) {
 	d.seqs = seqs
 	switch destination := d.state.byName[Queue][to]; {
 	case len(seqs) == 0:
-		d.endRedrive(q, RedriveCompleted, "")
-	case to == "":
-		d.endRedrive(q, RedriveFailed, "a message was not dead-lettered, so the redrive has to name a queue")
+		d.endRedrive(q, RedriveCompleted)
 	case destination == nil:
-		d.endRedrive(q, RedriveFailed, fmt.Sprintf("queue %q does not exist", to))
+		d.skipInRedrive(q, to, seqs)
 	default:
 		d.move(q, byRedrive, d.Now, seqs, target{queue: destination})
-		if q.Redrives[0].Moved >= task.Total {
-			d.endRedrive(q, RedriveCompleted, "")
-		}
+	}
+	if q.redriving() && q.Redrives[0].left() == 0 {
+		d.endRedrive(q, RedriveCompleted)
 	}
 }
 
-func (d *Decider) endRedrive(q *queue, status RedriveStatus, failure string) {
+func (r *Redrive) left() uint64 { return r.Total - min(r.Moved+r.Skipped, r.Total) }
+
+// skipInRedrive passes over messages whose destination, to, is no queue.
+func (d *Decider) skipInRedrive(q *queue, to string, seqs []uint64) {
+	task, canRecord := q.Redrives[0], d.state.Format() >= 2
+	if task.Failure == "" {
+		task.Failure = fmt.Sprintf("queue %q does not exist", to)
+		if to == "" {
+			task.Failure = "a message was not dead-lettered, so a redrive has to name a queue for it"
+		} else if canRecord {
+			task.Missing = to
+		}
+	}
+	if task.To == "" && canRecord {
+		task.Skipped, task.From = task.Skipped+uint64(len(seqs)), seqs[len(seqs)-1]+1
+	} else {
+		task.Status = RedriveFailed
+	}
+	d.record(q, task)
+}
+
+func (d *Decider) endRedrive(q *queue, status RedriveStatus) {
 	task := q.Redrives[0]
-	task.Status, task.Failure = status, failure
+	task.Status = status
 	d.record(q, task)
 }
 

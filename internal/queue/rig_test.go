@@ -25,6 +25,12 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
+	r := newRigOfFormatOne(t)
+	r.RaiseFormat(Format)
+	return r
+}
+
+func newRigOfFormatOne(t testing.TB) *rig {
 	r := &rig{t: t, log: make([]byte, frameGap)}
 	r.Decider = NewDecider(NewState(testStore), 1, frameGap)
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()

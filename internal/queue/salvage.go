@@ -51,7 +51,7 @@ func (s *State) Complete(pieces [][]byte, from *State) {
 	if s.totals.Clock.Now < from.totals.Clock.Now {
 		s.totals.Clock = from.totals.Clock
 	}
-	s.NextID = max(s.NextID, from.NextID)
+	s.NextID, s.totals.Format = max(s.NextID, from.NextID), max(s.totals.Format, from.totals.Format)
 	absent := map[uint64]bool{}
 	for _, id := range slices.Sorted(maps.Keys(from.byID)) {
 		if absent[id] = s.byID[id] == nil; absent[id] || partial[id] {

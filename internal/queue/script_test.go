@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,8 +14,8 @@ import (
 )
 
 // TestScripts runs testdata/*.txt. A line is a command and, after "->", what it
-// must answer. Bodies name messages, "a#2" is the latest delivery of a with
-// attempts 2, and "@t" is a topic. Every line is committed, but for a receive:
+// must answer. Bodies name messages, "a#2" is the second delivery of a, "a#2=1"
+// shows that one was snoozed, and "@t" is a topic. Every line is committed, but for a receive:
 // "crash" forgets one that no other line has followed.
 func TestScripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
@@ -32,7 +33,7 @@ func TestScripts(t *testing.T) {
 				}
 				got, err := s.run(words)
 				if err != nil {
-					got = "error: " + err.Error()
+					got = "error: " + messageIDs.ReplaceAllString(err.Error(), "ID")
 				}
 				if got != strings.TrimSpace(want) {
 					t.Fatalf("%s:%d: %s\ngot: %s", file, i+1, line, got)
@@ -44,6 +45,8 @@ func TestScripts(t *testing.T) {
 		})
 	}
 }
+
+var messageIDs = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
 
 type script struct {
 	*rig
@@ -92,7 +95,7 @@ func (s *script) run(words []string) (string, error) {
 		n, err := s.Purge(s.kind, s.name, s.options["keys"] != "")
 		return strconv.Itoa(n), err
 	case "subscribe":
-		return "", s.Subscribe(s.name, Subscription{Queue: s.args[0], Wrapped: s.options["wrapped"] != ""})
+		return "", s.Subscribe(s.name, Subscription{Queue: s.args[0], Wrapped: s.options["wrapped"] != "", Outlives: s.options["outlives"] != ""})
 	case "unsubscribe":
 		return unless(s.Unsubscribe(s.name, s.args[0]))
 	case "send":
@@ -108,13 +111,25 @@ func (s *script) run(words []string) (string, error) {
 	case "delete", "release", "extend", "discard":
 		return s.settleAll(map[string]Action{"delete": Delete, "release": Release, "extend": Extend, "discard": Discard}[words[0]])
 	case "cancel":
-		return unless(s.Cancel(s.kind, s.name, s.ids[s.args[0]]))
+		return unless(s.Cancel(s.kind, s.name, s.ids[s.args[0]], uint64(s.number("sequence", "0"))))
 	case "redrive":
 		_, err := s.StartRedrive(s.name, s.options["to"], float64(s.number("rate", "0")))
 		return "", err
 	case "stop-redrive":
 		_, err := s.CancelRedrive(s.name, 0)
 		return "", err
+	case "check-no-sources":
+		return "", s.CheckNoSources(s.name)
+	case "preview":
+		count, err := s.PreviewConfigure(s.kind, s.name, s.setFields)
+		if err != nil {
+			return "", err
+		}
+		return strconv.Itoa(count()), nil
+	case "start-at-format-1":
+		s.rig = newRigOfFormatOne(s.t)
+	case "raise-format":
+		s.RaiseFormat(Format)
 	case "sources":
 		return fmt.Sprint(s.DeadLetterSources(s.name)), nil
 	case "show":
@@ -161,7 +176,7 @@ func (s *script) showFields() (string, error) {
 	for _, name := range s.args {
 		if name == "Redrive" {
 			task := info.Redrives[0]
-			values = append(values, strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", task.Status, task.Moved, task.Total, task.Failure)))
+			values = append(values, strings.TrimSpace(fmt.Sprintf("%s %d+%d/%d %s", task.Status, task.Moved, task.Skipped, task.Total, task.Failure)))
 		} else {
 			values = append(values, fmt.Sprint(reflect.ValueOf(info).FieldByName(name)))
 		}
@@ -202,10 +217,16 @@ func (s *script) list(deliveries []Delivery, received bool) string {
 		if d.ID != s.ids[body] {
 			s.t.Fatalf("%s has id %s, but was sent as %s", body, d.ID, s.ids[body])
 		}
-		name := fmt.Sprintf("%s#%d", body, d.Attempts)
+		name := fmt.Sprintf("%s#%d", body, d.Deliveries)
 		if received {
 			s.receipts[name] = must(ParseReceipt(d.Receipt.String()))
 			s.receipts[s.options["as"]] = d.Receipt
+		}
+		if d.Attempts != d.Deliveries {
+			name += fmt.Sprintf("=%d", d.Attempts)
+		}
+		if d.LastError == timeoutError && received {
+			d.LastError = "" // a peek shows it
 		}
 		if notes := strings.TrimSpace(d.Source + " " + d.LastError); notes != "" {
 			name += "(" + notes + ")"
@@ -225,6 +246,7 @@ func (s *script) settleAll(action Action) (string, error) {
 		list = append(list, Settlement{
 			Action: action, Receipt: s.receipts[name], Duration: s.duration("for"), Error: s.options["error"],
 			OnlyInFlight: s.options["strict"] != "", Exact: s.options["exact"] != "",
+			Snooze: s.options["snooze"] != "", DefaultBackoff: s.options["backoff"] != "",
 		})
 	}
 	err := s.Settle(s.name, list)

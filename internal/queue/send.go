@@ -32,6 +32,9 @@ func (d *Decider) Send(kind Kind, name string, run *Run, answers []Sent) ([]Sent
 		return answers, err
 	}
 	q.tallies.RepeatedKeys += uint64(len(sent) - count)
+	if len(q.Orphans) > 0 && !d.keeps(q) {
+		d.countUndeliverable(q, d.copiesForOrphans(q, run, sent))
+	}
 	if run.skips && kind == Topic {
 		d.storeEach(q, run, sent, targets)
 	} else if count > 0 {
@@ -64,7 +67,7 @@ func (d *Decider) findRepeats(q *queue, run *Run, sent []Sent) (count int, bytes
 
 // admit returns where a send to q goes, unless a cap refuses it.
 func (d *Decider) admit(q *queue, run *Run, sent []Sent, count int, bytes int64) ([]target, error) {
-	if q.keeps() {
+	if d.keeps(q) {
 		d.targets = append(d.targets[:0], target{queue: q, delay: q.Settings.Delay})
 	} else {
 		d.targets = d.subscribers(d.targets[:0], q)
@@ -110,31 +113,22 @@ func (r *Run) shareOf(subscriber string, sent []Sent) (count int, bytes int64) {
 	return count, bytes
 }
 
+func (d *Decider) copiesForOrphans(topic *queue, run *Run, sent []Sent) (n int) {
+	for i := range run.items {
+		if !sent[i].Repeat {
+			n += topic.orphansWanting(d.skipList(topic, run.items[i].skip))
+		}
+	}
+	return n
+}
+
 // storeEach writes a fact for each message, since their targets differ.
 func (d *Decider) storeEach(q *queue, run *Run, sent []Sent, targets []target) {
 	for i := range run.items {
 		if !sent[i].Repeat {
-			d.store(q, run.records, run.items[i:i+1], sent[i:i+1], 1, without(targets, d.queueIDs(run.items[i].skip)))
+			d.store(q, run.records, run.items[i:i+1], sent[i:i+1], 1, without(targets, d.skipList(q, run.items[i].skip)))
 		}
 	}
-}
-
-func (d *Decider) queueIDs(names []string) (ids []uint64) {
-	for _, name := range names {
-		if q := d.state.byName[Queue][name]; q != nil {
-			ids = append(ids, q.ID)
-		}
-	}
-	slices.Sort(ids)
-	return ids
-}
-
-// without returns the targets whose ids are not in skip, which is sorted.
-func without(targets []target, skip []uint64) []target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t target) bool {
-		_, skipped := slices.BinarySearch(skip, t.queue.ID)
-		return skipped
-	})
 }
 
 // store writes the send fact for the count items that are no repeats.
@@ -150,7 +144,7 @@ func (d *Decider) store(q *queue, records []byte, items []runItem, sent []Sent, 
 		if sent[i].Repeat {
 			continue
 		}
-		brings := it.brings&^flag(q.Settings.KeyWindow == 0, bringsKey) | flag(len(it.skip) > 0 && q.Kind == Topic && q.keeps(), bringsSkip)
+		brings := it.brings&^flag(q.Settings.KeyWindow == 0, bringsKey) | flag(len(it.skip) > 0 && q.Kind == Topic && d.keeps(q), bringsSkip)
 		w.number(brings)
 		if brings&bringsDelay != 0 {
 			w.number(uint64(it.delay))
@@ -166,7 +160,7 @@ func (d *Decider) store(q *queue, records []byte, items []runItem, sent []Sent, 
 			w.number(uint64(it.attempts))
 		}
 		if brings&bringsSkip != 0 {
-			w.numbers(d.queueIDs(it.skip))
+			w.numbers(d.skipList(q, it.skip))
 		}
 		w.bytes(records[it.start:it.end])
 		size := it.end - it.start

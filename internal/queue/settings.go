@@ -31,17 +31,18 @@ type Settings struct {
 	Backoff    time.Duration `json:"backoff,omitzero"`
 	MaxBackoff time.Duration `json:"max_backoff,omitzero"`
 
-	// After MaxAttempts deliveries from this queue a message moves to the
-	// queue named DeadLetter. While that is missing, deliveries go on.
+	// After MaxAttempts attempts in this queue a message moves to the queue
+	// named DeadLetter. While that is missing or full, the message waits.
 	MaxAttempts int    `json:"max_attempts,omitzero"`
 	DeadLetter  string `json:"dead_letter,omitzero"`
 
-	// The caps refuse sends. Moves between queues ignore them.
+	// The caps refuse sends and dead letters. Redrives, and what a topic has
+	// kept, ignore them.
 	MaxMessages int64 `json:"max_messages,omitzero"`
 	MaxBytes    int64 `json:"max_bytes,omitzero"`
 
 	// Ephemeral gives up promise 2: at its cap the queue drops new messages
-	// instead of refusing them, and a restart deletes it.
+	// instead of refusing them, and a restart deletes it. Fixed at creation.
 	Ephemeral bool `json:"ephemeral,omitzero"`
 	// DropUnheard makes a topic without subscribers drop what it is sent.
 	DropUnheard bool `json:"drop_unheard,omitzero"`

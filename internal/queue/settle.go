@@ -1,9 +1,6 @@
 package queue
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // An Action is what the holder of a receipt does with its message.
 type Action uint8
@@ -23,6 +20,11 @@ type Settlement struct {
 	Duration time.Duration
 	Error    string // why it is released
 
+	// Snooze makes a release give the attempt back, with no backoff.
+	Snooze bool
+	// DefaultBackoff makes a release wait even if the queue has no backoff.
+	DefaultBackoff bool
+
 	OnlyInFlight bool // the receipt ends at its deadline
 	Exact        bool // refuse an extension that passes the hold limit, instead of cutting it
 
@@ -38,7 +40,7 @@ const (
 	Done          Outcome = iota
 	Gone                  // the message has left the queue, perhaps by this very receipt
 	Stale                 // it was delivered again, or the queue was deleted and made anew
-	Lapsed                // its deadline passed, and OnlyInFlight or the cap on messages in flight keeps it out
+	Lapsed                // its hold has ended, and cannot be taken up again
 	PastHoldLimit         // an extension
 	Foreign               // this queue never gave out that receipt
 )
@@ -53,7 +55,7 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 		return refuse(ErrInvalid, "a call takes at most %d receipts, not %d", MaxReceiveCount, len(list))
 	}
 	for i := range list {
-		if err := list[i].check(); err != nil {
+		if err := d.checkSettlement(&list[i]); err != nil {
 			return err
 		}
 	}
@@ -69,7 +71,7 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 			deleted = deleted[:0]
 		}
 		m, outcome := d.redeem(q, s.Receipt)
-		if outcome == Done && s.OnlyInFlight && (m.status != InFlight || m.until <= d.Now) {
+		if outcome == Done && !m.heldAt(d.Now) && (s.OnlyInFlight || s.Action == Delete && q.overtakes(&m)) {
 			outcome = Lapsed
 		}
 		if s.Outcome = outcome; outcome == Done && s.Action == Delete {
@@ -84,7 +86,12 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 	return nil
 }
 
-func (s *Settlement) check() error {
+func (d *Decider) checkSettlement(s *Settlement) error {
+	if s.Snooze {
+		if err := d.needFormat(2, "a snooze"); err != nil {
+			return err
+		}
+	}
 	if s.Action == Extend {
 		return checkPeriod("visibility timeout", s.Duration, MaxHold)
 	}
@@ -126,22 +133,20 @@ func (d *Decider) settle(q *queue, m *message, s *Settlement) {
 		if forgotten { // count the attempt after all
 			d.hold(q, m, d.Now)
 		}
-		var until Time
-		if pause := max(s.Duration, q.backoff(m)); pause > 0 {
-			until = d.Now.Add(pause)
-		}
-		d.giveBack(q, byRelease, until, strings.ToValidUTF8(s.Error[:min(len(s.Error), MaxErrorLength)], ""), m.seq)
+		d.release(q, m, s)
 	default:
 		d.remove(q, byDropping, []uint64{m.seq})
 	}
 }
 
 func (d *Decider) extend(q *queue, m *message, s *Settlement) (Outcome, time.Time) {
-	until, limit := d.Now.Add(s.Duration), q.Settings.MaxInFlight
+	until := d.Now.Add(s.Duration)
 	switch {
+	case m.givenBack():
+		return Lapsed, time.Time{}
 	case d.Now >= m.holdUntil || s.Exact && until > m.holdUntil:
 		return PastHoldLimit, time.Time{}
-	case m.status != InFlight && limit > 0 && q.count(InFlight) >= limit:
+	case !m.heldAt(d.Now) && !q.mayHold(m, nil, d.Now):
 		return Lapsed, time.Time{}
 	}
 	until = min(until, m.holdUntil)
@@ -156,25 +161,4 @@ func (d *Decider) hold(q *queue, m *message, until Time) {
 	w.time(until)
 	w.time(m.holdUntil)
 	d.apply()
-}
-
-// Cancel removes a message by its id, in whatever state, and reports whether
-// the queue or topic had it.
-func (d *Decider) Cancel(kind Kind, name string, id ID) (bool, error) {
-	return d.removeByID(kind, name, id, byCancel)
-}
-
-// SetAside is Cancel for a message whose record is damaged.
-func (d *Decider) SetAside(kind Kind, name string, id ID) (bool, error) {
-	return d.removeByID(kind, name, id, byDamage)
-}
-
-func (d *Decider) removeByID(kind Kind, name string, id ID, why cause) (bool, error) {
-	q, err := d.open(kind, name)
-	if err != nil {
-		return false, err
-	}
-	seqs := q.seqsAt(uint64(id) - d.state.store)
-	d.remove(q, why, seqs)
-	return len(seqs) > 0, nil
 }

@@ -151,12 +151,16 @@ func (e *sectionWriter) queue(q *stored) {
 	e.writeOver(0, sectionKeys)
 }
 
-// queueDelayedBit shares a number with the status.
-const queueDelayedBit = 4
+// These flags share a number with the status.
+const (
+	statusBits      = 3
+	queueDelayedBit = 4
+	snoozedBit      = 8 // format 2
+)
 
 func (w *writer) message(m *message) {
 	w.entry(entry{}, m.entry)
-	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit))
+	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit) | flag(m.snoozes > 0, snoozedBit))
 	w.delivery(m.delivery)
 	w.time(m.until)
 	w.time(m.holdUntil)
@@ -168,4 +172,7 @@ func (w *writer) message(m *message) {
 	w.text(details.lastError)
 	w.text(details.source)
 	w.numbers(details.skip)
+	if m.snoozes > 0 {
+		w.number(uint64(m.snoozes))
+	}
 }

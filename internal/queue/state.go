@@ -13,6 +13,7 @@ type State struct {
 	byName   [kinds]map[string]*queue
 	names    [kinds][]string     // sorted
 	sources  map[string][]string // by dead-letter queue: those that name it, sorted
+	orphans  map[string][]*queue // by missing queue: the topics that wait for it
 	released int64
 
 	salvaging bool
@@ -26,6 +27,7 @@ type totals struct {
 	NextID uint64 `json:"next_id"`
 	// Discarded counts the messages that went with their queue or topic.
 	Discarded uint64 `json:"discarded,omitzero"`
+	Format    int    `json:"format,omitzero"`
 }
 
 // NewState returns the state of an empty store with the given id.
@@ -36,6 +38,7 @@ func NewState(store uint64) *State {
 		byID:    map[uint64]*queue{},
 		byName:  [kinds]map[string]*queue{{}, {}},
 		sources: map[string][]string{},
+		orphans: map[string][]*queue{},
 	}
 }
 
@@ -70,6 +73,10 @@ func (s *State) insert(h header) (*queue, error) {
 	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
 	s.names[h.Kind] = withName(s.names[h.Kind], h.Name)
 	s.addSource(q)
+	q.Orphans = nil
+	for _, sub := range h.Orphans {
+		s.addOrphan(q, sub)
+	}
 	s.NextID = max(s.NextID, h.ID+1)
 	return q, nil
 }
@@ -77,13 +84,8 @@ func (s *State) insert(h header) (*queue, error) {
 func (s *State) drop(q *queue) {
 	s.Discarded += uint64(q.size())
 	s.empty(q)
-	for len(q.topics) > 0 {
-		s.unsubscribe(q.topics[0], q)
-	}
-	for _, sub := range q.Subscriptions {
-		s.byID[sub.Queue].leave(q)
-	}
-	q.Redrives, q.Subscriptions, q.keyAges = nil, nil, sorted[uint64]{} // nothing is due any more
+	s.endSubscriptions(q)
+	q.Redrives, q.keyAges = nil, sorted[uint64]{} // nothing is due any more
 	delete(s.byID, q.ID)
 	delete(s.byName[q.Kind], q.Name)
 	s.names[q.Kind] = withoutName(s.names[q.Kind], q.Name)

@@ -34,9 +34,9 @@ func (m Moment) Resume(wall time.Time) Time {
 	return m.Now + Time(max(0, wall.UnixNano()-m.Wall))
 }
 
-// onWall shows t to people. The zero Time means "not yet".
+// onWall shows t to people. The zero Time stands for "not yet" and for Never.
 func (m Moment) onWall(t Time) time.Time {
-	if t == 0 {
+	if t == 0 || t == Never {
 		return time.Time{}
 	}
 	return time.Unix(0, m.Wall+int64(t-m.Now))

@@ -1,10 +1,5 @@
 package queue
 
-import (
-	"math/rand/v2"
-	"time"
-)
-
 // NextDue returns when [Decider.RunTimers] next has work.
 func (d *Decider) NextDue() Time {
 	if it, found := d.schedule.first(); found {
@@ -24,7 +19,7 @@ func (d *Decider) RunTimers() {
 }
 
 func (d *Decider) reschedule(q *queue) {
-	switch due := q.nextDue(); {
+	switch due := d.nextDue(q); {
 	case due == Never:
 		d.setDue(q, 0)
 	case due <= d.Now && q.overdue(d.Now): // it keeps its turn
@@ -33,8 +28,8 @@ func (d *Decider) reschedule(q *queue) {
 	}
 }
 
-func (q *queue) nextDue() Time {
-	return min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.handOutDue())
+func (d *Decider) nextDue(q *queue) Time {
+	return min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.exhaustedDue(), d.handOutDue(q))
 }
 
 func (q *queue) overdue(now Time) bool { return q.due != 0 && q.due <= now }
@@ -64,7 +59,10 @@ func (d *Decider) step(q *queue) {
 	if q.redriveDue() <= d.Now {
 		d.redrive(q)
 	}
-	if q.handOutDue() <= d.Now {
+	if q.exhaustedDue() <= d.Now {
+		d.unpark(q)
+	}
+	if d.handOutDue(q) <= d.Now {
 		d.handOut(q)
 	}
 }
@@ -109,45 +107,22 @@ func (d *Decider) unhide(q *queue) {
 		due = append(due, m)
 	}
 	d.picks = due
-	seqs, why := d.seqs[:0], byDelayEnding
+	seqs, why, lastError := d.seqs[:0], byDelayEnding, ""
 	for i := range due {
-		m, next := &due[i], byDelayEnding
+		m, next, nextError := &due[i], byDelayEnding, ""
 		if m.status == InFlight {
-			if until := m.until.Add(q.backoff(m)); until > d.Now {
-				d.giveBack(q, byTimeout, until, "", m.seq)
+			next, nextError = byTimeout, q.ownError(m, timeoutError)
+			if until := m.until.Add(q.backoff(m, false)); until > d.Now {
+				d.giveBack(q, next, until, nextError, m.seq)
 				continue
 			}
-			next = byTimeout
 		}
-		if next != why {
-			d.giveBack(q, why, 0, "", seqs...)
-			seqs, why = seqs[:0], next
+		if next != why || nextError != lastError {
+			d.giveBack(q, why, 0, lastError, seqs...)
+			seqs, why, lastError = seqs[:0], next, nextError
 		}
 		seqs = append(seqs, m.seq)
 	}
 	d.seqs = seqs
-	d.giveBack(q, why, 0, "", seqs...)
+	d.giveBack(q, why, 0, lastError, seqs...)
 }
-
-const defaultMaxBackoff = time.Hour
-
-// backoff is the pause after m's latest attempt. Its jitter follows from the
-// message, so a run can be repeated.
-func (q *queue) backoff(m *message) time.Duration {
-	pause, limit := q.Settings.Backoff, q.Settings.MaxBackoff
-	if pause == 0 {
-		return 0
-	}
-	if limit == 0 {
-		limit = max(pause, defaultMaxBackoff)
-	}
-	for n := m.attemptsHere(); n > 1 && pause < limit; n-- {
-		pause *= 2
-	}
-	pause = min(pause, limit)
-	var jitter rand.PCG
-	jitter.Seed(m.position, uint64(m.attempts))
-	return pause - time.Duration(jitter.Uint64()%uint64(pause/2+1))
-}
-
-func (m *message) attemptsHere() int { return int(m.attempts) - int(m.earlier) }

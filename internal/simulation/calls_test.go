@@ -193,7 +193,7 @@ func (w *world) cancel() {
 	name := pick(w, "plain", "fifo", "left")
 	if keys := w.inHome(name); len(keys) > 0 {
 		k := pick(w, keys...)
-		found, err := w.broker.Cancel(queue.Queue, name, w.promises[k].id)
+		found, err := w.broker.Cancel(queue.Queue, name, w.promises[k].id, 0)
 		if w.answered(err, change{removes: []copyKey{k}}) && !found {
 			violate("%.20q is not in %s to cancel", k.body, name)
 		}

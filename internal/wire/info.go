@@ -8,6 +8,7 @@ type Info struct {
 	Ready     int      `json:"ready"`
 	InFlight  int      `json:"in_flight"`
 	Delayed   int      `json:"delayed"`
+	Exhausted int      `json:"exhausted"` // of the delayed: out of attempts, with no dead-letter queue to take them
 	Bytes     int64    `json:"bytes"`
 	OldestAge Duration `json:"oldest_age"`
 	Receivers int      `json:"receivers"` // waiting now
@@ -18,9 +19,10 @@ type Info struct {
 	ModifiedAt time.Time `json:"modified_at"`
 	Counts     Counts    `json:"counts"`
 
-	Redrives      []Redrive `json:"redrives,omitempty"`      // out of a queue, newest first
-	Topics        []string  `json:"topics,omitempty"`        // that a queue subscribes to
-	Subscriptions []string  `json:"subscriptions,omitempty"` // the queues of a topic
+	Redrives      []Redrive `json:"redrives,omitempty"`       // out of a queue, newest first
+	Topics        []string  `json:"topics,omitempty"`         // that a queue subscribes to
+	Subscriptions []string  `json:"subscriptions,omitempty"`  // the queues of a topic
+	MissingQueues []string  `json:"missing_queues,omitempty"` // of its subscriptions: those that SNS keeps for a deleted queue
 }
 
 // Counts only rise.
@@ -31,21 +33,23 @@ type Counts struct {
 
 // Totals count from the queue's creation.
 type Totals struct {
-	Arrived      uint64 `json:"arrived"`
-	ArrivedBytes uint64 `json:"arrived_bytes"`
-	Delivered    uint64 `json:"delivered"`
-	Extended     uint64 `json:"extended"`
-	Released     uint64 `json:"released"`
-	TimedOut     uint64 `json:"timed_out"`
-	Deleted      uint64 `json:"deleted"`
-	Cancelled    uint64 `json:"cancelled"`
-	Purged       uint64 `json:"purged"`
-	Expired      uint64 `json:"expired"`
-	DeadLettered uint64 `json:"dead_lettered"`
-	Redriven     uint64 `json:"redriven"`
-	HandedOut    uint64 `json:"handed_out"`
-	Dropped      uint64 `json:"dropped"`
-	Damaged      uint64 `json:"damaged"`
+	Arrived       uint64 `json:"arrived"`
+	ArrivedBytes  uint64 `json:"arrived_bytes"`
+	Delivered     uint64 `json:"delivered"`
+	Extended      uint64 `json:"extended"`
+	Released      uint64 `json:"released"`
+	TimedOut      uint64 `json:"timed_out"`
+	Snoozed       uint64 `json:"snoozed"`
+	Undeliverable uint64 `json:"undeliverable"`
+	Deleted       uint64 `json:"deleted"`
+	Cancelled     uint64 `json:"cancelled"`
+	Purged        uint64 `json:"purged"`
+	Expired       uint64 `json:"expired"`
+	DeadLettered  uint64 `json:"dead_lettered"`
+	Redriven      uint64 `json:"redriven"`
+	HandedOut     uint64 `json:"handed_out"`
+	Dropped       uint64 `json:"dropped"`
+	Damaged       uint64 `json:"damaged"`
 }
 
 // Tallies count from the broker's start.
@@ -68,6 +72,11 @@ type Purged struct {
 	Purged int `json:"purged"`
 }
 
+// Matched answers a dry run.
+type Matched struct {
+	Matched int `json:"matched"` // the messages that the call would remove
+}
+
 // RedriveOrder asks for a redrive.
 type RedriveOrder struct {
 	To   string  `json:"to,omitzero"` // empty: where each message was dead-lettered from
@@ -85,5 +94,6 @@ type Redrive struct {
 	Failure   string    `json:"failure,omitzero"`
 	Total     uint64    `json:"total"`
 	Moved     uint64    `json:"moved"`
+	Skipped   uint64    `json:"skipped"` // they stay, and Failure says why
 	StartedAt time.Time `json:"started_at"`
 }

@@ -67,14 +67,16 @@ const (
 
 // A Delivery is a message as a receive or a peek shows it, and a line of an export.
 type Delivery struct {
-	ID      string `json:"id"`
-	Receipt string `json:"receipt,omitzero"` // not in a peek
+	ID       string `json:"id"`
+	Sequence uint64 `json:"sequence,omitzero"` // tells the copies of one id in a queue apart
+	Receipt  string `json:"receipt,omitzero"`  // not in a peek
 	Content
 	State    string `json:"state"`
 	Attempts uint32 `json:"attempts"`
 
 	Hold
-	ReadyAt          time.Time `json:"ready_at,omitzero"` // if it is delayed
+	ReadyAt          time.Time `json:"ready_at,omitzero"`  // if it is delayed, and not exhausted
+	Exhausted        bool      `json:"exhausted,omitzero"` // out of attempts, with no dead-letter queue to take it
 	FirstDeliveredAt time.Time `json:"first_delivered_at,omitzero"`
 
 	LastError string `json:"last_error,omitzero"`
@@ -111,8 +113,11 @@ type Deletion struct {
 // Release asks for a release.
 type Release struct {
 	Receipts []string `json:"receipts"`
-	Delay    Duration `json:"delay,omitzero"`
-	Error    string   `json:"error,omitzero"`
+	// Delay is the least wait. If it is nil and there is an Error, a queue with
+	// no backoff of its own uses the default one.
+	Delay  *Duration `json:"delay,omitzero"`
+	Error  string    `json:"error,omitzero"`
+	Snooze bool      `json:"snooze,omitzero"` // gives the attempt back
 }
 
 // Extension asks for an extend.
@@ -155,7 +160,7 @@ func (o Outcome) Err() error {
 	case Stale:
 		return Errorf(StaleReceipt, "the receipt is stale: the message was delivered again, or its queue was deleted")
 	case Lapsed:
-		return Errorf(StaleReceipt, "the deadline has passed, and the queue is at its cap on messages in flight")
+		return Errorf(StaleReceipt, "the hold has ended: the message was released, or its deadline passed and a cap or its group's order keeps it out")
 	case PastHoldLimit:
 		return Errorf(StaleReceipt, "the message has been held for as long as the hold limit allows")
 	case Foreign:

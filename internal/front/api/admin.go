@@ -41,25 +41,40 @@ func (f *front) set(c *call) error {
 	if err := c.decode(&change); err != nil {
 		return err
 	}
-	return f.configure(c, &change)
+	dryRun := c.query.flag("dry_run")
+	if c.query.err != nil {
+		return c.query.err
+	}
+	if !dryRun {
+		return f.configure(c, &change)
+	}
+	n, err := f.broker.PreviewConfigure(c.kind, c.name, c.applying(&change))
+	if err != nil {
+		return err
+	}
+	return c.reply(wire.Matched{Matched: n})
+}
+
+func (c *call) applying(change *wire.Change) func(*queue.Settings) error {
+	return func(s *queue.Settings) error {
+		before := *s
+		Apply(change, s)
+		return c.checkChange(&before, s)
+	}
 }
 
 func (f *front) pause(c *call) error  { return f.configure(c, &wire.Change{Paused: new(true)}) }
 func (f *front) resume(c *call) error { return f.configure(c, &wire.Change{Paused: new(false)}) }
 
 func (f *front) configure(c *call, change *wire.Change) error {
-	info, err := f.broker.Configure(c.kind, c.name, func(s *queue.Settings) error {
-		before := *s
-		Apply(change, s)
-		return c.checkChange(&before, s)
-	})
+	info, err := f.broker.Configure(c.kind, c.name, c.applying(change))
 	if err != nil {
 		return err
 	}
 	return c.reply(c.showInfo(&info))
 }
 
-func (f *front) drop(c *call) error { return c.done(f.broker.Drop(c.kind, c.name)) }
+func (f *front) drop(c *call) error { return c.done(f.broker.DropUnlessDeadLetter(c.kind, c.name)) }
 
 func (f *front) purge(c *call) error {
 	forgetKeys := c.query.flag("forget_keys")
@@ -100,7 +115,7 @@ func (f *front) cancelRedrive(c *call) error {
 func showRedrive(task *queue.Redrive) wire.Redrive {
 	return wire.Redrive{
 		ID: strconv.FormatUint(task.ID, 10), RedriveOrder: wire.RedriveOrder{To: task.To, Rate: task.Rate},
-		Status: string(task.Status), Failure: task.Failure, Total: task.Total, Moved: task.Moved, StartedAt: task.Started,
+		Status: string(task.Status), Failure: task.Failure, Total: task.Total, Moved: task.Moved, Skipped: task.Skipped, StartedAt: task.Started,
 	}
 }
 

@@ -73,7 +73,7 @@ func extrasOf(info *queue.Info) int {
 
 func (c *call) showInfo(info *queue.Info) wire.Info {
 	shown := wire.Info{
-		Name: info.Name, Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed,
+		Name: info.Name, Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed, Exhausted: info.Exhausted,
 		Bytes: info.Bytes, OldestAge: inMilliseconds(info.OldestAge), Receivers: info.Receivers,
 		Settings: showSettings(&info.Settings), Ephemeral: info.Settings.Ephemeral,
 		CreatedAt: info.Created.UTC(), ModifiedAt: info.Modified.UTC(),
@@ -90,6 +90,9 @@ func (c *call) showInfo(info *queue.Info) wire.Info {
 	for _, sub := range info.Subscriptions {
 		if c.key.May(auth.See, sub.Queue) {
 			shown.Subscriptions = append(shown.Subscriptions, sub.Queue)
+			if sub.Missing {
+				shown.MissingQueues = append(shown.MissingQueues, sub.Queue)
+			}
 		}
 	}
 	return shown

@@ -58,14 +58,17 @@ paths:
       tags: [queues]
       summary: Change the settings that the request names
       x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/dryRun'}
       requestBody: {$ref: '#/components/requestBodies/Change'}
       responses:
-        '200': {$ref: '#/components/responses/Info'}
+        '200': {$ref: '#/components/responses/InfoOrMatched'}
         default: {$ref: '#/components/responses/Failure'}
     delete:
       operationId: deleteQueue
       tags: [queues]
       summary: Delete a queue with its messages
+      description: The dead-letter queue of another queue gets `conflict`.
       x-right: admin
       responses:
         '204': {$ref: '#/components/responses/Done'}
@@ -155,6 +158,8 @@ paths:
       tags: [queues]
       summary: Remove a message by its id, in whatever state
       x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/sequence'}
       responses:
         '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Failure'}
@@ -306,9 +311,11 @@ paths:
       tags: [topics]
       summary: Change the settings that the request names
       x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/dryRun'}
       requestBody: {$ref: '#/components/requestBodies/Change'}
       responses:
-        '200': {$ref: '#/components/responses/Info'}
+        '200': {$ref: '#/components/responses/InfoOrMatched'}
         default: {$ref: '#/components/responses/Failure'}
     delete:
       operationId: deleteTopic
@@ -403,6 +410,8 @@ paths:
       tags: [topics]
       summary: Remove a message by its id, in whatever state
       x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/sequence'}
       responses:
         '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Failure'}
@@ -522,6 +531,12 @@ components:
     afterPage: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
     peekLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
     state: {name: state, in: query, schema: {$ref: '#/components/schemas/State'}, description: The default is every state.}
+    dryRun: {name: dry_run, in: query, description: 'Changes nothing, and counts the messages that the call would remove.', schema: {type: boolean}}
+    sequence:
+      name: sequence
+      in: query
+      description: Which copy, as a peek shows it. Without it, an id that has several copies gets `conflict`.
+      schema: {$ref: '#/components/schemas/Count'}
     forgetKeys: {name: forget_keys, in: query, schema: {type: boolean, default: false}, description: Also forget the keys of recent sends.}
     idempotencyKey: {name: Idempotency-Key, in: header, schema: {$ref: '#/components/schemas/Key'}}
     delay: {name: delay, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: Up to 365 days. The default is the queue's.}
@@ -576,6 +591,9 @@ components:
     Info:
       description: The queue or topic.
       content: {application/json: {schema: {$ref: '#/components/schemas/Info'}}}
+    InfoOrMatched:
+      description: The queue or topic, or after a dry run the count.
+      content: {application/json: {schema: {oneOf: [{$ref: '#/components/schemas/Info'}, {$ref: '#/components/schemas/Matched'}]}}}
     Queues:
       description: A page of queues.
       content: {application/json: {schema: {$ref: '#/components/schemas/Queues'}}}
@@ -694,12 +712,13 @@ components:
         tags: {type: object, additionalProperties: {type: string, nullable: true}, description: Null removes a tag.}
     Info:
       type: object
-      required: [name, ready, in_flight, delayed, bytes, oldest_age, receivers, settings, ephemeral, created_at, modified_at, counts]
+      required: [name, ready, in_flight, delayed, exhausted, bytes, oldest_age, receivers, settings, ephemeral, created_at, modified_at, counts]
       properties:
         name: {$ref: '#/components/schemas/Name'}
         ready: {$ref: '#/components/schemas/Count'}
         in_flight: {$ref: '#/components/schemas/Count'}
         delayed: {$ref: '#/components/schemas/Count'}
+        exhausted: {type: integer, description: 'Of the delayed: those out of attempts whose dead-letter queue is missing or full.'}
         bytes: {$ref: '#/components/schemas/Count'}
         oldest_age: {$ref: '#/components/schemas/Seconds'}
         receivers: {type: integer, description: Waiting now.}
@@ -711,10 +730,11 @@ components:
         redrives: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten out of a queue, newest first.'}
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
         subscriptions: {type: array, items: {$ref: '#/components/schemas/Name'}, description: The queues of a topic.}
+        missing_queues: {type: array, items: {$ref: '#/components/schemas/Name'}, description: 'Of its subscriptions: those that SNS keeps for a deleted queue.'}
     Counts:
       type: object
       description: Totals since creation. The last four count from the broker's start.
-      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, deleted, cancelled, purged, expired, dead_lettered,
+      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, snoozed, undeliverable, deleted, cancelled, purged, expired, dead_lettered,
         redriven, handed_out, dropped, damaged, stale_receipts, late_receipts, repeated_keys, refused_sends]
       properties:
         arrived: {$ref: '#/components/schemas/Count'}
@@ -723,6 +743,8 @@ components:
         extended: {$ref: '#/components/schemas/Count'}
         released: {$ref: '#/components/schemas/Count'}
         timed_out: {$ref: '#/components/schemas/Count'}
+        snoozed: {$ref: '#/components/schemas/Count'}
+        undeliverable: {$ref: '#/components/schemas/Count'}
         deleted: {$ref: '#/components/schemas/Count'}
         cancelled: {$ref: '#/components/schemas/Count'}
         purged: {$ref: '#/components/schemas/Count'}
@@ -753,6 +775,11 @@ components:
       required: [purged]
       properties:
         purged: {$ref: '#/components/schemas/Count'}
+    Matched:
+      type: object
+      required: [matched]
+      properties:
+        matched: {$ref: '#/components/schemas/Count'}
     Message:
       type: object
       description: Holds either body or body_base64. system_attributes, sent_at and attempts are for imports, and take the admin right.
@@ -790,6 +817,7 @@ components:
       required: [id, sent_at, state, attempts]
       properties:
         id: {$ref: '#/components/schemas/ID'}
+        sequence: {type: integer, format: int64, description: Rises with each arrival. It tells the copies of one id in a queue apart.}
         receipt: {type: string, description: Not in a peek.}
         body: {type: string}
         body_base64: {type: string, format: byte}
@@ -803,6 +831,7 @@ components:
         deadline: {$ref: '#/components/schemas/Time'}
         expires_in: {type: number, description: Seconds from this reply to the deadline.}
         ready_at: {$ref: '#/components/schemas/Time'}
+        exhausted: {type: boolean, description: It is out of attempts and waits for its dead-letter queue.}
         first_delivered_at: {$ref: '#/components/schemas/Time'}
         last_error: {type: string}
         source: {type: string, description: The queue that it was dead-lettered from.}
@@ -827,12 +856,14 @@ components:
         receipts: {$ref: '#/components/schemas/Receipts'}
     Release:
       type: object
+      description: With an error and no delay, on a queue with no backoff, the message waits 1 s, doubling to an hour. A delay of 0 means no wait.
       additionalProperties: false
       required: [receipts]
       properties:
         receipts: {$ref: '#/components/schemas/Receipts'}
         delay: {$ref: '#/components/schemas/Duration'}
         error: {type: string, description: Shown as last_error. Cut at 4096 bytes.}
+        snooze: {type: boolean, description: 'The work was not tried: the attempt is given back, and no backoff applies.'}
     Extension:
       type: object
       additionalProperties: false
@@ -860,7 +891,7 @@ components:
         rate: {type: number, minimum: 0, description: Messages a second.}
     Redrive:
       type: object
-      required: [id, status, total, moved, started_at]
+      required: [id, status, total, moved, skipped, started_at]
       properties:
         id: {type: string}
         to: {type: string, description: The default is where each message was dead-lettered from.}
@@ -869,4 +900,5 @@ components:
         failure: {type: string}
         total: {$ref: '#/components/schemas/Count'}
         moved: {$ref: '#/components/schemas/Count'}
+        skipped: {type: integer, description: Messages that stay because they have no queue to go back to. failure says why.}
         started_at: {$ref: '#/components/schemas/Time'}

@@ -53,7 +53,12 @@ func (f *front) cancel(c *call) error {
 	if err != nil {
 		return err
 	}
-	found, err := f.broker.Cancel(c.kind, c.name, id)
+	sequence, err := strconv.ParseUint(cmp.Or(c.query.text("sequence"), "0"), 10, 63)
+	if err != nil {
+		c.query.refuse("sequence", `the "sequence" that a peek shows`)
+		return c.query.err
+	}
+	found, err := f.broker.Cancel(c.kind, c.name, id, sequence)
 	if err == nil && !found {
 		err = wire.Errorf(wire.NotFound, "%s %q has no message %s", c.kind, c.name, id)
 	}

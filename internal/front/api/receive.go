@@ -45,7 +45,7 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery 
 	for i := range deliveries {
 		d, m := &deliveries[i], &shown[i]
 		*m = wire.Delivery{
-			ID: d.ID.String(), State: states[d.Status], Attempts: d.Attempts, FirstDeliveredAt: d.FirstDelivered.UTC(),
+			ID: d.ID.String(), Sequence: d.Sequence, Exhausted: d.Exhausted, State: states[d.Status], Attempts: d.Attempts, FirstDeliveredAt: d.FirstDelivered.UTC(),
 			LastError: d.LastError, Source: d.Source, Redrives: d.Redrives,
 			Content: wire.Content{
 				Key: d.Key, Group: d.Group, SentAt: d.SentAt.UTC(),

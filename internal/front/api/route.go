@@ -47,7 +47,7 @@ func routes() []route {
 		both(get, "", "", noBody, (*front).list, "prefix", "after", "limit")
 		both(put, "/{name}", auth.Admin, jsonBody, (*front).create)
 		both(get, "/{name}", auth.See, noBody, (*front).show)
-		both(patch, "/{name}", auth.Admin, jsonBody, (*front).set)
+		both(patch, "/{name}", auth.Admin, jsonBody, (*front).set, "dry_run")
 		both(del, "/{name}", auth.Admin, noBody, (*front).drop)
 		both(post, "/{name}/pause", auth.Admin, noBody, (*front).pause)
 		both(post, "/{name}/resume", auth.Admin, noBody, (*front).resume)
@@ -55,7 +55,7 @@ func routes() []route {
 		both(post, "/{name}/messages", auth.Send, messageBody, (*front).send, "delay", "group", attributeParameter)
 		both(post, "/{name}/batch", auth.Send, batchBody, (*front).sendBatch)
 		both(get, "/{name}/messages", auth.Receive, noBody, (*front).peek, "state", "after", "limit")
-		both(del, "/{name}/messages/{id}", auth.Admin, noBody, (*front).cancel)
+		both(del, "/{name}/messages/{id}", auth.Admin, noBody, (*front).cancel, "sequence")
 	}
 	queues(post, "/{name}/receive", auth.Receive, noBody, (*front).receive, "max", "wait", "visibility")
 	queues(del, "/{name}/receives/{receive}", auth.Receive, noBody, (*front).endReceive)

@@ -20,7 +20,11 @@ func (f *front) release(c *call) error {
 	if err := c.decode(&order); err != nil {
 		return err
 	}
-	return f.settleAndReply(c, order.Receipts, queue.Settlement{Action: queue.Release, Duration: time.Duration(order.Delay), Error: order.Error})
+	each := queue.Settlement{Action: queue.Release, Error: order.Error, Snooze: order.Snooze, DefaultBackoff: order.Error != ""}
+	if order.Delay != nil {
+		each.Duration, each.DefaultBackoff = time.Duration(*order.Delay), false
+	}
+	return f.settleAndReply(c, order.Receipts, each)
 }
 
 func (f *front) extend(c *call) error {

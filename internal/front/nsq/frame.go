@@ -38,7 +38,7 @@ func appendMessage(out []byte, d *queue.Delivery) []byte {
 	out = appendFrameHeader(out, messageFrame, messageHeaderSize+len(d.Body))
 	out = binary.BigEndian.AppendUint64(out, uint64(d.SentAt.UnixNano()))
 	// Some clients read the attempts as signed.
-	out = binary.BigEndian.AppendUint16(out, uint16(min(d.Attempts, math.MaxInt16)))
+	out = binary.BigEndian.AppendUint16(out, uint16(min(d.Deliveries, math.MaxInt16)))
 	return append(d.ID.Append(out), d.Body...)
 }
 

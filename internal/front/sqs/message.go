@@ -73,7 +73,7 @@ func (c *call) showSystem(d *queue.Delivery, id string, fifo bool) map[string]st
 		traceHeader:                        asText(systemValue(d, traceHeader)),
 		"SentTimestamp":                    strconv.FormatInt(sent.UnixMilli(), 10),
 		"ApproximateFirstReceiveTimestamp": strconv.FormatInt(d.FirstDelivered.UnixMilli(), 10),
-		"ApproximateReceiveCount":          strconv.FormatUint(uint64(d.Attempts), 10),
+		"ApproximateReceiveCount":          strconv.FormatUint(uint64(d.Deliveries), 10),
 		"MessageGroupId":                   asText(d.Group),
 		"SequenceNumber":                   sequenceNumber(fifo, d.Sequence),
 	}

@@ -129,7 +129,10 @@ func (c *call) showTask(source string, task queue.Redrive) moveTask {
 	if task.To != "" {
 		shown.DestinationArn = c.queueARN.of(task.To)
 	}
-	if strings.HasSuffix(task.Failure, "does not exist") {
+	if task.Status == queue.RedriveCompleted && task.Skipped > 0 {
+		shown.Status = "FAILED" // SQS has no other way to say that messages stayed
+	}
+	if task.Missing != "" {
 		shown.FailureReason = noSuchQueue.code
 	}
 	return shown

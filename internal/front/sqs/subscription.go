@@ -154,7 +154,7 @@ func (c *call) subscribe(in *subscribeInput) (out subscriptionAddress, err error
 	if err := cmp.Or(err, c.key.CheckSubscribe(topic, name)); err != nil {
 		return out, err
 	}
-	sub, err := withAttributes(queue.Subscription{Queue: name, Wrapped: true}, in.Attributes)
+	sub, err := withAttributes(queue.Subscription{Queue: name, Wrapped: true, Outlives: true}, in.Attributes)
 	if err != nil {
 		return out, err
 	}
@@ -164,7 +164,7 @@ func (c *call) subscribe(in *subscribeInput) (out subscriptionAddress, err error
 		switch {
 		case err != nil:
 			return err
-		case queueErr != nil:
+		case queueErr != nil && !found.exists:
 			return badParameter("Endpoint", "the queue does not exist")
 		case settings.FIFO && !found.topic.FIFO:
 			return badParameter("Endpoint", "FIFO SQS Queues can not be subscribed to standard SNS topics")
@@ -177,7 +177,8 @@ func (c *call) subscribe(in *subscribeInput) (out subscriptionAddress, err error
 				return badParameter("Attributes", "Subscription already exists with different attributes")
 			}
 		}
-		return nil
+		found.Outlives = true // even if another front made it
+		return d.Subscribe(topic, found.Subscription)
 	})
 }
 

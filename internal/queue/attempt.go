@@ -1,0 +1,86 @@
+package queue
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+// The last errors of attempts that ended without one of their own.
+const (
+	timeoutError = "timed out"
+	silentError  = "released without an error"
+)
+
+const (
+	defaultBackoff    = time.Second
+	defaultMaxBackoff = time.Hour
+)
+
+// attempts counts the deliveries that were not given back by a snooze.
+func (m *message) attempts() uint32 { return m.deliveries - min(m.snoozes, m.deliveries) }
+
+// attemptsHere leaves out the attempts that a dead letter came with.
+func (m *message) attemptsHere() int { return int(m.attempts()) - int(m.earlier) }
+
+// givenBack reports whether the latest delivery ended by a release or a snooze.
+func (m *message) givenBack() bool { return m.holdUntil == 0 }
+
+// release ends m's delivery as s asks. A receipt that has done so before only
+// sets the time again, so a call that is sent twice counts once.
+func (d *Decider) release(q *queue, m *message, s *Settlement) {
+	why, pause := byRelease, s.Duration
+	if s.Snooze {
+		why = bySnooze
+	} else {
+		pause = max(pause, q.backoff(m, s.DefaultBackoff))
+	}
+	if m.givenBack() {
+		why = byDelayEnding
+	}
+	lastError := strings.ToValidUTF8(s.Error[:min(len(s.Error), MaxErrorLength)], "")
+	if lastError == "" && why == byRelease && m.details().lastError != "" {
+		lastError = q.ownError(m, silentError)
+	}
+	var until Time
+	if pause > 0 {
+		until = d.Now.Add(pause)
+	}
+	d.giveBack(q, why, until, lastError, m.seq)
+	if q.exhausts(m) {
+		if now, _ := q.find(m.seq); q.exhausts(&now) { // not after a snooze
+			d.deadLetter(q, []message{now})
+		}
+	}
+}
+
+// ownError is the last error to record for an attempt that brought none. A dead
+// letter at the end of its way keeps the error that killed it instead, since
+// people look at dead letters by receiving them.
+func (q *queue) ownError(m *message, text string) string {
+	if m.details().source != "" && q.Settings.DeadLetter == "" {
+		return ""
+	}
+	return text
+}
+
+// backoff is the pause after m's latest attempt. Its jitter follows from the
+// message, so a run can be repeated.
+func (q *queue) backoff(m *message, orDefault bool) time.Duration {
+	pause := q.Settings.Backoff
+	if pause == 0 && orDefault {
+		pause = defaultBackoff
+	}
+	if pause == 0 || q.exhausts(m) {
+		return 0
+	}
+	limit := cmp.Or(q.Settings.MaxBackoff, max(pause, defaultMaxBackoff))
+	for n := m.attemptsHere(); n > 1 && pause < limit; n-- {
+		pause *= 2
+	}
+	pause = min(pause, limit)
+	var jitter rand.PCG
+	jitter.Seed(m.position, uint64(m.deliveries))
+	return pause - time.Duration(jitter.Uint64()%uint64(pause/2+1))
+}

@@ -1,0 +1,143 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Subscription makes a topic copy its messages to a queue.
+type Subscription struct {
+	Queue string
+	// Wrapped marks the copies, so that a front can show them in an envelope
+	// although the body is stored once.
+	Wrapped bool
+	// Outlives keeps the subscription when its queue is deleted, for the next
+	// queue of that name.
+	Outlives bool
+	Notes    map[string]string // as in Settings
+
+	Missing bool // in an Info: it has outlived its queue
+}
+
+// subscription is the stored form; its JSON names are part of the format.
+type subscription struct {
+	Queue    uint64            `json:"queue"`
+	Wrapped  bool              `json:"wrapped,omitzero"`
+	Notes    map[string]string `json:"notes,omitempty"`
+	Outlives bool              `json:"outlives,omitzero"`
+	// Name is set, and Queue is zero, while the queue is missing.
+	Name string `json:"name,omitzero"`
+	// FirstQueue is set once it has outlived a queue, and is that queue's id.
+	FirstQueue uint64 `json:"first_queue,omitzero"`
+}
+
+// id is how the messages that a topic keeps name the subscriptions to skip.
+func (s *subscription) id() uint64 { return cmp.Or(s.FirstQueue, s.Queue) }
+
+func (s *subscription) textSize() int {
+	return len(`{"queue":1000000,"wrapped":true,"outlives":true},`) + len(s.Name) + pairsSize(s.Notes)
+}
+
+// Subscribe adds a subscription, or replaces the one that the queue has.
+func (d *Decider) Subscribe(topic string, sub Subscription) error {
+	t, err := d.state.lookup(Topic, topic)
+	if err = cmp.Or(err, checkText("attribute", sub.Notes)); err != nil {
+		return err
+	}
+	old, found := d.state.subscriptionTo(t, sub.Queue)
+	if !found {
+		q, err := d.state.lookup(Queue, sub.Queue)
+		if err != nil {
+			return err
+		}
+		if len(t.Subscriptions)+len(t.Orphans) >= MaxSubscriptions {
+			return refuse(ErrLimit, "topic %q has %d subscriptions, which is the limit", topic, MaxSubscriptions)
+		}
+		old.Queue = q.ID
+	}
+	next := old
+	next.Wrapped, next.Notes, next.Outlives = sub.Wrapped, sub.Notes, old.Outlives || sub.Outlives && d.state.Format() >= 2
+	encoded, err := encodeBounded("a subscription's attributes", next)
+	if before, _ := encodeBounded("", old); err != nil || found && slices.Equal(before, encoded) {
+		return err
+	}
+	d.begin(factSubscribe, t).bytes(encoded)
+	d.apply()
+	return nil
+}
+
+// Unsubscribe ends a subscription, and reports whether there was one.
+func (d *Decider) Unsubscribe(topic, name string) (bool, error) {
+	t, err := d.state.lookup(Topic, topic)
+	if err != nil {
+		return false, err
+	}
+	sub, found := d.state.subscriptionTo(t, name)
+	switch {
+	case !found:
+		_, err = d.state.lookup(Queue, name)
+		return false, err
+	case sub.Name != "":
+		d.begin(factForgetOrphan, t).text(name)
+	default:
+		d.begin(factUnsubscribe, t).number(sub.Queue)
+	}
+	d.apply()
+	return true, nil
+}
+
+// subscriptionTo finds a topic's subscription by the name of its queue.
+func (s *State) subscriptionTo(topic *queue, name string) (subscription, bool) {
+	if q := s.byName[Queue][name]; q != nil {
+		if i, found := topic.subscriptionOf(q.ID); found {
+			return topic.Subscriptions[i], true
+		}
+	} else if i, found := topic.orphanOf(name); found {
+		return topic.Orphans[i], true
+	}
+	return subscription{}, false
+}
+
+func (q *queue) subscriptionOf(id uint64) (int, bool) {
+	return slices.BinarySearchFunc(q.Subscriptions, id, func(s subscription, id uint64) int { return cmp.Compare(s.Queue, id) })
+}
+
+func (s *State) applySubscribe(r *reader, topic *queue) {
+	var sub subscription
+	if r.json(&sub); r.err != nil || !s.expect(r, topic.Kind == Topic, topic, 0) {
+		return
+	}
+	if sub.Name != "" {
+		s.addOrphan(topic, sub)
+	} else if q := s.subject(r, sub.Queue); r.err == nil && s.expect(r, q.Kind == Queue, topic, 0) {
+		s.subscribe(topic, q, sub)
+	}
+}
+
+func (s *State) subscribe(topic, q *queue, sub subscription) {
+	s.unsubscribe(topic, q)
+	i, _ := topic.subscriptionOf(q.ID)
+	topic.Subscriptions = slices.Insert(slices.Clip(topic.Subscriptions), i, sub)
+	topic.headerText += sub.textSize()
+	if !q.Settings.Ephemeral {
+		topic.lastingSubscribers++
+	}
+	q.topics = append(q.topics, topic)
+	s.touch(topic)
+}
+
+func (s *State) unsubscribe(topic, q *queue) {
+	if i, found := topic.subscriptionOf(q.ID); found {
+		topic.headerText -= topic.Subscriptions[i].textSize()
+		topic.Subscriptions = slices.Concat(topic.Subscriptions[:i], topic.Subscriptions[i+1:])
+		if !q.Settings.Ephemeral {
+			topic.lastingSubscribers--
+		}
+		q.leave(topic)
+		s.touch(topic)
+	}
+}
+
+func (q *queue) leave(topic *queue) {
+	q.topics = slices.DeleteFunc(q.topics, func(t *queue) bool { return t == topic })
+}
