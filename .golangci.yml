@@ -31,6 +31,8 @@ linters:
           allow:
             - $gostd
             - github.com/vowq/vowq$
+            - github.com/vowq/vowq/internal/sqldb$
+            - github.com/vowq/vowq/internal/wire$
         vowqtest:
           list-mode: strict
           files: ["**/vowqtest/*.go", "!$test"]
@@ -40,7 +42,7 @@ linters:
             - github.com/vowq/vowq/internal/server$
         leaves:
           list-mode: strict
-          files: ["**/internal/{queue,wire,auth,budget,console}/*.go", "!$test"]
+          files: ["**/internal/{queue,wire,sqldb,auth,budget,console}/*.go", "!$test"]
           allow:
             - $gostd
         vfs:

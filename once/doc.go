@@ -5,6 +5,9 @@
 // message's id: a producer that sends twice makes two ids. Give each kind of
 // effect its own table, or its own prefix to the key.
 //
+// A key's record is on disk before the call returns, even where the database is
+// set not to wait for that, so a message is never deleted ahead of its effect.
+//
 // # An effect in the same database
 //
 // [Table.DoTx] commits the effect and the record of its key together. No crash

@@ -46,7 +46,10 @@ func (t *Table) Do(ctx context.Context, key string, effect func(ctx context.Cont
 	// A lost hold cancels ctx, and that is just when another delivery is coming.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	if _, err := t.db.ExecContext(ctx, t.sql(insertKey), key, time.Now().UnixMilli()); err != nil {
+	if err := t.db.Commit(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, t.sql(insertKey), key, time.Now().UnixMilli())
+		return err
+	}); err != nil {
 		return fmt.Errorf("once: the effect has happened, but recording its key in %s failed: %w", t.name, err)
 	}
 	return nil
@@ -64,27 +67,20 @@ func (t *Table) DoTx(ctx context.Context, key string, effect func(ctx context.Co
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	tx, err := t.db.BeginTx(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("once: beginning a transaction: %w", err)
-	}
-	defer tx.Rollback() //nolint:errcheck // it has committed, or another error is on its way
-
-	// The record goes first, because its lock is what keeps a rival out.
-	inserted, err := rowsAffected(tx.ExecContext(ctx, t.sql(insertKey), key, time.Now().UnixMilli()))
-	if err != nil {
+	var failure error // the effect's own
+	err := t.db.Commit(ctx, func(tx *sql.Tx) error {
+		// The record goes first, because its lock is what keeps a rival out.
+		inserted, err := rowsAffected(tx.ExecContext(ctx, t.sql(insertKey), key, time.Now().UnixMilli()))
+		if err != nil || inserted == 0 {
+			return err
+		}
+		failure = effect(ctx, tx)
+		return failure
+	})
+	if err != nil && failure == nil {
 		return fmt.Errorf("once: recording the key in %s: %w", t.name, err)
 	}
-	if inserted == 0 {
-		return nil
-	}
-	if err := effect(ctx, tx); err != nil {
-		return err
-	}
-	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("once: committing the effect: %w", err)
-	}
-	return nil
+	return failure
 }
 
 func checkKey(key string) error {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/vowq/vowq/internal/sqldb"
 )
 
 // expireStep is the most rows that one statement removes, so that Expire never
@@ -16,18 +18,10 @@ const expireStep = 1000
 // A name leaves room for its index's suffix in PostgreSQL's 63 bytes.
 var tableName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,47}$`)
 
-var schema = []string{
-	`CREATE TABLE IF NOT EXISTS "{table}" (
-	effect_key  TEXT NOT NULL PRIMARY KEY,
-	finished_at BIGINT NOT NULL -- Unix milliseconds
-)`,
-	`CREATE INDEX IF NOT EXISTS "{table}_finished_at" ON "{table}" (finished_at)`,
-}
-
 // A Table holds the keys whose effect is finished. It is safe for concurrent
 // use, also by several processes.
 type Table struct {
-	db   *sql.DB
+	db   *sqldb.DB
 	name string
 }
 
@@ -37,24 +31,29 @@ func New(db *sql.DB, name string) (*Table, error) {
 	if !tableName.MatchString(name) {
 		return nil, fmt.Errorf("once: a table's name is 1 to 48 of a-z, 0-9 and _, with no digit first, unlike %.100q", name)
 	}
-	return &Table{db, name}, nil
+	return &Table{sqldb.New(db, sqldb.Unknown), name}, nil
 }
 
 // Schema returns the statements that [Table.Create] runs, for a migration tool.
-func (t *Table) Schema() string { return t.sql(strings.Join(schema, ";\n") + ";\n") }
+func (t *Table) Schema() string { return strings.Join(t.schema(), ";\n") + ";\n" }
 
-// Create makes the table unless it exists. Every process may call it at its start.
+// Create makes the table unless it exists. Every process may call it at its
+// start: where the table is there, it takes no lock and needs no right to it.
 func (t *Table) Create(ctx context.Context) error {
-	for _, statement := range schema {
-		_, err := t.db.ExecContext(ctx, t.sql(statement))
-		if err != nil { // PostgreSQL fails the loser of a race, despite IF NOT EXISTS
-			_, err = t.db.ExecContext(ctx, t.sql(statement))
-		}
-		if err != nil {
-			return fmt.Errorf("once: creating table %s: %w", t.name, err)
-		}
+	if err := t.db.Create(ctx, t.schema(), t.name, t.name+"_finished_at"); err != nil {
+		return fmt.Errorf("once: creating table %s: %w", t.name, err)
 	}
 	return nil
+}
+
+func (t *Table) schema() []string {
+	return []string{
+		t.sql(`CREATE TABLE IF NOT EXISTS "{table}" (
+	effect_key  TEXT NOT NULL PRIMARY KEY,
+	finished_at BIGINT NOT NULL -- Unix milliseconds
+)`),
+		t.sql(`CREATE INDEX IF NOT EXISTS "{table}_finished_at" ON "{table}" (finished_at)`),
+	}
 }
 
 // Expire forgets the keys that were finished more than age ago, and returns how

@@ -19,11 +19,20 @@
 // Messages reach their queue or topic in the order of the calls to Send. Those
 // of transactions that overlap may come in either order.
 //
+// # Crashes
+//
+// A relay has the database put a transaction on disk before it sends that
+// transaction's messages, even where commits are set not to wait for the disk.
+//
 // # Refusals
 //
 // While a queue or topic is missing, full or denied, its messages wait, and
-// those for others go on. A message that the broker can never take, such as one
-// that is too large, stays in the table with the broker's words in the column
-// refusal, and later messages pass it. Set that column to NULL to try again, or
-// delete the row. [Table.Backlog] counts both kinds.
+// those for others go on. A row that can never be sent, because it is too large
+// for its queue or its header is damaged, stays in the table with the reason in
+// the column refusal. Set that column to NULL to try again, or delete the row.
+// [Table.Backlog] counts both kinds.
+//
+// In a FIFO queue the later messages of a refused row's group wait until then,
+// and other groups go on. In any other queue nothing waits. A sender cannot see
+// a topic's queues, so there a group waits, and messages without one go on.
 package outbox

@@ -53,24 +53,26 @@ func (t *Table) Relay(ctx context.Context, client *vowq.Client, options RelayOpt
 }
 
 // Flush sends the messages that are waiting now, and removes their rows. It goes
-// on past a queue, topic or message that the broker refuses, and returns those
-// refusals joined. It is for tests and short-lived programs; others want [Table.Relay].
+// on past a queue, topic or group whose rows cannot be sent, and returns the
+// reasons joined. It is for tests and short-lived programs; others want [Table.Relay].
 func (t *Table) Flush(ctx context.Context, client *vowq.Client) error {
 	destinations, newest, err := t.survey(ctx)
 	if err != nil {
 		return fmt.Errorf("outbox: reading %s: %w", t.name, err)
 	}
+	routes := make([]*route, len(destinations))
+	for i, destination := range destinations {
+		routes[i] = &route{table: t, client: client, destination: destination, newest: newest, reach: maxRows}
+	}
 	var failures []error
 	// Destinations take turns, so that one's backlog does not hold up the others.
-	for len(destinations) > 0 {
-		s := &shipment{table: t, client: client, destination: destinations[0]}
-		destinations = destinations[1:]
-		more, err := s.run(ctx, newest)
-		if err == nil && more {
-			destinations = append(destinations, s.destination)
-		}
-		if err := cmp.Or(err, s.refusal); err != nil && len(failures) < maxFailures {
-			failures = append(failures, fmt.Errorf("outbox: sending to %s: %w", s.destination, err))
+	for len(routes) > 0 {
+		r := routes[0]
+		routes = routes[1:]
+		if more, err := r.step(ctx); more {
+			routes = append(routes, r)
+		} else if err := errors.Join(r.trouble, err); err != nil && len(failures) < maxFailures {
+			failures = append(failures, fmt.Errorf("outbox: sending to %s: %w", r.destination, err))
 		}
 	}
 	return errors.Join(failures...)

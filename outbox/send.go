@@ -1,38 +1,32 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 	"time"
-	"unicode/utf8"
 
 	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/internal/wire"
 )
 
 const (
 	queuePrefix = "queue/"
 	topicPrefix = "topic/"
 
-	maxNameLength = 256 // the broker's
+	// maxMessageSize is the highest that a queue's own limit goes.
+	maxMessageSize = 32 << 20
 )
 
-// A header is all of a message but its body. Rows outlive upgrades, so the JSON
-// names never change.
-type header struct {
-	Key        string            `json:"key"`
-	Group      string            `json:"group,omitzero"`
-	Delay      time.Duration     `json:"delay,omitzero"`
-	Attributes map[string][]byte `json:"attributes,omitempty"` // values need not be text
-}
+// destinationName is the broker's rule for the names of queues and topics.
+var destinationName = regexp.MustCompile(`^[A-Za-z0-9_.:#-]{1,256}$`)
 
 // Send stores a message for the queue with that name. It is sent if tx commits,
 // and never if tx rolls back. Tx must be on the table's database.
+//
+// A name or a message that no broker would take is a [vowq.ErrInvalid], which
+// leaves tx as it was. The queue's own limit on size is known only to the broker.
 //
 // A message without a Key gets a random one. Its Delay counts from when the
 // relay sends it. [vowq.Config.Inject] sees only the relay's context, so put a
@@ -47,8 +41,8 @@ func (t *Table) SendToTopic(ctx context.Context, tx *sql.Tx, topic string, m vow
 }
 
 func (t *Table) store(ctx context.Context, tx *sql.Tx, prefix, name string, m *vowq.Message) error {
-	if name == "" || len(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
-		return fmt.Errorf("outbox: %w: %.100q is not the name of a queue or topic", vowq.ErrInvalid, name)
+	if err := check(name, m); err != nil {
+		return fmt.Errorf("outbox: %w: %w", vowq.ErrInvalid, err)
 	}
 	encoded, err := encodeHeader(m)
 	if err != nil {
@@ -61,29 +55,27 @@ func (t *Table) store(ctx context.Context, tx *sql.Tx, prefix, name string, m *v
 	return nil
 }
 
-// encodeHeader refuses what JSON would alter. The broker judges the rest.
-func encodeHeader(m *vowq.Message) ([]byte, error) {
-	if !utf8.ValidString(m.Key) || !utf8.ValidString(m.Group) {
-		return nil, errors.New("a key or a group is UTF-8 text")
+// check finds what the broker would refuse whatever the queue's settings, while
+// the sender can still hear of it.
+func check(name string, m *vowq.Message) error {
+	if !destinationName.MatchString(name) {
+		return fmt.Errorf("the name of a queue or topic is 1 to 256 letters, digits and _ - . : #, unlike %.100q", name)
 	}
-	h := header{Key: cmp.Or(m.Key, rand.Text()), Group: m.Group, Delay: m.Delay, Attributes: map[string][]byte{}}
-	for name, value := range m.Attributes {
-		if !utf8.ValidString(name) {
-			return nil, errors.New("an attribute's name is UTF-8 text")
-		}
-		h.Attributes[name] = []byte(value)
+	if size := sizeOf(m); size > maxMessageSize {
+		return fmt.Errorf("a message of %d bytes is over the %d that any queue can take", size, maxMessageSize)
 	}
-	return json.Marshal(h)
+	sent := wire.Message{
+		Content: wire.Content{Key: m.Key, Group: m.Group, Attributes: wire.TextAttributes(m.Attributes)},
+		Delay:   new(wire.Duration(m.Delay)),
+	}
+	return sent.Check()
 }
 
-func decodeMessage(encoded, body []byte) (vowq.Message, error) {
-	var h header
-	if err := json.Unmarshal(encoded, &h); err != nil {
-		return vowq.Message{}, err
+// sizeOf is the least that the broker counts for a message.
+func sizeOf(m *vowq.Message) int {
+	size := len(m.Body)
+	for name, value := range m.Attributes {
+		size += len(name) + len(value)
 	}
-	m := vowq.Message{Body: body, Key: h.Key, Group: h.Group, Delay: h.Delay, Attributes: map[string]string{}}
-	for name, value := range h.Attributes {
-		m.Attributes[name] = string(value)
-	}
-	return m, nil
+	return size
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/vowq/vowq/internal/sqldb"
 )
 
 // A Dialect names the kind of database.
@@ -19,9 +21,12 @@ const (
 
 // An id is never used again, or a slow relay would remove a row that it has not
 // sent. SQLite promises that only with AUTOINCREMENT.
-var columnTypes = map[Dialect]struct{ id, bytes string }{
-	SQLite:     {"INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB"},
-	PostgreSQL: {"BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA"},
+var dialects = map[Dialect]struct {
+	kind      sqldb.Kind
+	id, bytes string // the types of columns
+}{
+	SQLite:     {sqldb.SQLite, "INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB"},
+	PostgreSQL: {sqldb.PostgreSQL, "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA"},
 }
 
 // A name leaves room for its index's suffix in PostgreSQL's 63 bytes.
@@ -30,7 +35,7 @@ var tableName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,47}$`)
 // A Table holds messages from their transaction until the broker has them. It
 // is safe for concurrent use, also by several processes.
 type Table struct {
-	db      *sql.DB
+	db      *sqldb.DB
 	dialect Dialect
 	name    string
 }
@@ -38,34 +43,30 @@ type Table struct {
 // New returns a handle on the table with that name, which need not exist yet.
 // A name is up to 48 lower-case letters, digits and underscores.
 func New(db *sql.DB, dialect Dialect, name string) (*Table, error) {
-	if _, known := columnTypes[dialect]; !known {
+	if _, known := dialects[dialect]; !known {
 		return nil, fmt.Errorf("outbox: the dialect is SQLite or PostgreSQL, not %d", dialect)
 	}
 	if !tableName.MatchString(name) {
 		return nil, fmt.Errorf("outbox: a table's name is 1 to 48 of a-z, 0-9 and _, with no digit first, unlike %.100q", name)
 	}
-	return &Table{db, dialect, name}, nil
+	return &Table{sqldb.New(db, dialects[dialect].kind), dialect, name}, nil
 }
 
 // Schema returns the statements that [Table.Create] runs, for a migration tool.
 func (t *Table) Schema() string { return strings.Join(t.schema(), ";\n") + ";\n" }
 
-// Create makes the table unless it exists. Every process may call it at its start.
+// Create makes the table unless it exists. Every process may call it at its
+// start: where the table is there, it takes no lock and needs no right to it.
 func (t *Table) Create(ctx context.Context) error {
-	for _, statement := range t.schema() {
-		_, err := t.db.ExecContext(ctx, statement)
-		if err != nil { // PostgreSQL fails the loser of a race, despite IF NOT EXISTS
-			_, err = t.db.ExecContext(ctx, statement)
-		}
-		if err != nil {
-			return fmt.Errorf("outbox: creating table %s: %w", t.name, err)
-		}
+	// The index of refused rows only saves time, and is not worth locking a table in use.
+	if err := t.db.Create(ctx, t.schema(), t.name, t.name+"_waiting"); err != nil {
+		return fmt.Errorf("outbox: creating table %s: %w", t.name, err)
 	}
 	return nil
 }
 
 func (t *Table) schema() []string {
-	types := columnTypes[t.dialect]
+	types := dialects[t.dialect]
 	return []string{
 		t.sql(`CREATE TABLE IF NOT EXISTS "{table}" (
 	id          ` + types.id + `,
@@ -76,14 +77,15 @@ func (t *Table) schema() []string {
 	body        ` + types.bytes + `
 )`),
 		t.sql(`CREATE INDEX IF NOT EXISTS "{table}_waiting" ON "{table}" (destination, id) WHERE refusal IS NULL`),
+		t.sql(`CREATE INDEX IF NOT EXISTS "{table}_refused" ON "{table}" (destination, id) WHERE refusal IS NOT NULL`),
 	}
 }
 
 // A Backlog counts the messages that the broker does not have yet. Alert if
 // Waiting keeps growing, or if Refused is not zero.
 type Backlog struct {
-	Waiting int // for a relay
-	Refused int // by the broker, for good
+	Waiting int // for a relay, for the broker, or behind a refused row
+	Refused int // set aside until someone clears or deletes them
 }
 
 // Backlog counts the table's rows.

@@ -23,7 +23,8 @@ import (
 	"github.com/vowq/vowq/outbox"
 )
 
-const startTimeout = time.Minute
+// patience bounds a wait that only a failing test sits out.
+const patience = time.Minute
 
 func TestOnPostgreSQL(t *testing.T) {
 	database := sqlsuite.Database{Dialect: outbox.PostgreSQL, Open: startPostgres(t).open}
@@ -39,7 +40,7 @@ type postgres struct {
 	schemas int
 }
 
-func startPostgres(t *testing.T) *postgres {
+func startPostgres(t *testing.T, settings ...string) *postgres {
 	// Not t.TempDir: another user cannot enter that, and a socket's path must be short.
 	dir, err := os.MkdirTemp("/tmp", "vowq-pg-")
 	check(t, err)
@@ -55,6 +56,9 @@ func startPostgres(t *testing.T) *postgres {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
 	server := p.command(t, "postgres", "-D", "data", "-k", dir, "-c", "listen_addresses=", "-c", "fsync=off")
+	for _, setting := range settings {
+		server.Args = append(server.Args, "-c", setting)
+	}
 	log, err := server.StderrPipe()
 	check(t, err)
 	check(t, server.Start())
@@ -63,7 +67,7 @@ func startPostgres(t *testing.T) *postgres {
 		stop()
 		_ = server.Wait() // its data is thrown away
 	})
-	defer time.AfterFunc(startTimeout, stop).Stop()
+	defer time.AfterFunc(patience, stop).Stop()
 
 	var said []string
 	for lines := bufio.NewScanner(log); lines.Scan(); said = append(said, lines.Text()) {
@@ -89,13 +93,31 @@ func (p *postgres) command(t *testing.T, program string, args ...string) *exec.C
 // open gives a test a schema of its own.
 func (p *postgres) open(t *testing.T) *sql.DB {
 	p.schemas++
-	schema := fmt.Sprint("test", p.schemas)
-	db, err := sql.Open("pgx", fmt.Sprintf("host=%s port=5432 user=vowq dbname=postgres search_path=%s", p.dir, schema))
+	db := p.connect(t, "vowq")
+	execute(t, db, "CREATE SCHEMA "+p.schema())
+	return db
+}
+
+// schema names the one that was opened last.
+func (p *postgres) schema() string { return fmt.Sprint("test", p.schemas) }
+
+func (p *postgres) connect(t *testing.T, role string) *sql.DB {
+	db, err := sql.Open("pgx", fmt.Sprintf("host=%s port=5432 user=%s dbname=postgres search_path=%s", p.dir, role, p.schema()))
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
-	_, err = db.ExecContext(t.Context(), "CREATE SCHEMA "+schema)
-	check(t, err)
 	return db
+}
+
+func execute(t *testing.T, db *sql.DB, statements string) {
+	t.Helper()
+	_, err := db.ExecContext(t.Context(), statements)
+	check(t, err)
+}
+
+func count(t *testing.T, db *sql.DB, rows string) (n int) {
+	t.Helper()
+	check(t, db.QueryRowContext(t.Context(), "SELECT count(*) FROM "+rows).Scan(&n))
+	return n
 }
 
 func nobody(t *testing.T) *syscall.Credential {

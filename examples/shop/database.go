@@ -8,12 +8,11 @@ import (
 	_ "modernc.org/sqlite" // pure Go, so that the sale needs nothing installed
 )
 
-// openDatabase opens a file that several processes may share. Its commits
-// survive kill -9; a real shop wants synchronous(full), to survive a power cut.
+// openDatabase opens a file that several processes may share.
 func openDatabase(o options, name string) (*sql.DB, error) {
 	source := url.URL{
 		Scheme: "file", Path: filepath.Join(o.Dir, name),
-		RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
+		RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)",
 	}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/once"
+	"github.com/vowq/vowq/outbox"
 )
 
 var errFailed = errors.New("failed on purpose")
 
 // Once tests package once.
 func Once(t *testing.T, d Database) {
-	d.run(t, map[string]func(*rig){
+	tests := map[string]func(*rig){
 		"each key has one effect":                 eachKeyOnce,
 		"a failed effect is not recorded":         failedEffect,
 		"a cancelled caller still records":        cancelledCaller,
@@ -26,7 +27,11 @@ func Once(t *testing.T, d Database) {
 		"old keys expire":                         expiry,
 		"bad keys and names are refused":          badKeysAndNames,
 		"the schema and racing creates both work": createFinished,
-	})
+	}
+	if d.Dialect == outbox.SQLite {
+		tests["a record is on disk"] = recordsAreSynced
+	}
+	d.run(t, tests)
 }
 
 // runs reports whether Do runs an effect for key.

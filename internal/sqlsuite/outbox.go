@@ -30,9 +30,25 @@ func Outbox(t *testing.T, d Database) {
 		"rival relays keep count and order":       rivalRelays,
 		"a slow relay removes only what it sent":  slowRelay,
 		"a relay outlasts an outage":              relayOutage,
+		"Send refuses what no broker takes":       refusedAtSend,
+		"a FIFO group waits behind a refusal":     groupWaits,
+		"a tenant passes its refused message":     tenantGoesOn,
+		"a topic's group waits behind a refusal":  topicGroupWaits,
+		"a long wait holds up no other group":     longWait,
+		"a rival's refusal holds up its group":    refusedMeanwhile,
+		"rival relays keep a group waiting":       rivalsKeepGroups,
+		"a message over the cap is set aside":     overTheCap,
+		"a damaged header is set aside":           damagedHeaders,
+		"a damaged header keeps FIFO order":       damagedHeadersInOrder,
+		"a newer header waits for a newer relay":  newerHeader,
+		"a row without a key is sent once":        headerWithoutKey,
+		"a released table is shipped whole":       releasedTable,
+		"a stopped relay removes what it sent":    stoppedRelay,
 	}
 	if d.Dialect == outbox.PostgreSQL { // SQLite has one writer at a time
 		tests["a commit that others overtook is sent"] = overtakenCommit
+	} else {
+		tests["rows are on disk before they are sent"] = rowsAreSynced
 	}
 	d.run(t, tests)
 }
@@ -112,6 +128,12 @@ func arrivesUnchanged(r *rig) {
 	}
 	r.commit("q", sent...)
 	r.flush(nil, outbox.Backlog{})
+	r.holdsWhole(queue, sent)
+}
+
+// holdsWhole expects these messages, one of which is delayed.
+func (r *rig) holdsWhole(queue *vowq.Queue, sent []vowq.Message) {
+	r.Helper()
 	got := r.peek(queue)
 	equal(r, "messages", len(got), len(sent))
 	for i, m := range sent {

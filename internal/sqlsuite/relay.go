@@ -33,6 +33,18 @@ func lostOK(r *rig) {
 	r.holds(queue, "same same")
 }
 
+func stoppedRelay(r *rig) {
+	r.broker.Queue("q", vowq.Settings{})
+	r.commit("q", texts("1")...)
+	ctx, stop := context.WithCancel(r.ctx)
+	defer stop()
+	check(r, r.outbox.Flush(ctx, r.clientOver(func(request *http.Request) (*http.Response, error) {
+		defer stop()
+		return http.DefaultTransport.RoundTrip(request.WithContext(r.ctx))
+	})))
+	equal(r, "rows", r.rows("outbox"), 0)
+}
+
 func rivalRelays(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{})
 	var bodies strings.Builder

@@ -1,0 +1,105 @@
+package sql_test
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/internal/sqlsuite"
+	"github.com/vowq/vowq/once"
+	"github.com/vowq/vowq/outbox"
+	"github.com/vowq/vowq/vowqtest"
+)
+
+func tables(t *testing.T, db *sql.DB, name string) (*outbox.Table, *once.Table) {
+	box, err := outbox.New(db, outbox.PostgreSQL, name)
+	check(t, err)
+	finished, err := once.New(db, "finished")
+	check(t, err)
+	return box, finished
+}
+
+func create(ctx context.Context, t *testing.T, db *sql.DB, name string) {
+	t.Helper()
+	box, finished := tables(t, db, name)
+	check(t, box.Create(ctx))
+	check(t, finished.Create(ctx))
+}
+
+func send(ctx context.Context, t *testing.T, db *sql.DB, box *outbox.Table) {
+	t.Helper()
+	tx, err := db.BeginTx(ctx, nil)
+	check(t, err)
+	check(t, box.Send(ctx, tx, "q", vowq.Message{}))
+	check(t, tx.Commit())
+}
+
+// write begins a transaction that has the locks of one that wrote to the tables.
+func write(ctx context.Context, t *testing.T, db *sql.DB, tables string) *sql.Tx {
+	tx, err := db.BeginTx(ctx, nil)
+	check(t, err)
+	_, err = tx.ExecContext(ctx, "LOCK "+tables+" IN ROW EXCLUSIVE MODE")
+	check(t, err)
+	return tx
+}
+
+func TestCreate(t *testing.T) {
+	p := startPostgres(t)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+
+	t.Run("waits for no writer", func(t *testing.T) {
+		db := p.open(t)
+		create(ctx, t, db, "outbox")
+		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL])
+		writer := write(ctx, t, db, "outbox, released, finished")
+		create(ctx, t, db, "outbox")
+		create(ctx, t, db, "released")
+		check(t, writer.Commit())
+	})
+
+	t.Run("needs no owner", func(t *testing.T) {
+		db := p.open(t)
+		create(ctx, t, db, "outbox")
+		execute(t, db, "CREATE ROLE app LOGIN; GRANT USAGE ON SCHEMA "+p.schema()+" TO app")
+		execute(t, db, "GRANT SELECT, INSERT, UPDATE, DELETE ON outbox, finished TO app")
+		app := p.connect(t, "app")
+		create(ctx, t, app, "outbox")
+		box, _ := tables(t, app, "outbox")
+		broker := vowqtest.New(t)
+		broker.Queue("q", vowq.Settings{})
+		send(ctx, t, app, box)
+		check(t, box.Flush(ctx, broker.Client))
+
+		send(ctx, t, app, box)
+		execute(t, db, "ALTER TABLE outbox ENABLE ROW LEVEL SECURITY; CREATE POLICY look ON outbox FOR SELECT USING (true)")
+		if err := box.Flush(ctx, broker.Client); err == nil || !strings.Contains(err.Error(), "may not update") {
+			t.Errorf("a relay that can only read: got %v", err)
+		}
+		missing, _ := tables(t, app, "missing")
+		if err := missing.Create(ctx); err == nil || !strings.Contains(err.Error(), "permission denied") {
+			t.Errorf("creating a table without the right: got %v", err)
+		}
+	})
+
+	t.Run("lets sends pass while it waits to add an index", func(t *testing.T) {
+		db := p.open(t)
+		create(ctx, t, db, "outbox")
+		execute(t, db, "DROP INDEX outbox_waiting")
+		box, _ := tables(t, db, "outbox")
+		writer := write(ctx, t, db, "outbox")
+		created := make(chan error, 1)
+		go func() { created <- box.Create(ctx) }()
+		for count(t, db, "pg_locks WHERE NOT granted") == 0 {
+			check(t, ctx.Err())
+			time.Sleep(time.Millisecond)
+		}
+		send(ctx, t, db, box)
+		check(t, writer.Commit())
+		check(t, <-created)
+		execute(t, db, "DROP INDEX outbox_waiting")
+	})
+}
