@@ -14,12 +14,20 @@ func Recover(s *store.Store) (*queue.State, error) {
 	return state, s.Replay(state.Load, state.Apply)
 }
 
-// Alone serves a store with no cluster, in a new term. The store is closed
-// with the broker, or at once if this fails.
+// Alone serves a store with no cluster, in a new term and in this release's
+// format. Whatever writes messages without a cluster comes through here, so here
+// a member's directory is refused. The store is closed with the broker, or at
+// once if this fails.
 func Alone(s *store.Store, options Options) (*Broker, error) {
+	if err := s.CheckAlone(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	state, err := Recover(s)
 	if err == nil {
 		err = s.RaiseTerm()
+	}
+	if err == nil {
+		err = s.RaiseFormat(store.Format)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

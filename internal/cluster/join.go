@@ -248,7 +248,7 @@ func (a *applicant) install(address string, cluster, index uint64) error {
 		pause(a.node.ctx, fetchRetry)
 		return err
 	}
-	if err := snapshot.Install(store.Vote{Node: a.id}); err != nil {
+	if err := snapshot.Install(store.Vote{Node: a.id}, 1); err != nil {
 		return hopeless{err}
 	}
 	return nil

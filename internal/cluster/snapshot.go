@@ -65,7 +65,7 @@ func (m *member) install() error {
 	if m.holds(m.fetched.At.Index, m.fetched.At.Term) {
 		return nil
 	}
-	return m.fetched.Install(m.history.Vote())
+	return m.fetched.Install(m.history.Vote(), 1)
 }
 
 // fetch receives a snapshot that reaches at least index.

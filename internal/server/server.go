@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"sync/atomic"
@@ -86,10 +85,6 @@ func (s *Server) startAlone(options store.Options) error {
 	open, err := store.Open(s.config.Data, options)
 	if err != nil {
 		return err
-	}
-	if open.InCluster() {
-		return errors.Join(fmt.Errorf("data directory %s belongs to a cluster: start it with --node, --peers and --peer-secret-file, "+
-			"or, if the other nodes are lost for good, run `vowq repair --alone %[1]s`", s.config.Data), open.Close())
 	}
 	b, err := broker.Alone(open, s.brokerOptions())
 	if err != nil {

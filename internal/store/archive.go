@@ -50,7 +50,7 @@ func (p *Pinned) WriteArchive(to io.Writer) error {
 		return err
 	}
 	s, m := p.store, newMeta()
-	m.id, m.salt, m.term = s.id, s.salt, s.Term()
+	m.format, m.id, m.salt, m.term = s.Format(), s.id, s.salt, s.Term()
 	if n := len(p.segments); n > 0 {
 		m.newest = p.segments[n-1].start
 	}

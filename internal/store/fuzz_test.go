@@ -49,7 +49,7 @@ func FuzzFrames(f *testing.F) {
 }
 
 func FuzzMeta(f *testing.F) {
-	f.Add(meta{salt: 1, id: 2, node: 3, term: 4, vote: 5, newest: 6}.encode(), false)
+	f.Add(meta{format: Format, salt: 1, id: 2, node: 3, term: 4, vote: 5, newest: 6}.encode(), false)
 	f.Fuzz(func(t *testing.T, p []byte, seal bool) {
 		if p = bytes.Clone(p); seal && len(p) >= checksumSize {
 			reseal(noSalt, 0, p)

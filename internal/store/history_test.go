@@ -236,7 +236,7 @@ func TestASnapshotIsInstalledWhollyOrNotAtAll(t *testing.T) {
 		install := func(disk *vfs.Mem) (func(*vfs.Mem) error, error) {
 			snapshot, err := Receive(testDir, tinyOptions(disk), bytes.NewReader(stream))
 			if err == nil {
-				err = snapshot.Install(vote)
+				err = snapshot.Install(vote, Format)
 			}
 			installed := err == nil
 			if installed {
@@ -302,7 +302,7 @@ func FuzzSnapshot(f *testing.F) {
 			}
 			return
 		}
-		must(t, snapshot.Install(Vote{Node: 1}))
+		must(t, snapshot.Install(Vote{Node: 1}, Format))
 		mustStartOn(t, disk, tinySegment)
 	})
 }

@@ -150,14 +150,18 @@ func (d directory) writeIncoming(name string, from io.Reader, size int64, buffer
 	return cmp.Or(err, f.Close())
 }
 
+// Membership returns the cluster's membership as of At.
+func (n *Snapshot) Membership() []byte { return n.manifest.membership }
+
 // Install durably settles that the next Open replaces the directory's contents by the
-// snapshot. The caller still holds the directory, and has stopped writing to it.
-func (n *Snapshot) Install(v Vote) error {
+// snapshot, which is of that format. The caller still holds the directory, and has
+// stopped writing to it.
+func (n *Snapshot) Install(v Vote, format int) error {
 	if v.Term < n.At.Term {
 		v.Term, v.For = n.At.Term, 0
 	}
 	m := n.manifest
-	encoded := meta{salt: m.salt, id: m.id, node: v.Node, term: v.Term, vote: v.For, newest: m.head}.encode()
+	encoded := meta{format: format, salt: m.salt, id: m.id, node: v.Node, term: v.Term, vote: v.For, newest: m.head}.encode()
 	err := n.dir.writeIncoming(clearingName, bytes.NewReader(encoded), metaSize, make([]byte, metaSize))
 	if err != nil {
 		return err

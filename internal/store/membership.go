@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"math"
 	"slices"
 )
@@ -22,6 +23,15 @@ func (s *Store) Membership(index uint64) Frame {
 // InCluster reports whether the directory is a cluster member's. Served alone, it would
 // part from the others.
 func (s *Store) InCluster() bool { return len(s.Membership(math.MaxUint64).Payload) > 0 }
+
+// CheckAlone refuses a directory that only its cluster may write to.
+func (s *Store) CheckAlone() error {
+	if !s.InCluster() {
+		return nil
+	}
+	return fmt.Errorf("data directory %s belongs to a cluster, and only that may write to it: serve it with --node, --peers and "+
+		"--peer-secret-file, or, if the other nodes are lost for good, run `vowq repair --alone %[1]s`", s.dir.root)
+}
 
 // Unused reports whether nothing was ever written to the log.
 func (s *Store) Unused() bool { return s.Tail() == origin }

@@ -16,13 +16,17 @@ import (
 // Every version keeps the magic and version in front and the checksum at the end, so
 // that a newer format can be told from damage.
 const (
-	metaMagic     = "vowqmeta"
-	formatVersion = 1
-	metaSize      = 60
-	maxMetaSize   = 4096
+	metaMagic   = "vowqmeta"
+	metaSize    = 60
+	maxMetaSize = 4096
 )
 
+// Format is the highest format that this release knows. A directory starts in format 1,
+// since it may be about to join a cluster of older releases.
+const Format = 2
+
 type meta struct {
+	format int // no file holds anything of a later one
 	salt   salt
 	id     uint64
 	node   uint64 // this node's id in a cluster
@@ -36,11 +40,11 @@ func newMeta() meta {
 	_, _ = rand.Read(random[:]) // never fails
 	// Ids are never 0, and fit a signed integer.
 	id := func(p []byte) uint64 { return max(le.Uint64(p)>>1, 1) }
-	return meta{id: id(random[:]), node: id(random[8:]), salt: salt(le.Uint32(random[16:])), term: origin.Term}
+	return meta{format: 1, id: id(random[:]), node: id(random[8:]), salt: salt(le.Uint32(random[16:])), term: origin.Term}
 }
 
 func (m meta) encode() []byte {
-	p := le.AppendUint32([]byte(metaMagic), formatVersion)
+	p := le.AppendUint32([]byte(metaMagic), uint32(m.format))
 	p = le.AppendUint32(p, uint32(m.salt))
 	return noSalt.seal(0, appendUint64s(p, m.id, m.node, m.term, m.vote, m.newest))
 }
@@ -50,14 +54,14 @@ func decodeMeta(d directory, p []byte) (meta, error) {
 		return meta{}, d.damage(metaName, 0, reasonChecksum)
 	}
 	version := le.Uint32(p[8:])
-	if version > formatVersion {
-		return meta{}, fmt.Errorf("data directory %s has format version %d, newer than this vowq's %d; upgrade vowq",
-			d.root, version, formatVersion)
+	if version > Format {
+		return meta{}, fmt.Errorf("data directory %s was written by a newer release: it has format %d, and this vowq knows up to %d; upgrade vowq",
+			d.root, version, Format)
 	}
-	if version != formatVersion || len(p) != metaSize {
+	if version == 0 || len(p) != metaSize {
 		return meta{}, d.damage(metaName, 0, "its size or version is impossible")
 	}
-	m := meta{salt: salt(le.Uint32(p[12:]))}
+	m := meta{format: int(version), salt: salt(le.Uint32(p[12:]))}
 	decodeUint64s(p[16:], &m.id, &m.node, &m.term, &m.vote, &m.newest)
 	return m, nil
 }
@@ -84,6 +88,35 @@ func (s *Store) writeMeta(m meta) error {
 	if err == nil {
 		s.meta = m
 		s.term.Store(m.term)
+		s.format.Store(int64(m.format))
 	}
 	return err
+}
+
+// Format returns the format that a release has to know to open the directory.
+func (s *Store) Format() int { return int(s.format.Load()) }
+
+// RaiseFormat durably shuts out the releases that do not know format. It has to come
+// before anything of that format is written. It never lowers the number.
+func (s *Store) RaiseFormat(format int) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.raiseFormat(format)
+}
+
+// RaiseFormat is that of the [Store].
+func (h *History) RaiseFormat(format int) error {
+	defer h.beginWrite()()
+	return h.store.raiseFormat(format)
+}
+
+func (s *Store) raiseFormat(format int) error {
+	next := s.meta
+	if next.format = format; s.failure != nil || format <= s.meta.format {
+		return s.failure
+	}
+	if err := s.writeMeta(next); err != nil {
+		return s.fail(err)
+	}
+	return nil
 }

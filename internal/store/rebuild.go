@@ -32,6 +32,8 @@ type Rebuilt struct {
 	// NextPosition and NextTerm are given the highest that is known to have been used,
 	// and return one above all that may have been.
 	NextPosition, NextTerm func(known uint64) uint64
+	// Format is the state's. The directory keeps its own, if that is higher.
+	Format int
 	// Report is kept beside the originals.
 	Report string
 }
@@ -78,6 +80,8 @@ func (r *Remains) prepareRebuild(ctx context.Context, with Rebuilt) error {
 	}
 	fresh := newMeta()
 	fresh.id, fresh.salt, fresh.term = r.meta.id, r.meta.salt, with.NextTerm(max(r.meta.term, r.last.Term, r.manifest.at.Term))
+	// Where meta is lost, what raised the format may be lost too.
+	fresh.format = max(with.Format, cmp.Or(r.meta.format, Format))
 	known := max(r.synced.End, r.meta.newest, r.manifest.at.End)
 	for _, g := range r.sources {
 		known = max(known, g.end, g.start+uint64(g.size))

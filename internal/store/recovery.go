@@ -30,6 +30,7 @@ func (s *Store) recover() error {
 	}
 	s.id, s.salt = s.meta.id, s.meta.salt
 	s.term.Store(s.meta.term)
+	s.format.Store(int64(s.meta.format))
 
 	m, err := readCheckpoint(s.dir, nil)
 	if err != nil {

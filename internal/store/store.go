@@ -33,6 +33,7 @@ type Store struct {
 	id     uint64
 	salt   salt
 	term   atomic.Uint64
+	format atomic.Int64
 
 	segments segmentList
 	space    *space

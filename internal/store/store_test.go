@@ -76,11 +76,11 @@ func TestOpenNamesTheCause(t *testing.T) {
 
 	disk := vfs.NewMem(1)
 	must(t, mustStartOn(t, disk, tinySegment).Close())
-	newer := noSalt.seal(0, append(le.AppendUint32([]byte(metaMagic), 2), "fields of the future"...))
+	newer := noSalt.seal(0, append(le.AppendUint32([]byte(metaMagic), Format+1), "fields of the future"...))
 	disk.Damage(filepath.Join(testDir, metaName), newer)
 	before := contentsOf(disk)
 	_, err = startTiny(disk)
-	wantError(t, err, "format version 2, newer than")
+	wantError(t, err, "written by a newer release")
 	if !maps.EqualFunc(before, contentsOf(disk), bytes.Equal) {
 		t.Error("a directory of a newer version was changed")
 	}
