@@ -248,8 +248,19 @@ func (b *Broker) submit(n need, decide func(*queue.Decider) error) (Commit, erro
 	if !b.hasRoom(n) {
 		return Commit{}, ErrDiskFull
 	}
-	err := decide(b.decider)
+	err := b.advise(decide(b.decider))
 	return b.newest(), err
+}
+
+// advise adds to a refusal for the format's sake which nodes to upgrade.
+func (b *Broker) advise(err error) error {
+	if !errors.Is(err, queue.ErrOldFormat) {
+		return err
+	}
+	if adviser, ok := b.log.(FormatAdviser); ok {
+		return fmt.Errorf("%w; %s", err, adviser.FormatAdvice())
+	}
+	return err
 }
 
 // call decides a call and waits until its answer is true.
@@ -267,5 +278,5 @@ func (b *Broker) post(n need, decide func(*queue.Decider) error) error {
 	if !b.hasRoom(n) {
 		return ErrDiskFull
 	}
-	return decide(b.decider)
+	return b.advise(decide(b.decider))
 }

@@ -28,6 +28,12 @@ type Log interface {
 	Checkpoint(context.Context, store.Checkpoint) error
 }
 
+// A FormatAdviser is a Log whose format waits for others.
+type FormatAdviser interface {
+	// FormatAdvice says what to do about [queue.ErrOldFormat]. It must not block.
+	FormatAdvice() string
+}
+
 // A Mender is a Log that has other copies.
 type Mender interface {
 	// Mend fills p with a copy of the bytes at position that sound accepts, and

@@ -8,6 +8,9 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
+// The store has to open whatever the rules write, and nothing that they cannot read.
+var _ = [1]struct{}{}[queue.Format-store.Format]
+
 // Recover returns what a store adds up to.
 func Recover(s *store.Store) (*queue.State, error) {
 	state := queue.NewState(s.ID())
@@ -27,12 +30,15 @@ func Alone(s *store.Store, options Options) (*Broker, error) {
 		err = s.RaiseTerm()
 	}
 	if err == nil {
-		err = s.RaiseFormat(store.Format)
+		err = s.RaiseFormat(queue.Format)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	b := New(state, s, options)
 	b.closeLog = sync.OnceValue(s.Close)
+	if err := b.RaiseFormat(queue.Format); err != nil {
+		return nil, errors.Join(err, b.Abandon())
+	}
 	return b, nil
 }

@@ -63,7 +63,7 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 // readRecord turns to the log's other copies when its own is damaged.
 func (b *Broker) readRecord(record []byte, position uint64) (queue.Content, error) {
 	content, err := b.readOwnRecord(record, position)
-	if err == nil || errors.Is(err, store.ErrReclaimed) {
+	if err == nil || errors.Is(err, store.ErrReclaimed) || errors.Is(err, queue.ErrNewer) {
 		return content, err
 	}
 	if mender, ok := b.log.(Mender); ok {
@@ -73,15 +73,15 @@ func (b *Broker) readRecord(record []byte, position uint64) (queue.Content, erro
 }
 
 func mendRecord(mender Mender, record []byte, position uint64, damage error) (content queue.Content, err error) {
+	var unread error
 	found, err := mender.Mend(record, position, func() bool {
-		var bad error
-		content, bad = queue.DecodeRecord(record, position)
-		return bad == nil
+		content, unread = queue.DecodeRecord(record, position)
+		return !errors.Is(unread, queue.ErrCorrupt)
 	})
 	if !found {
 		return queue.Content{}, cmp.Or(err, damage)
 	}
-	return content, nil
+	return content, unread
 }
 
 func (b *Broker) readOwnRecord(record []byte, position uint64) (queue.Content, error) {

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
@@ -19,10 +20,10 @@ func (r Replica) Capture(at store.Mark) store.Checkpoint {
 	return store.Checkpoint{At: at, State: snapshot.Encode, Live: snapshot.Records}
 }
 
-// Sound verifies a message's record.
+// Sound verifies a message's record. One of a newer release is not damaged.
 func (Replica) Sound(record []byte, position uint64) bool {
 	_, err := queue.DecodeRecord(record, position)
-	return err == nil
+	return !errors.Is(err, queue.ErrCorrupt)
 }
 
 // Lead hands the state to a broker for one term. clock goes on from the last
@@ -38,6 +39,12 @@ func (b *Broker) Clock() int64 { return int64(b.now().Now) }
 // Confirm commits a batch, empty if need be.
 func (b *Broker) Confirm() error {
 	return b.call(anyRoom, func(*queue.Decider) error { return nil })
+}
+
+// RaiseFormat commits that later batches may use the format. The log's owner
+// has already shut out every release that does not know it.
+func (b *Broker) RaiseFormat(format int) error {
+	return b.call(anyRoom, func(d *queue.Decider) error { d.RaiseFormat(format); return nil })
 }
 
 // Retire turns away new calls and commits what is open, so that the next

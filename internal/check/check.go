@@ -104,7 +104,7 @@ func Restore(ctx context.Context, dir string, backup io.Reader, o Options) (_ *R
 func (s *salvage) rebuild(ctx context.Context) error {
 	snapshot := s.state.Snapshot()
 	return s.remains.Rebuild(ctx, store.Rebuilt{
-		State: snapshot.Encode, Live: snapshot.Records, Report: s.report.Text(allIDs),
+		State: snapshot.Encode, Live: snapshot.Records, Format: s.state.Format(), Report: s.report.Text(allIDs),
 		NextPosition: leapTo(time.Now().UnixNano()), NextTerm: leapTo(time.Now().UnixMicro()),
 	})
 }

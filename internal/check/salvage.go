@@ -3,6 +3,9 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -22,6 +25,9 @@ type salvage struct {
 
 	strays []queue.Stray
 	unseen map[uint64]uint64 // for each queue, as of the checkpoint
+
+	// newer is the first sign of a newer release. That is no damage, and nothing may be salvaged around it.
+	newer error
 }
 
 func examine(ctx context.Context, remains *store.Remains, o Options) (*salvage, error) {
@@ -32,7 +38,7 @@ func examine(ctx context.Context, remains *store.Remains, o Options) (*salvage, 
 	}
 	s := &salvage{remains: remains, state: queue.NewState(id), report: &Report{}}
 	from := remains.CheckpointEnd()
-	if remains.LoadState(s.state.Load) {
+	if remains.LoadState(func(state io.Reader) error { return s.watch(s.state.Load(state)) }) {
 		s.countUnseen()
 	} else {
 		s.state, s.past, from = queue.NewState(id), queue.NewState(id), 0
@@ -47,27 +53,35 @@ func examine(ctx context.Context, remains *store.Remains, o Options) (*salvage, 
 	if len(s.strays) > 0 {
 		s.report.Shelter = s.state.Shelter(s.strays, time.Now())
 	}
-	lost, err := remains.Verify(ctx, s.state.Snapshot().Records, store.Bodies{Sound: isSound, MayStart: queue.MayStartRecord})
-	if err != nil {
+	lost, err := remains.Verify(ctx, s.state.Snapshot().Records, store.Bodies{Sound: s.isSound, MayStart: queue.MayStartRecord})
+	if err = cmp.Or(err, s.newer); err != nil {
 		return nil, err
 	}
 	s.report.fill(remains.Damage, s.state.SetAsideAll(lost), s.state.Census(), missing)
 	return s, nil
 }
 
-func isSound(record []byte, position uint64) bool {
+// watch passes err on.
+func (s *salvage) watch(err error) error {
+	if s.newer == nil && errors.Is(err, queue.ErrNewer) {
+		s.newer = fmt.Errorf("%w; upgrade vowq, since this one cannot tell what is sound", err)
+	}
+	return err
+}
+
+func (s *salvage) isSound(record []byte, position uint64) bool {
 	_, err := queue.DecodeRecord(record, position)
-	return err == nil
+	return s.watch(err) == nil
 }
 
 func (s *salvage) Batch(p []byte, at uint64) error {
 	switch s.reach(at); {
 	case s.past != nil:
-		return s.past.Salvage(p, at)
+		return s.watch(s.past.Salvage(p, at))
 	case s.report.FactsLost:
-		return s.state.Salvage(p, at)
+		return s.watch(s.state.Salvage(p, at))
 	}
-	return s.state.Apply(p, at) // as strict as the broker, so that what stops it is found
+	return s.watch(s.state.Apply(p, at)) // as strict as the broker, so that what stops it is found
 }
 
 func (s *salvage) Amend(p []byte, at uint64) []byte { return queue.Amend(p, at) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,13 +61,18 @@ func showCluster(out io.Writer, _ []string, status wire.ClusterStatus) error {
 	}
 	readiness := map[bool]string{true: "ready", false: "not ready"}[status.Ready]
 	leader := harmless(cmp.Or(status.Leader, "nobody"))
-	if err := say(out, "node %s is %s; %s leads in term %d\n", harmless(status.Node), readiness, leader, status.Term); err != nil {
+	if err := say(out, "node %s is %s; %s leads in term %d; the data is in format %d\n",
+		harmless(status.Node), readiness, leader, status.Term, max(1, status.Format)); err != nil {
 		return err
 	}
 	table := newTextTable(out)
-	table.row("NAME", "ADDRESS", "ROLE", "REACHABLE", "LAG")
+	table.row("NAME", "ADDRESS", "ROLE", "REACHABLE", "LAG", "FORMAT", "VERSION")
 	for _, m := range status.Members {
-		table.row(m.Name, m.Address, m.Role, map[bool]string{true: "yes", false: "no"}[m.Reachable], m.Lag)
+		format := "-"
+		if m.Format != 0 {
+			format = strconv.Itoa(m.Format)
+		}
+		table.row(m.Name, m.Address, m.Role, map[bool]string{true: "yes", false: "no"}[m.Reachable], m.Lag, format, cmp.Or(m.Version, "-"))
 	}
 	return table.Flush()
 }

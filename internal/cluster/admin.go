@@ -110,6 +110,9 @@ func (s *steward) obey(ask request) error {
 	case s.log.ctx.Err() != nil:
 		return ErrUnavailable
 	case ask.Kind == askSeat:
+		if err := checkFormat(ask.Knows, r.format()); err != nil {
+			return err
+		}
 		return s.admit(r, ask.Name, ask.Address, ask.ID)
 	case ask.Kind == askVacate:
 		return s.vacate(r, own, ask.ID)

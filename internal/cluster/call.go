@@ -26,6 +26,7 @@ const (
 type request struct {
 	Kind    string `json:"kind"`
 	Cluster uint64 `json:"cluster,omitzero"`
+	Knows   int    `json:"knows,omitzero"` // the caller's highest format
 
 	Name    string `json:"name,omitzero"`
 	Address string `json:"address,omitzero"` // of the applicant, or of a tunnel's client
@@ -66,6 +67,7 @@ func (n *Node) open(ctx context.Context, address string, ask request, timeout ti
 	asking, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	inTime := context.AfterFunc(asking, func() { hangUp(conn) })
+	ask.Knows = n.config.knows()
 	if err = writeJSON(conn, ask); err == nil {
 		err = readJSON(conn, &answer)
 	}
@@ -122,7 +124,10 @@ func (m *member) answer(conn net.Conn, ask request) (err error) {
 			respond(conn, reply{Index: m.store.Membership(math.MaxUint64).Index}, nil)
 		}
 	case askSnapshot:
-		if err = m.prepareSnapshot(ask.Index); err == nil && respond(conn, reply{}, nil) {
+		if err = m.prepareSnapshot(ask.Index); err == nil {
+			err = checkFormat(ask.Knows, m.store.Format())
+		}
+		if err == nil && respond(conn, reply{}, nil) {
 			m.sendSnapshot(conn)
 		}
 	case askBody:

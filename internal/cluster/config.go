@@ -62,6 +62,8 @@ type Config struct {
 	Listen string
 	// Secret is the same on every node.
 	Secret []byte
+	// Version names this release, for people.
+	Version string
 
 	Dir    string
 	Store  store.Options
@@ -72,6 +74,8 @@ type Config struct {
 	// OnTunnel takes over the far end of a [Route.Dial]. It runs on a goroutine of
 	// its own, and the connection is closed when it returns.
 	OnTunnel func(purpose string, conn net.Conn)
+
+	format int // lets a test play an older release
 }
 
 // Check refuses names, addresses and secrets that cannot work.
@@ -109,6 +113,8 @@ type Machine interface {
 	// Load fills an empty machine from a checkpoint.
 	Load(state io.Reader) error
 	Apply(batch []byte, position uint64) error
+	// Format is the one that its batches may use.
+	Format() int
 
 	// Released and Size are for [store.Activity].
 	Released() int64
@@ -131,6 +137,8 @@ type Leader interface {
 	Clock() int64
 	// Confirm commits a batch, empty if need be.
 	Confirm() error
+	// RaiseFormat commits that later batches may use the format.
+	RaiseFormat(format int) error
 	// Interpose has write commit a frame with size bytes of payload between two batches.
 	Interpose(size int, write func(to store.Mark) error) error
 	// Retire turns clients away and commits what is open.

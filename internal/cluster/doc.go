@@ -7,13 +7,15 @@
 // change too much under a running Raft, such as installing a snapshot, ends the
 // member, and the node starts the next one from the disk.
 //
-// Three rules keep the rest simple:
+// Four rules keep the rest simple:
 //
 //   - A leader proposes an entry only once the one before it is committed. So
 //     an entry that is followed by another of its term is committed, and the log
 //     alone tells a restarted node which membership is in force.
 //   - A node that has lost anything never uses its id again. It joins as a new
 //     learner under its old name, and votes once it has caught up.
+//   - A node takes no log and no snapshot that lacks a frame which it knows to be
+//     committed. It ends instead.
 //   - Snapshots are fetched by the node that needs one, from any member. Raft's
 //     own message only says that it is time.
 package cluster

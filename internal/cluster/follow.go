@@ -19,6 +19,7 @@ func (m *member) keepApplying() error {
 		if err != nil {
 			return err
 		}
+		m.format.Store(int64(machine.Format()))
 		if first {
 			live := machine.Capture(at).Live
 			m.tasks.Go(func() { m.scrub(live, machine.Sound) })
@@ -53,10 +54,12 @@ func (f *follower) follow() (*Log, error) {
 	defer ticker.Stop()
 	for {
 		var committed store.Mark
+		var known store.Committed
 		var log *Log
-		if !f.locked(func() { committed, log = f.committed, f.log }) {
+		if !f.locked(func() { committed, known, log = f.committed, f.known, f.log }) {
 			return nil, nil
 		}
+		f.noteCommitted(known)
 		if f.applied != committed {
 			if err := f.apply(committed.Index); err != nil {
 				return nil, err
@@ -92,6 +95,7 @@ func (f *follower) apply(last uint64) error {
 		}
 		f.applied = frame.Mark
 	}
+	f.format.Store(int64(f.machine.Format()))
 	return err
 }
 

@@ -111,7 +111,11 @@ type hopeless struct{ error }
 func (n *Node) join(own greeting, found func() error) error {
 	n.standing.Store(new(own))
 	own, _ = n.greeting() // it has a standing now
-	applicant := applicant{node: n, own: own, id: store.NewNodeID(), peers: n.config.Peers}
+	known, err := store.ReadCommitted(n.config.Dir, n.config.Store)
+	if err != nil {
+		return err
+	}
+	applicant := applicant{node: n, own: own, known: known, id: store.NewNodeID(), peers: n.config.Peers}
 	for began := time.Now(); ; {
 		greetings, err := n.greet(n.ctx, applicant.peers)
 		members := slices.DeleteFunc(slices.Clone(greetings), func(g greeting) bool { return g.State != stateMember })
@@ -178,6 +182,9 @@ func (n *Node) found(s *store.Store) error {
 		return err
 	}
 	r := roster{Cluster: store.NewNodeID(), Forming: len(n.config.Peers) > 1}
+	if s.Format() > 1 {
+		r.Format = s.Format()
+	}
 	for _, p := range n.config.Peers {
 		next := seat{Name: p.Name, Address: p.Address}
 		if p.Name == n.config.Name {
@@ -203,6 +210,7 @@ func completeFounding(s *store.Store, history *store.History) error {
 type applicant struct {
 	node     *Node
 	own      greeting
+	known    store.Committed // from its time as a member
 	id       uint64
 	peers    []Peer
 	attempts int // at fetching a snapshot
@@ -248,7 +256,7 @@ func (a *applicant) install(address string, cluster, index uint64) error {
 		pause(a.node.ctx, fetchRetry)
 		return err
 	}
-	if err := snapshot.Install(store.Vote{Node: a.id}, 1); err != nil {
+	if err := a.node.install(snapshot, store.Vote{Node: a.id}, a.known); err != nil {
 		return hopeless{err}
 	}
 	return nil

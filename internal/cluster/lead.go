@@ -69,6 +69,9 @@ func (s *steward) work() error {
 	ticker := time.NewTicker(reviewInterval)
 	defer ticker.Stop()
 	for s.log.ctx.Err() == nil {
+		if err := s.updateRecord(); err != nil {
+			return s.unlessEnded(fmt.Errorf("%w: %w", errRestart, err))
+		}
 		if !s.opened && !s.current().Forming {
 			if err := s.leader.Serve(); err != nil {
 				return s.unlessEnded(err)
@@ -135,7 +138,7 @@ func (s *steward) levelNodes() map[uint64]uint64 {
 			s.level, s.levelAt = s.committed.Index, time.Now()
 		}
 		s.raft.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
-			if id != s.id && s.hears(id) && p.State == tracker.StateReplicate && p.Match+1 >= s.level {
+			if id != s.id && time.Since(s.contact(id).noted) < silence && p.State == tracker.StateReplicate && p.Match+1 >= s.level {
 				level[id] = p.Match
 			}
 		})

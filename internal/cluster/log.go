@@ -26,11 +26,13 @@ type Log struct {
 	end    context.CancelFunc
 	jobs   chan job
 	room   [2]atomic.Uint64 // for each class, how far the followers let the log grow
+	// committing is set from a proposal until its caller has the outcome.
+	committing atomic.Bool
 
 	// The member's lock guards the rest.
 	leader   Leader // nil until the machine has caught up
 	serving  bool
-	pending  chan struct{} // closed when the proposal is committed; nil if there is none
+	pending  chan store.Committed // hears when the proposal is committed; nil if there is none
 	proposed time.Time
 }
 
@@ -78,7 +80,8 @@ func (l *Log) commitRoster(to store.Mark, payload []byte) error {
 }
 
 func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error) error {
-	m, done, err := l.member, make(chan struct{}), errDeposed
+	m, done, err := l.member, make(chan store.Committed, 1), errDeposed
+	defer l.committing.Store(false)
 	m.locked(func() {
 		switch next := m.committed.Next(l.tail.Term, size); {
 		case m.log != l:
@@ -86,6 +89,7 @@ func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error
 			err = fmt.Errorf("the batch was made for frame %+v, but the next frame is %+v", to, next)
 		default:
 			l.pending, l.proposed = done, time.Now()
+			l.committing.Store(true)
 			err = propose(m.raft)
 		}
 	})
@@ -93,7 +97,8 @@ func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error
 		return err
 	}
 	select {
-	case <-done:
+	case committed := <-done:
+		m.noteCommitted(committed) // before anyone is answered
 		return nil
 	case <-l.ctx.Done():
 		return errDeposed

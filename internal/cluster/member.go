@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,6 +48,7 @@ type member struct {
 	beyondMending               signal
 	// checkpointWanted is an index that the checkpoint should reach soon.
 	checkpointWanted atomic.Uint64
+	format           atomic.Int64 // the machine's
 
 	// turn is the lock, and guards all below. It is a channel so that waiting for
 	// it ends with ctx.
@@ -57,6 +59,9 @@ type member struct {
 	writes    []*raftpb.Message // for the disk, in order
 	committed store.Mark        // and durable here
 	roster    roster            // as of committed
+	known     store.Committed   // committed, or after a start the later frame that the last run knew of
+	trusted   ruler             // whose log is known to have that frame
+	lineage   lineage           // as of this node's last election
 	contacts  map[uint64]*contact
 	news      news            // the latest from a leader
 	log       *Log            // while this node leads
@@ -100,6 +105,15 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 		return nil, fmt.Errorf("data directory %s belongs to node %s, not %s", n.config.Dir, own.Name, n.config.Name)
 	}
 	m.cluster, m.conf = m.roster.Cluster, m.roster.confState()
+	m.format.Store(int64(m.roster.format()))
+	// An older release may have written the roster, and left meta as it was.
+	if err := m.followFormat(s.Membership(math.MaxUint64).Payload); err != nil {
+		return nil, err
+	}
+	if m.known, err = store.ReadCommitted(n.config.Dir, n.config.Store); err != nil {
+		return nil, err
+	}
+	m.knowCommitted()
 	m.hard = &raftpb.HardState{Term: new(vote.Term), Vote: new(vote.For), Commit: new(m.committed.Index)}
 	m.raft, err = raft.NewRawNode(&raft.Config{
 		ID: m.id, Storage: m.storage, Applied: m.committed.Index,
@@ -117,7 +131,7 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 func (m *member) run() error {
 	m.ctx, m.end = context.WithCancelCause(m.node.ctx)
 	m.node.member.Store(m)
-	for _, task := range []func() error{m.keepTime, m.keepWriting, m.keepApplying, m.keepInquiring, m.keepWhole} {
+	for _, task := range []func() error{m.keepTime, m.keepWriting, m.keepApplying, m.keepInquiring, m.keepWhole, m.keepCommittedSynced} {
 		m.tasks.Go(func() { m.end(task()) })
 	}
 	m.locked(func() {
@@ -131,6 +145,7 @@ func (m *member) run() error {
 	m.setRoute(nil)
 	m.node.publish(view{})
 	m.tasks.Wait()
+	m.noteCommitted(m.known)
 	return context.Cause(m.ctx)
 }
 

@@ -24,6 +24,13 @@ const (
 type note struct {
 	// Room is the follower's [store.Store.Room], for each class.
 	Room [2]uint64 `json:"room,omitzero"`
+	// Knows is the follower's highest format. Absent means 1.
+	Knows        int    `json:"knows,omitzero"`
+	Version      string `json:"version,omitzero"`
+	WantsLineage bool   `json:"wants_lineage,omitzero"`
+
+	// Lineage is the leader's, in a note of its own.
+	Lineage lineage `json:"lineage,omitzero"`
 
 	// The rest is the leader's.
 	Term    uint64         `json:"term,omitzero"`
@@ -45,7 +52,10 @@ type news struct {
 type contact struct {
 	address string // by its own word
 	heard   time.Time
+	noted   time.Time // when its last note as a follower came, which gave the next three
 	room    *[2]uint64
+	knows   int
+	version string
 	offered time.Time // when it was offered a snapshot, until Raft hears the outcome
 }
 
@@ -66,12 +76,16 @@ func (m *member) addressOf(id uint64) string {
 	return cmp.Or(s.configuredIn(m.node.config), m.contact(id).address, s.Address)
 }
 
+func (m *member) ownNote() *note {
+	room := [2]uint64{m.store.Room(store.ForSends), m.store.Room(store.ForDeliveries)}
+	return &note{Room: room, Knows: m.node.config.knows(), Version: m.node.config.Version}
+}
+
 func (m *member) sendNotes() {
 	l := m.log
 	if l == nil {
 		if leader := m.raft.BasicStatus().Lead; leader != raft.None && leader != m.id {
-			room := [2]uint64{m.store.Room(store.ForSends), m.store.Room(store.ForDeliveries)}
-			m.post(leader, packet{note: &note{Room: room}})
+			m.post(leader, packet{note: m.ownNote()})
 		}
 		return
 	}
@@ -114,11 +128,20 @@ func (m *member) survey() note {
 }
 
 func (m *member) takeNote(from uint64, n *note) {
-	if n.Term == 0 {
-		m.contact(from).room = &n.Room
+	if len(n.Lineage) > 0 {
+		m.takeLineage(from, n.Lineage)
 		return
 	}
-	if n.Term < m.raft.BasicStatus().GetTerm() {
+	if n.Term == 0 {
+		c := m.contact(from)
+		c.noted, c.room, c.knows, c.version = time.Now(), &n.Room, max(1, n.Knows), n.Version
+		if n.WantsLineage {
+			m.sendLineage(from)
+		}
+		return
+	}
+	// How much of the log to keep is not for a leader to say that may lack some of it.
+	if n.Term < m.raft.BasicStatus().GetTerm() || from != m.id && m.trusted != (ruler{from, n.Term}) {
 		return
 	}
 	m.news = news{*n, from, time.Now()}

@@ -33,7 +33,7 @@ func (m *member) tick() {
 			m.raft.ReportSnapshot(id, raft.SnapshotFinish) // Raft then asks where the follower stands
 		}
 	}
-	if l := m.log; l != nil && l.pending != nil && time.Since(l.proposed) > commitTimeout {
+	if l := m.log; l != nil && l.committing.Load() && time.Since(l.proposed) > commitTimeout {
 		m.end(fmt.Errorf("%w: a batch was not committed in %v", errRestart, commitTimeout))
 	}
 	// The first entry may wait for a follower's snapshot, but not for this node's disk.
@@ -63,7 +63,11 @@ func (m *member) receive(p packet) {
 
 // screen reports whether Raft should see the message.
 func (m *member) screen(message *raftpb.Message) bool {
-	switch message.GetType() {
+	kind := message.GetType()
+	if (kind == raftpb.MsgSnap || kind == raftpb.MsgHeartbeat || kind == raftpb.MsgApp) && !m.trusts(message) {
+		return false
+	}
+	switch kind {
 	case raftpb.MsgSnap:
 		m.considerSnapshot(message)
 		return false
@@ -95,6 +99,12 @@ func (m *member) advance() {
 	for m.ctx.Err() == nil && m.raft.HasReady() {
 		ready := m.raft.Ready()
 		changed = changed || ready.SoftState != nil
+		if ready.SoftState != nil && ready.RaftState == raft.StateLeader {
+			if err := m.beginReign(); err != nil {
+				m.end(err)
+				return
+			}
+		}
 		var canvass []*raftpb.Message
 		for _, message := range ready.Messages {
 			switch {
@@ -167,8 +177,9 @@ func (m *member) commit(message *raftpb.Message) error {
 			return err
 		}
 		m.committed = m.committed.Next(f.Term, len(f.Payload))
+		m.knowCommitted()
 		if l := m.log; l != nil && l.pending != nil && f.Term == l.tail.Term {
-			close(l.pending)
+			l.pending <- m.known
 			l.pending = nil
 		}
 	}
@@ -237,6 +248,9 @@ func (m *member) write(writes []*raftpb.Message, vote *store.Vote) error {
 	for _, w := range writes {
 		for _, e := range w.GetEntries() {
 			f, err := frameOf(e)
+			if err == nil && f.Membership {
+				err = m.followFormat(f.Payload)
+			}
 			if err == nil && len(frames) > 0 && f.Index != frames[len(frames)-1].Index+1 {
 				err, frames = m.append(frames), nil // f replaces some of them
 			}

@@ -20,6 +20,9 @@ type roster struct {
 	// would rest on fewer disks than the operator asked for.
 	Forming bool   `json:"forming,omitzero"`
 	Seats   []seat `json:"seats"`
+	// Format is the one that a node has to know to be a member. Absent means 1.
+	Format  int     `json:"format,omitzero"`
+	Lineage lineage `json:"lineage,omitzero"`
 }
 
 // A seat belongs to a name. The nodes that take it in turn each have their own id.
@@ -103,7 +106,8 @@ func (r roster) without(name string) roster {
 
 func (r roster) next(seats []seat) roster {
 	waiting := slices.ContainsFunc(seats, func(s seat) bool { return !s.Voter })
-	return roster{Cluster: r.Cluster, Version: r.Version + 1, Forming: r.Forming && waiting, Seats: seats}
+	r.Version, r.Forming, r.Seats = r.Version+1, r.Forming && waiting, seats
+	return r
 }
 
 // hasMajority reports whether holds is true of more than half of the voters.

@@ -65,7 +65,7 @@ func (m *member) install() error {
 	if m.holds(m.fetched.At.Index, m.fetched.At.Term) {
 		return nil
 	}
-	return m.fetched.Install(m.history.Vote(), 1)
+	return m.node.install(m.fetched, m.history.Vote(), m.known)
 }
 
 // fetch receives a snapshot that reaches at least index.

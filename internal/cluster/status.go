@@ -17,6 +17,8 @@ type Status struct {
 	Node   string
 	Leader string // empty if there is none that this node hears
 	Term   uint64
+	// Format is the one that the cluster writes, or 0 while this node is no member.
+	Format int
 	// Ready says that a call to this node would be served.
 	Ready bool
 	// Members is the leader's view. Without a leader it is this node's, with no lag.
@@ -39,6 +41,9 @@ type MemberStatus struct {
 	Reachable bool   `json:"reachable"`
 	// Lag is how many committed frames it is not known to have.
 	Lag uint64 `json:"lag"`
+	// Version and Format are its release and the highest format that it knows, if it has said so.
+	Version string `json:"version,omitzero"`
+	Format  int    `json:"format,omitzero"`
 }
 
 // A view is what a node publishes for readers that must not wait for its lock.
@@ -101,12 +106,18 @@ func (m *member) publish() {
 	if r := m.route; r != nil && (r.id != leader || r.term != term) {
 		m.setRoute(nil)
 	}
-	status := Status{Term: term, Members: m.news.Members}
+	status := Status{Term: term, Format: int(m.format.Load()), Members: slices.Clone(m.news.Members)}
 	if !current {
 		status.Members = m.listMembers(leader)
 	}
-	if i := slices.IndexFunc(status.Members, func(s MemberStatus) bool { return s.Role == RoleLeader }); i >= 0 {
-		status.Leader = status.Members[i].Name
+	for i := range status.Members {
+		s := &status.Members[i]
+		if s.Role == RoleLeader {
+			status.Leader = s.Name
+		}
+		if config := &m.node.config; s.Name == config.Name { // an older leader does not pass these on
+			s.Version, s.Format = config.Version, config.knows()
+		}
 	}
 	if m.route == nil && status.Leader != "" {
 		m.setRoute(&Route{Leader: status.Leader, Local: leader == m.id, member: m, id: leader, term: term, address: m.addressOf(leader)})
@@ -144,6 +155,11 @@ func (m *member) listMembers(leader uint64) []MemberStatus {
 			role = RoleVoter
 		}
 		list[i] = MemberStatus{Name: s.Name, Address: s.Address, Role: role, Reachable: m.hears(s.ID)}
+		if c := m.contacts[s.ID]; s.ID == m.id {
+			list[i].Version, list[i].Format = m.node.config.Version, m.node.config.knows()
+		} else if c != nil {
+			list[i].Version, list[i].Format = c.version, c.knows
+		}
 	}
 	return list
 }

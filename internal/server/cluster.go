@@ -82,6 +82,7 @@ func (s *Server) startNode(options store.Options) error {
 		return err
 	}
 	config.Dir, config.Store, config.Logger = s.config.Data, options, s.logger
+	config.Version = s.config.Version
 	config.NewMachine = func(id uint64) cluster.Machine { return machine{broker.NewReplica(id), s} }
 	config.OnTunnel = s.serveTunnel
 	s.openTunnels()
@@ -116,12 +117,27 @@ type leader struct {
 	server *Server
 }
 
-// Serve outlives a refused declaration, which would otherwise end each next leader too.
-func (l leader) Serve() error {
-	if err := l.server.declare(l.Broker); errors.Is(err, broker.ErrStopped) {
-		return err
-	} else if err != nil {
+// declare outlives a refusal, which would otherwise end each next leader too.
+func (l leader) declare() error {
+	err := l.server.declare(l.Broker)
+	if err != nil && !errors.Is(err, broker.ErrStopped) {
 		l.server.logger.Error("a declaration is refused, and those after it may not be applied", "error", err)
+		return nil
+	}
+	return err
+}
+
+// RaiseFormat tries the declarations again, since some may have waited for it.
+func (l leader) RaiseFormat(format int) error {
+	if err := l.Broker.RaiseFormat(format); err != nil || l.server.fronts.Load() == nil {
+		return err
+	}
+	return l.declare()
+}
+
+func (l leader) Serve() error {
+	if err := l.declare(); err != nil {
+		return err
 	}
 	f, err := l.server.newFronts(l.Broker)
 	if err == nil {

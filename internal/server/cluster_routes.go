@@ -107,9 +107,12 @@ func decodeSmallBody(r *http.Request, v any) error {
 
 func (s *Server) clusterStatus() wire.ClusterStatus {
 	status := wire.ClusterStatus{Node: s.config.Cluster.Node, Ready: s.ready(), Members: []wire.Member{}}
+	if lone := s.store.Load(); lone != nil {
+		status.Format = lone.Format()
+	}
 	if node := s.node.Load(); node != nil {
 		own := node.Status()
-		status.Leader, status.Term = own.Leader, own.Term
+		status.Leader, status.Term, status.Format = own.Leader, own.Term, own.Format
 		for _, m := range own.Members {
 			status.Members = append(status.Members, wire.Member(m))
 		}

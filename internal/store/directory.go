@@ -18,6 +18,7 @@ const (
 	metaName       = "meta"
 	checkpointName = "checkpoint"
 	syncedName     = "synced"
+	committedName  = "committed"
 	reserveName    = "reserve"
 
 	logSuffix       = ".log"

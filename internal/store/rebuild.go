@@ -95,7 +95,7 @@ func (r *Remains) prepareRebuild(ctx context.Context, with Rebuilt) error {
 	for name := range r.found.sizes {
 		_, suffix, numbered := parsePositionName(name)
 		isSegment := numbered && (suffix == logSuffix || suffix == packSuffix)
-		if isSegment && !kept[name] || name == checkpointName || name == syncedName || name == archivedMetaName {
+		if isSegment && !kept[name] || slices.Contains([]string{checkpointName, syncedName, committedName, archivedMetaName}, name) {
 			plan = append(plan, name)
 		}
 	}

@@ -35,13 +35,14 @@ type Store struct {
 	term   atomic.Uint64
 	format atomic.Int64
 
-	segments segmentList
-	space    *space
-	synced   *syncedFile
-	fresh    *ring
-	cache    *cache
-	pins     atomic.Int32  // while there are any, nothing is reclaimed; raised under checkpointing
-	breaks   atomic.Uint64 // counts what a pin cannot hold off: cuts of the tail, and Close
+	segments  segmentList
+	space     *space
+	synced    *syncedFile
+	committed committedFile
+	fresh     *ring
+	cache     *cache
+	pins      atomic.Int32  // while there are any, nothing is reclaimed; raised under checkpointing
+	breaks    atomic.Uint64 // counts what a pin cannot hold off: cuts of the tail, and Close
 
 	writing sync.Mutex // held across writes to the log and meta; guards the next four
 	meta    meta
@@ -171,7 +172,7 @@ func (s *Store) Close() error {
 	}
 	s.closed, s.failure = true, errClosed
 	s.breaks.Add(1)
-	err := s.writer.close()
+	err := errors.Join(s.writer.close(), s.committed.close(s.dir))
 	if s.synced != nil {
 		err = errors.Join(err, s.synced.close())
 	}

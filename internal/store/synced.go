@@ -45,17 +45,27 @@ func readSynced(d directory, s salt) (m Mark, err error) {
 
 // openSynced opens the file, which says that recorded is durable.
 func (s *Store) openSynced(recorded Mark) error {
-	return s.space.claim(syncedSize, true, func() error {
-		file, err := s.dir.fs.Open(s.dir.path(syncedName), vfs.Update)
+	file, err := s.openSmall(syncedName, syncedSize)
+	if err == nil {
+		s.synced = &syncedFile{salt: s.salt, log: s.log, file: file, written: recorded, latest: recorded}
+	}
+	return err
+}
+
+// openSmall opens a file that is overwritten in place, and that a full disk must not keep out.
+func (s *Store) openSmall(name string, size int64) (opened vfs.File, err error) {
+	err = s.space.claim(size, true, func() error {
+		file, err := s.dir.fs.Open(s.dir.path(name), vfs.Update)
 		if err != nil {
 			return err
 		}
-		if err := file.Allocate(syncedSize); err != nil {
+		if err := file.Allocate(size); err != nil {
 			return errors.Join(err, file.Close())
 		}
-		s.synced = &syncedFile{salt: s.salt, log: s.log, file: file, written: recorded, latest: recorded}
+		opened = file
 		return nil
 	})
+	return opened, err
 }
 
 // note has m, which is durable, recorded shortly.

@@ -9,7 +9,8 @@ type ClusterStatus struct {
 	Node    string   `json:"node"`
 	Leader  string   `json:"leader"` // empty while this node hears none
 	Term    uint64   `json:"term"`
-	Ready   bool     `json:"ready"` // what /readyz says
+	Format  int      `json:"format,omitzero"` // that the data is written in; absent until the node is a member
+	Ready   bool     `json:"ready"`           // what /readyz says
 	Members []Member `json:"members"`
 }
 
@@ -20,6 +21,9 @@ type Member struct {
 	Role      string `json:"role"` // leader, voter, learner or expected
 	Reachable bool   `json:"reachable"`
 	Lag       uint64 `json:"lag"` // batches that it is not known to have
+	// Version and Format are its release and the highest format that it knows, if it has said so.
+	Version string `json:"version,omitzero"`
+	Format  int    `json:"format,omitzero"`
 }
 
 // MemberAddress is the body of a call that adds a node.

@@ -570,6 +570,7 @@ components:
               node: {type: string}
               leader: {type: string, description: Empty while this node hears none.}
               term: {type: integer}
+              format: {type: integer, description: The format that the data is written in. Absent until the node is a member.}
               ready: {type: boolean, description: What `/readyz` says.}
               members:
                 type: array
@@ -583,6 +584,8 @@ components:
                     role: {type: string, enum: [leader, voter, learner, expected]}
                     reachable: {type: boolean}
                     lag: {type: integer, description: Committed batches that it is not known to have.}
+                    version: {type: string, description: 'Its release, if it has said so.'}
+                    format: {type: integer, description: 'The highest format that it knows, if it has said so.'}
     Done: {description: Done.}
     Description: {description: This file., content: {application/yaml: {}}}
     Failure:

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/vowq/vowq/internal/vfs"
+)
+
+// The committed file is laid out as
+//
+//	cluster 8 | reign 8 | index 8 | term 8 | end 8 | checksum 4
+const committedSize = 44
+
+// Committed is a frame that a cluster's node knows to be committed. The log cannot show
+// that of its last frame, whose messages have been answered all the same. The zero value
+// says nothing.
+type Committed struct {
+	// Cluster and Reign are the cluster's own names for where the frame was written.
+	Cluster, Reign uint64
+	Mark
+}
+
+// committedFile is written at once, which is enough to outlast a kill, and synced later.
+type committedFile struct {
+	mu       sync.Mutex // not held across a sync
+	file     vfs.File   // nil before the first write
+	written  Committed
+	unsynced bool
+	named    bool // its name is durable
+}
+
+// ReadCommitted returns what was last noted in a directory that the caller holds, or the
+// zero value. It needs no other file to be sound.
+func ReadCommitted(dir string, o Options) (c Committed, err error) {
+	record := make([]byte, committedSize)
+	if _, err := directoryOf(dir, o).readAt(committedName, record, 0); err != nil && !isDamage(err) {
+		return c, err
+	}
+	if noSalt.sealed(0, record) {
+		decodeUint64s(record, &c.Cluster, &c.Reign, &c.Index, &c.Term, &c.End)
+	}
+	return c, nil
+}
+
+// NoteCommitted records c for [ReadCommitted], without a sync.
+func (h *History) NoteCommitted(c Committed) error {
+	s, f := h.store, &h.store.committed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if c == f.written {
+		return nil
+	}
+	if f.file == nil {
+		var err error
+		if f.file, err = s.openSmall(committedName, committedSize); err != nil {
+			return err
+		}
+	}
+	_, err := f.file.WriteAt(noSalt.seal(0, appendUint64s(nil, c.Cluster, c.Reign, c.Index, c.Term, c.End)), 0)
+	if err == nil {
+		f.written, f.unsynced = c, true
+	}
+	return err
+}
+
+// SyncCommitted makes the last note durable. It has one caller at a time.
+func (h *History) SyncCommitted() error { return h.store.committed.sync(h.store.dir) }
+
+func (f *committedFile) sync(d directory) error {
+	f.mu.Lock()
+	file, unsynced := f.file, f.unsynced
+	f.unsynced = false
+	f.mu.Unlock()
+	if !unsynced {
+		return nil
+	}
+	err := file.Sync()
+	if err == nil && !f.named {
+		err = d.sync()
+		f.named = err == nil
+	}
+	return err
+}
+
+func (f *committedFile) close(d directory) error {
+	if f.file == nil {
+		return nil
+	}
+	return errors.Join(f.sync(d), f.file.Close())
+}
