@@ -100,11 +100,12 @@ func (s *Store) extendLog(tail, to Mark, head, body []byte) error {
 	}
 	zeros := s.zerosAhead(end, int64(to.End-tail.End)-FrameHeaderSize)
 	w.written = max(w.written, end+zeros)
-	return w.file.Append(head, body, int(zeros))
+	// Where allocating sets nothing aside, the write itself finds the disk full.
+	return s.space.claim(int64(len(head)+len(body))+zeros, false, func() error { return w.file.Append(head, body, int(zeros)) })
 }
 
-// allocate claims the newest segment's space up to end before it is written: unlike a
-// write, an allocation that finds the disk full can be tried again.
+// allocate claims the newest segment's space up to end before it is written, so that
+// a full disk shows there and not in a sync, which cannot be tried again.
 func (s *Store) allocate(end int64) error {
 	g := s.writer.segment
 	have := g.size.Load()

@@ -16,7 +16,7 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
-	s.space.reserved.Store(found.sizes[reserveName])
+	s.space.findReserve(found.sizes[reserveName])
 	if !found.has(metaName) {
 		if err := s.create(found); err != nil {
 			return err
@@ -208,7 +208,7 @@ func (s *Store) resume(found listing, recorded Mark, durable uint64) error {
 		return nil
 	}
 	newest := all[len(all)-1]
-	if err := s.settle(newest, durable); err != nil {
+	if err := s.space.claim(int64(s.tail.End-durable), false, func() error { return s.settle(newest, durable) }); err != nil {
 		return err
 	}
 	if s.tail != recorded {

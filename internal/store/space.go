@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"crypto/rand"
 	"sync"
 	"sync/atomic"
 
@@ -53,6 +55,15 @@ func (p *space) kept(c Class) int64 {
 		kept += 2 * p.limits.segment
 	}
 	return kept
+}
+
+// findReserve counts the blocks of the reserve that a start finds, whose size may be all holes.
+func (p *space) findReserve(size int64) {
+	_ = p.dir.read(reserveName, func(f vfs.File) error { // one that cannot be read counts for nothing
+		occupied, err := f.Occupied()
+		p.reserved.Store(min(size, occupied))
+		return err
+	})
 }
 
 // reservedFor returns the size of checkpoint that the reserve found at a start was made
@@ -147,12 +158,46 @@ func (p *space) growReserve(size int64) error {
 		if possible <= p.reserved.Load() {
 			return nil
 		}
-		err = p.reserve.Allocate(min(size, possible))
-		if held, err := p.reserve.Size(); err == nil {
-			p.reserved.Store(held)
-		}
+		return p.occupy(min(size, possible))
+	}
+}
+
+// occupy makes the reserve take size bytes of the disk, or as many as it can get.
+func (p *space) occupy(size int64) error {
+	before, err := p.reserve.Occupied()
+	if err != nil {
 		return err
 	}
+	refusal := p.reserve.Allocate(size)
+	after, err := p.reserve.Occupied()
+	switch {
+	case err != nil:
+		return cmp.Or(refusal, err)
+	case refusal != nil:
+		if reached, err := p.reserve.Size(); err == nil && after > before {
+			p.reserved.Store(min(reached, after))
+		}
+		return refusal
+	case after > before && after >= size:
+		p.reserved.Store(size)
+		return nil
+	}
+	return p.fill(size)
+}
+
+// fill writes the reserve up to size, where allocating has left holes. Its bytes are
+// random, since such file systems compress zeros to nothing.
+func (p *space) fill(size int64) error {
+	noise := make([]byte, p.limits.buffer())
+	for held := p.reserved.Load(); held < size; held = p.reserved.Load() {
+		part := noise[:min(size-held, int64(len(noise)))]
+		rand.Read(part)
+		if _, err := p.reserve.WriteAt(part, held); err != nil {
+			return err
+		}
+		p.reserved.Add(int64(len(part)))
+	}
+	return nil
 }
 
 // measure refreshes the room. After a refusal, it does not believe in free space: a

@@ -73,19 +73,29 @@ func fillAndDrain(t *testing.T, dir string, system vfs.FS) {
 	must(t, b.ledger.readAll(b.Store))
 }
 
+func onEachKindOfDisk(t *testing.T, test func(*testing.T, *vfs.Mem)) {
+	for name, sparse := range map[string]bool{"allocating": false, "sparse": true} {
+		disk := vfs.NewMem(1)
+		disk.SetSparse(sparse)
+		t.Run(name, func(t *testing.T) { test(t, disk) })
+	}
+}
+
 func TestAFullDiskEmptiesAndFillsAgain(t *testing.T) {
 	t.Parallel()
-	disk := vfs.NewMem(1)
-	disk.SetCapacity(2 << 20)
-	fillAndDrain(t, testDir, disk.Process())
+	onEachKindOfDisk(t, func(t *testing.T, disk *vfs.Mem) {
+		disk.SetCapacity(2 << 20)
+		fillAndDrain(t, testDir, disk.Process())
+	})
 	if *smallDisk != "" {
 		fillAndDrain(t, *smallDisk, vfs.OS())
 	}
 }
 
-func TestTheReserveOutlastsAnotherProgram(t *testing.T) {
+func TestTheReserveOutlastsAnotherProgram(t *testing.T) { onEachKindOfDisk(t, outlastAnotherProgram) }
+
+func outlastAnotherProgram(t *testing.T, disk *vfs.Mem) {
 	const segment = 16 << 10
-	disk := vfs.NewMem(1)
 	b := mustStartOn(t, disk, segment)
 	for range 20 {
 		must(t, b.send(20, 500))

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -32,13 +33,19 @@ func (osFS) OpenAppender(name string, offset int64) (Appender, error) {
 	if err != nil {
 		return nil, errors.Join(os.NewSyscallError("mmap", err), f.Close())
 	}
-	partial := offset % blockSize
-	a := &osAppender{osFile: osFile{f}, buffer: buffer[:partial], offset: offset - partial}
-	a.direct = openDirect(name, buffer[:blockSize])
-	if _, err := f.ReadAt(a.buffer, a.offset); err != nil {
+	a := &osAppender{osFile: osFile{f}, buffer: buffer, direct: openDirect(name, buffer[:blockSize])}
+	if err := a.moveTo(offset); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil
+}
+
+// moveTo makes the next append start at offset.
+func (a *osAppender) moveTo(offset int64) error {
+	partial := offset % blockSize
+	a.buffer, a.offset = a.buffer[:partial], offset-partial
+	_, err := a.ReadAt(a.buffer, a.offset)
+	return err
 }
 
 // openDirect returns nil if the file system refuses direct I/O, or refuses it at our
@@ -59,14 +66,25 @@ func openDirect(name string, block []byte) *os.File {
 }
 
 func (a *osAppender) Append(head, body []byte, zeros int) error {
-	total := len(a.buffer) + len(head) + len(body) + zeros
-	if a.direct != nil && total <= appendBufferSize {
-		return a.write(a.direct, head, body, zeros)
+	f, start := a.File, a.offset+int64(len(a.buffer))
+	if a.direct != nil && len(a.buffer)+len(head)+len(body)+zeros <= appendBufferSize {
+		f = a.direct
 	}
-	if err := a.write(a.File, head, body, zeros); err != nil {
+	switch err := a.write(f, head, body, zeros); {
+	case IsFull(err):
+		return cmp.Or(final(a.moveTo(start)), err)
+	case err != nil || f == a.direct:
 		return err
 	}
-	return a.Sync()
+	return final(a.Sync())
+}
+
+// final keeps a failure that must not be tried again from passing for a full disk.
+func final(err error) error {
+	if IsFull(err) {
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 func (a *osAppender) write(f *os.File, head, body []byte, zeros int) error {

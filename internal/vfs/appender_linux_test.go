@@ -1,6 +1,8 @@
 package vfs
 
 import (
+	"bytes"
+	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -29,6 +31,22 @@ func TestEveryWayToAppendIsSynced(t *testing.T) {
 	want := null.Sync().Error()
 	if err := a.Append(nil, make([]byte, appendBufferSize+1), 0); err == nil || err.Error() != want {
 		t.Errorf("a buffered append gave %v, want %s", err, want)
+	}
+}
+
+func TestAnAppendThatFindsTheDiskFullCanBeRepeated(t *testing.T) {
+	a := openAppender(t, OS())
+	check(t, a.Append([]byte("one "), nil, 100))
+	direct := a.direct
+	a.direct = must(os.OpenFile("/dev/full", os.O_RDWR, 0))
+	if err := a.Append([]byte("two "), []byte("three"), 0); !IsFull(err) {
+		t.Fatalf("a full disk gave %v", err)
+	}
+	check(t, a.direct.Close())
+	a.direct = direct
+	check(t, a.Append([]byte("two "), []byte("three"), 0))
+	if got := bytes.TrimRight(contents(OS(), a.Name()), "\x00"); string(got) != "one two three" {
+		t.Errorf("the file holds %q", got)
 	}
 }
 

@@ -64,8 +64,12 @@ type File interface {
 	io.WriterAt
 	io.Closer
 	Size() (int64, error)
-	// Allocate grows the file to at least size bytes, which read as zeros and really
-	// occupy the disk. After a failure the file may have grown part of the way.
+	// Occupied is how much of the disk the file's blocks take. On ZFS it trails a
+	// change by some seconds.
+	Occupied() (int64, error)
+	// Allocate grows the file to at least size bytes, which read as zeros. They occupy
+	// the disk, unless the file system cannot set blocks aside, as ZFS cannot. After a
+	// failure the file may have grown part of the way.
 	Allocate(size int64) error
 	Truncate(size int64) error
 	// Sync makes the file's bytes and size durable. After a failure the unsynced bytes
@@ -74,7 +78,8 @@ type File interface {
 }
 
 // Appender writes a log in the fastest durable way that the file system has. It
-// serves one caller at a time, and must not be used again after a failure.
+// serves one caller at a time, and must not be used again after a failure, unless
+// IsFull holds for it: then the disk refused the bytes, and the call can be repeated.
 type Appender interface {
 	// Append writes head and body after the previous append, and returns once they
 	// are durable. It also clears at least the next zeros bytes, and may clear on to

@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -82,6 +83,25 @@ func TestFilesBehaveAlike(t *testing.T) {
 			t.Errorf("space is %+v", space)
 		}
 	})
+}
+
+func TestAFileOccupiesItsBlocksAndNotItsHoles(t *testing.T) {
+	sparse := NewMem(1)
+	sparse.SetSparse(true)
+	for _, system := range []FS{OS(), sparse.Process()} {
+		const written, size = 1 << 20, 1 << 30
+		dir := t.TempDir()
+		check(t, system.MkdirAll(dir))
+		f := must(system.Open(filepath.Join(dir, "file"), Update))
+		noise := make([]byte, written)
+		rand.Read(noise)
+		must(f.WriteAt(noise, 0))
+		check(t, f.Truncate(size), f.Sync())
+		if got := must(f.Occupied()); got < written || got > size/8 {
+			t.Errorf("%T: it occupies %d bytes", system, got)
+		}
+		check(t, f.Close())
+	}
 }
 
 func TestALockHasOneHolder(t *testing.T) {

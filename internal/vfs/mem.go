@@ -80,6 +80,7 @@ type Mem struct {
 	calls    int
 	crashes  int
 	capacity int64
+	sparse   bool
 	locks    map[string]bool
 	names    map[string]*inode // as processes see them
 	durable  map[string]*inode // as the disk holds them
@@ -140,7 +141,15 @@ func (m *Mem) SetCapacity(bytes int64) {
 	m.capacity = bytes
 }
 
-// Used returns the sum of the files' sizes.
+// SetSparse makes the disk like ZFS: growing a file sets no space aside, and every
+// write needs free space, even one that overwrites.
+func (m *Mem) SetSparse(sparse bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.sparse = sparse
+}
+
+// Used returns how much of the disk the files occupy.
 func (m *Mem) Used() int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -168,7 +177,7 @@ func (m *Mem) Clone(seed uint64) *Mem {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	clone := NewMem(seed)
-	clone.capacity = m.capacity
+	clone.capacity, clone.sparse = m.capacity, m.sparse
 	copies := map[*inode]*inode{}
 	copyOf := func(n *inode) *inode {
 		if copies[n] == nil {
@@ -229,15 +238,27 @@ func (m *Mem) Damage(name string, contents []byte) {
 func (m *Mem) used() int64 {
 	var sum int64
 	for _, n := range m.names {
-		sum += n.cached.size
+		sum += m.occupied(n)
 	}
 	return sum
 }
 
+func (m *Mem) occupied(n *inode) int64 {
+	if m.sparse {
+		return int64(len(n.cached.data))
+	}
+	return n.cached.size
+}
+
 func (m *Mem) free() int64 { return max(m.capacity-m.used(), 0) }
 
-func (m *Mem) checkRoom(n *inode, size int64) error {
-	if size > n.cached.size && size-n.cached.size > m.free() {
+// checkRoom is for a call that writes that many bytes, and makes the file reach up to end.
+func (m *Mem) checkRoom(n *inode, written, end int64) error {
+	needed := end - n.cached.size
+	if m.sparse {
+		needed = written
+	}
+	if needed > 0 && needed > m.free() {
 		return syscall.ENOSPC
 	}
 	return nil

@@ -49,7 +49,7 @@ func (f *memFile) WriteAt(p []byte, offset int64) (int, error) {
 	m := f.process.mem
 	written := 0
 	write := func(n int) error {
-		err := m.checkRoom(f.inode, offset+int64(n))
+		err := m.checkRoom(f.inode, int64(n), offset+int64(n))
 		if err == nil {
 			f.inode.write(p[:n], offset)
 			written = n
@@ -70,6 +70,14 @@ func (f *memFile) Size() (size int64, err error) {
 	return size, err
 }
 
+func (f *memFile) Occupied() (size int64, err error) {
+	err = f.call(OpSize, func() error {
+		size = f.process.mem.occupied(f.inode)
+		return nil
+	}, nil)
+	return size, err
+}
+
 func (f *memFile) Allocate(size int64) error {
 	return f.call(OpAllocate, func() error { return f.resize(max(size, f.inode.cached.size)) }, nil)
 }
@@ -79,7 +87,7 @@ func (f *memFile) Truncate(size int64) error {
 }
 
 func (f *memFile) resize(size int64) error {
-	err := f.process.mem.checkRoom(f.inode, size)
+	err := f.process.mem.checkRoom(f.inode, 0, size)
 	if err == nil {
 		f.inode.truncate(size)
 	}

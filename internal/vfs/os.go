@@ -5,6 +5,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
@@ -21,12 +23,17 @@ func OS() FS { return osFS{} }
 
 type osFS struct{}
 
-func (osFS) MkdirAll(dir string) error    { return os.MkdirAll(dir, dirPermissions) }
+func (osFS) MkdirAll(dir string) error    { return mkdirAll(filepath.Clean(dir)) }
 func (osFS) Rename(from, to string) error { return os.Rename(from, to) }
 func (osFS) Remove(name string) error     { return os.Remove(name) }
 
 func (osFS) Lock(name string) (io.Closer, error) {
-	lock := flock.New(name, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(filePermissions))
+	f, err := openFile(name, openFlags[Update])
+	if err != nil {
+		return nil, err
+	}
+	_ = f.Close() // nothing was written
+	lock := flock.New(name, flock.SetFlag(os.O_RDWR))
 	held, err := lock.TryLock()
 	if err != nil {
 		return nil, err
@@ -66,7 +73,7 @@ var openFlags = [...]int{
 }
 
 func (osFS) Open(name string, mode Mode) (File, error) {
-	f, err := os.OpenFile(name, openFlags[mode], filePermissions)
+	f, err := openFile(name, openFlags[mode])
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +106,17 @@ func (f osFile) Size() (int64, error) {
 	}
 	return info.Size(), nil
 }
+
+func (f osFile) Occupied() (int64, error) {
+	const statBlockSize = 512 // on every file system
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	return statOf(info).Blocks * statBlockSize, nil
+}
+
+func statOf(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
 
 func (f osFile) Allocate(size int64) error {
 	have, err := f.Size()
