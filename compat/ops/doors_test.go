@@ -22,7 +22,7 @@ func launch(t *testing.T, env []string, args ...string) (said string, serves boo
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	cmd := exec.CommandContext(ctx, harness.Binary(t), args...)
-	cmd.Env = slices.Concat(harness.Environment(), env, []string{"VOWQ_DATA=" + t.TempDir()})
+	cmd.Env = slices.Concat(harness.Environment(), []string{"VOWQ_DATA=" + t.TempDir()}, env)
 	output := must(cmd.StdoutPipe())
 	cmd.Stderr = cmd.Stdout
 	must(0, cmd.Start())
@@ -129,6 +129,35 @@ func TestAPeerSecretThatAnyoneCanReadIsRefused(t *testing.T) {
 	mustRefuse(t, regexp.QuoteMeta("chmod 600 "+secret), nil, node...)
 	must(0, os.Chmod(secret, 0o640))
 	mustServe(t, nil, node...)
+}
+
+func TestKeysThatAnyoneCanReadAreNamed(t *testing.T) {
+	for _, mode := range []os.FileMode{0o644, 0o600} {
+		keys, secret := fileWith(t, "a:hush", mode), fileWith(t, "hush", mode)
+		config := fileWith(t, "[keys.b]\nsecret = 'hush'\n[keys.c]\nsecret_file = '"+secret+"'", mode)
+		said, serves := launch(t, nil, onFreePorts("--key-file", keys, "--config", config)...)
+		for _, file := range []string{keys, secret, config} {
+			if !serves || strings.Contains(said, "chmod 600 "+file) != (mode == 0o644) {
+				t.Errorf("with %s at %v it says %s", file, mode, said)
+			}
+		}
+	}
+}
+
+func TestNoEmptyBrokerStartsInThePlaceOfAnNSQD(t *testing.T) {
+	harness.Binary(t) // built from the checkout, before leaving it
+	old := nsqdDirectory(t)
+	t.Chdir(old)
+	nsqd, noData := []string{"nsqd", "--tcp-address=", "--http-address="}, []string{"VOWQ_DATA="}
+	advice := regexp.QuoteMeta("vowq import nsqd " + old)
+	mustRefuse(t, advice, nil, append(nsqd, "--data-path", old)...)
+	mustRefuse(t, advice, nil, onFreePorts("--data", old)...)
+	mustRefuse(t, advice, []string{"VOWQ_DATA=" + old}, nsqd...)
+	mustRefuse(t, `vowq import nsqd \. `, noData, nsqd...)
+
+	mustServe(t, nil, nsqd...) // in a directory that was chosen
+	run(t, exec.Command(harness.Binary(t), "import", "nsqd", ".", "--data", "vowq-data"))
+	mustServe(t, noData, nsqd...)
 }
 
 func TestComposesSecretIsForTheContainersAlone(t *testing.T) {

@@ -1,10 +1,14 @@
 package auth
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
 )
+
+// ErrExposed is CheckPrivate's refusal.
+var ErrExposed = errors.New("every user of this machine can read the file")
 
 // CheckPrivate refuses a file of secrets that is this user's own and that every
 // user may read. One of another owner passes: that is how containers get their
@@ -17,7 +21,7 @@ func CheckPrivate(path string) error {
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	if ok && int(stat.Uid) == os.Geteuid() && info.Mode().IsRegular() && info.Mode()&othersRead != 0 {
-		return fmt.Errorf("every user of this machine can read %s; run: chmod 600 %[1]s", path)
+		return fmt.Errorf("%w; run: chmod 600 %s", ErrExposed, path)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func newBackupCommand() *cobra.Command {
 		Short: "Copy all that a running broker holds to a file",
 		Long: "Copy all that a running broker holds, as of one moment, to a tar file for `vowq restore`.\n\n" +
 			"FILE is replaced only by a complete backup. A FILE of - is standard output.",
-		Example: "  vowq backup vowq.tar\n  vowq backup - | zstd > vowq.tar.zst",
+		Example: "  vowq backup vowq.tar\n  (umask 077 && vowq backup - | zstd > vowq-$(date +%F).tar.zst)",
 		Args:    argumentsBetween(1, 1),
 	}, func(cmd *cobra.Command, r *remote, args []string) error {
 		name := args[0]

@@ -69,8 +69,7 @@ Beyond loopback, that port needs a key or --open.`,
 }
 
 func runNSQD(cmd *cobra.Command, args []string) error {
-	var options serveOptions
-	options.NSQ.Open = true
+	options := serveOptions{asNSQD: true}
 	serve := serveCommand(&options)
 	serve.SetContext(cmd.Context())
 	serve.SetOut(cmd.OutOrStdout())
@@ -159,9 +158,6 @@ func (s nsqdSettings) applyTo(serve *pflag.FlagSet, notices io.Writer) error {
 			return err
 		}
 	}
-	if err := checkNoNSQDData(s.last("data-path"), notices); err != nil {
-		return err
-	}
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		if why := retiredNSQDFlags[name]; why != "" {
 			fmt.Fprintf(notices, "vowq: --%s no longer matters: %s\n", name, why)
@@ -187,15 +183,16 @@ func (s nsqdSettings) applyTo(serve *pflag.FlagSet, notices io.Writer) error {
 	return nil
 }
 
-// checkNoNSQDData keeps the messages of an nsqd from being left behind unnoticed.
-func checkNoNSQDData(dataPath string, notices io.Writer) error {
-	dir := cmp.Or(dataPath, ".")
-	switch _, err := os.Stat(filepath.Join(dir, "nsqd.dat")); {
-	case err != nil:
-	case dataPath == "":
-		fmt.Fprintln(notices, "vowq: nsqd's files in this directory are not served; 'vowq import nsqd .' brings them over")
-	default:
-		return fmt.Errorf("%s holds nsqd's files: run 'vowq import nsqd %[1]s --data NEW', then start with --data-path NEW", dir)
+// checkNoNSQDData keeps a new, empty broker from starting in the place of an nsqd
+// whose messages are in nsqdDir. A broker that has run in data before goes on.
+func checkNoNSQDData(nsqdDir, data string) error {
+	exists := func(dir, name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}
+	if exists(nsqdDir, "nsqd.dat") && !exists(data, "meta") {
+		return fmt.Errorf("%s holds nsqd's files, whose messages would be left behind: "+
+			"run 'vowq import nsqd %[1]s --data NEW', then start with --data NEW", nsqdDir)
 	}
 	return nil
 }

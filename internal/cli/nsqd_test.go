@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,12 +12,6 @@ import (
 func translateNSQD(t *testing.T, config, args string) (serve *pflag.FlagSet, notices string, err error) {
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("nsqd.cfg", []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Mkdir("old", 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join("old", "nsqd.dat"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	var said strings.Builder
@@ -66,7 +59,6 @@ func TestNSQDMistakesAreNamed(t *testing.T) {
 		{"", "--no-such-flag", "not defined: -no-such-flag"},
 		{"", "--msg-timeout soon", "--msg-timeout"},
 		{"", "--snappy false", `"false" is not a flag`},
-		{"", "--data-path old", "vowq import nsqd old"},
 		{"", "--config missing.cfg", "missing.cfg"},
 		{"snappy = true\nsnappy ==", "--config nsqd.cfg", "nsqd.cfg:2"},
 		{"msg_timout = 1", "--config nsqd.cfg", `no setting "msg_timout"`},

@@ -19,7 +19,8 @@ func newRepairCommand() *cobra.Command {
 		Short: "Make a damaged directory start again",
 		Long: "Make a damaged directory start again, with all that can be kept.\n\n" +
 			"The files that it replaces stay in the directory as aside-N.NAME, with a report of what\n" +
-			"could not be saved. If it is interrupted, run it again.",
+			"could not be saved. If it is interrupted, run it again.\n" +
+			"Under sudo, the new files get the directory's owner.",
 		Example: "  vowq repair ./vowq-data",
 		Args:    argumentsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,8 @@ func newRestoreCommand() *cobra.Command {
 		Use:   "restore FILE DIR",
 		Short: "Check a backup and make a data directory of it",
 		Long: "Check a backup and make a data directory of it, for a lone broker.\n\n" +
-			"DIR must be empty or missing. A FILE of - is standard input.",
+			"DIR must be empty or missing. A FILE of - is standard input.\n" +
+			"Under sudo, the files get the owner of DIR, and a new DIR that of its parent.",
 		Example: "  vowq restore vowq.tar ./vowq-data\n  zstd -dc vowq.tar.zst | vowq restore - ./vowq-data",
 		Args:    argumentsBetween(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -42,9 +44,17 @@ func newRestoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printResult(cmd, report, "%sRestored. Start it with: vowq serve --data %s", report.Text(shownIDs), dir)
+			return printResult(cmd, report, "%sRestored. Start it with: vowq serve --data %s%s", report.Text(shownIDs), dir, ownerAdvice(dir))
 		},
 	})
+}
+
+// ownerAdvice is for a directory that had no owner to follow but root.
+func ownerAdvice(dir string) string {
+	if info, err := os.Stat(dir); err != nil || info.Sys().(*syscall.Stat_t).Uid != 0 {
+		return ""
+	}
+	return "\nIt belongs to root. If the broker runs as another user, first run: chown -R USER: " + dir
 }
 
 // interruptible stops reading when its context ends.

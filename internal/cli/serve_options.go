@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/config"
 	"github.com/vowq/vowq/internal/server"
 )
@@ -38,6 +39,7 @@ type serveOptions struct {
 	tlsCert, tlsKey string
 	logLevel        slog.Level
 	logJSON         bool
+	asNSQD          bool
 }
 
 func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
@@ -62,12 +64,21 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 	if err := flagsFromEnvironment(flags); err != nil {
 		return server.Config{}, err
 	}
+	var secretFiles []string
 	if o.file != "" {
 		file, err := config.Read(o.file, flags)
 		if err != nil {
 			return server.Config{}, err
 		}
-		o.Keys, o.Declared = file.Keys, file.Declared
+		o.Keys, o.Declared, secretFiles = file.Keys, file.Declared, file.SecretFiles
+	}
+	o.NSQ.Open = o.asNSQD
+	nsqdDir := o.Data
+	if o.asNSQD && !flags.Changed("data") {
+		nsqdDir = "." // nsqd's default
+	}
+	if err := checkNoNSQDData(nsqdDir, o.Data); err != nil {
+		return server.Config{}, err
 	}
 	level := new(slog.LevelVar) // NSQ's HTTP API can change it
 	level.Set(o.logLevel)
@@ -83,6 +94,11 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 	if len(o.Keys) == 0 && os.Getenv(clientKeyVariable) != "" {
 		return server.Config{}, fmt.Errorf("%s is a client's key, and the broker has none of its own: "+
 			"give it one with %s, --key or --key-file, or unset %[1]s to run with no key", clientKeyVariable, adminKeyVariable)
+	}
+	for _, path := range append(secretFiles, o.keyFile, o.tlsKey, o.NSQ.TLS.Key) {
+		if err := auth.CheckPrivate(path); errors.Is(err, auth.ErrExposed) {
+			o.Logger.Warn("a secret is not private", "error", err)
+		}
 	}
 	return o.Config, nil
 }

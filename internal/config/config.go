@@ -23,6 +23,8 @@ import (
 type File struct {
 	Keys     []auth.Key
 	Declared server.Declarations
+	// SecretFiles are the files that hold the secrets of Keys.
+	SecretFiles []string
 }
 
 // Read reads the file at path. Its top-level keys set the flags of the same
@@ -103,6 +105,7 @@ func (f *File) addKey(table place) error {
 	if strings.Contains(key.ID, ":") { // what follows is likely the secret
 		return fmt.Errorf("%s:%d: keys: write [keys.ID], with no colon, and the secret below it", table.source.name, table.line())
 	}
+	holder := table.source.name
 	err := table.each(func(p place) (err error) {
 		if key.Secret != "" && strings.HasPrefix(p.word(), "secret") {
 			return p.errorf("a key has one secret or one secret_file")
@@ -112,6 +115,7 @@ func (f *File) addKey(table place) error {
 			key.Secret, err = p.text()
 		case "secret_file":
 			key.Secret, err = readSecret(p)
+			holder, _ = p.value.(string)
 		case auth.Send, auth.Receive, auth.Admin, auth.See:
 			var patterns []string
 			patterns, err = p.list()
@@ -129,7 +133,9 @@ func (f *File) addKey(table place) error {
 	if _, err := auth.NewGuard([]auth.Key{key}); err != nil {
 		return table.errorf("%w", err)
 	}
-	f.Keys = append(f.Keys, key)
+	if f.Keys = append(f.Keys, key); !slices.Contains(f.SecretFiles, holder) {
+		f.SecretFiles = append(f.SecretFiles, holder)
+	}
 	return nil
 }
 

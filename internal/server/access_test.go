@@ -3,10 +3,15 @@ package server
 import (
 	"bytes"
 	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,8 +89,20 @@ func TestWithoutKeysOtherSitesAreRefused(t *testing.T) {
 func TestTLSCoversEveryPort(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // of a certificate, and a client that trusts it
 	defer lender.Close()
+	checkTLSOnEveryPort(t, lender, bothNSQPorts)
+
+	own, file := bothNSQPorts, filepath.Join(t.TempDir(), "nsq.pem")
+	own.TLS = NSQTLSConfig{Cert: file, Key: file}
+	must(0, os.WriteFile(file, slices.Concat(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey))}),
+	), 0o600))
+	checkTLSOnEveryPort(t, lender, own)
+}
+
+func checkTLSOnEveryPort(t *testing.T, lender *httptest.Server, ports NSQConfig) {
 	var log bytes.Buffer
-	s := started(t, Config{Logger: slog.New(slog.NewTextHandler(&log, nil)), NSQ: bothNSQPorts, TLS: &tls.Config{Certificates: lender.TLS.Certificates}})
+	s := started(t, Config{Logger: slog.New(slog.NewTextHandler(&log, nil)), NSQ: ports, TLS: &tls.Config{Certificates: lender.TLS.Certificates}})
 	tcp, nsq := s.NSQAddresses()
 	for _, url := range []string{s.URL() + "/v1/queues", "https://" + nsq + "/stats"} {
 		response, err := lender.Client().Get(url)

@@ -29,8 +29,8 @@ var (
 )
 
 // followsServer reports whether the server's certificate, if it has one, puts
-// NSQ's ports behind TLS like all the others.
-func (c *NSQTLSConfig) followsServer() bool { return c.Cert == "" && c.Required == "" }
+// NSQ's ports behind TLS like all the others. A certificate of NSQ's own does not lift that.
+func (c *NSQTLSConfig) followsServer() bool { return c.Required == "" }
 
 // applyTo falls back on the certificate in shared, which may be nil.
 func (c *NSQTLSConfig) applyTo(o *nsq.Options, shared *tls.Config) (err error) {
