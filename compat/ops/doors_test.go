@@ -83,6 +83,7 @@ func TestTheImageOpensNothingUnasked(t *testing.T) {
 	for _, line := range regexp.MustCompile(`(?m)^ENV (.*)`).FindAllStringSubmatch(repositoryFile("Dockerfile"), -1) {
 		image = append(image, strings.Fields(line[1])...)
 	}
+	image = slices.DeleteFunc(image, func(entry string) bool { return strings.HasPrefix(entry, "VOWQ_DATA=") }) // no path of this machine
 	mustRefuse(t, `--http 0\.0\.0\.0:9324 .*--key.*--open`, image, "serve")
 	mustRefuse(t, `--nsq-tcp 0\.0\.0\.0:4150 `, image, "serve", "--http", "127.0.0.1:0")
 	mustRefuse(t, `--nsq-http 0\.0\.0\.0:4151 `, image, "serve", "--http", "127.0.0.1:0", "--nsq-tcp", "off")

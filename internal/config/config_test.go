@@ -71,6 +71,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 				{Origin: path + ":10: queues.emails", Name: "emails", Settings: wire.Change{Visibility: new(wire.Duration(2 * time.Minute)), MaxInFlight: new(70)}},
 				{Origin: path + ":14: topics.orders", Name: "orders", Topic: true, Subscribers: []string{"emails"}},
 			},
+			SecretFiles: []string{path},
 		}
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", how, got, err)
