@@ -46,10 +46,7 @@ func (t *Table) Do(ctx context.Context, key string, effect func(ctx context.Cont
 	// A lost hold cancels ctx, and that is just when another delivery is coming.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	if err := t.db.Commit(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, t.sql(insertKey), key, time.Now().UnixMilli())
-		return err
-	}); err != nil {
+	if err := t.db.Write(ctx, t.sql(insertKey), key, time.Now().UnixMilli()); err != nil {
 		return fmt.Errorf("once: the effect has happened, but recording its key in %s failed: %w", t.name, err)
 	}
 	return nil

@@ -84,9 +84,12 @@ func (t *Table) survey(ctx context.Context) (destinations []string, newest int64
 	statement := t.sql(`SELECT
 		coalesce((SELECT min(destination) FROM "{table}" WHERE refusal IS NULL AND destination > $1), ''),
 		coalesce((SELECT max(id) FROM "{table}"), 0)`)
+	// SQLite can hold a blob there, which sorts after all text and would come up for ever.
+	seen := map[string]bool{"": true}
 	for destination := ""; ; destinations = append(destinations, destination) {
-		if err := t.db.QueryRowContext(ctx, statement, destination).Scan(&destination, &newest); err != nil || destination == "" {
+		if err := t.db.QueryRowContext(ctx, statement, destination).Scan(&destination, &newest); err != nil || seen[destination] {
 			return destinations, newest, err
 		}
+		seen[destination] = true
 	}
 }

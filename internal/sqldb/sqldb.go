@@ -6,6 +6,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"sync"
 	"sync/atomic"
 )
 
@@ -23,11 +24,15 @@ const (
 type DB struct {
 	*sql.DB
 	known atomic.Int32 // a Kind
+
+	turn    chan struct{} // holds a token while a shared commit is under way
+	mu      sync.Mutex
+	waiting []write // for the next one
 }
 
 // New wraps db. If its kind is Unknown, the first call that needs it asks the database.
 func New(db *sql.DB, kind Kind) *DB {
-	wrapped := &DB{DB: db}
+	wrapped := &DB{DB: db, turn: make(chan struct{}, 1)}
 	wrapped.known.Store(int32(kind))
 	return wrapped
 }

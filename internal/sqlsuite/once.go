@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,6 +29,7 @@ func Once(t *testing.T, d Database) {
 		"old keys expire":                         expiry,
 		"bad keys and names are refused":          badKeysAndNames,
 		"the schema and racing creates both work": createFinished,
+		"calls at once each hear their outcome":   recordsAtOnce,
 	}
 	if d.Dialect == outbox.SQLite {
 		tests["a record is on disk"] = recordsAreSynced
@@ -52,6 +55,29 @@ func eachKeyOnce(r *rig) {
 			equal(r, "an effect for "+key, r.runs(key), first)
 		}
 	}
+}
+
+func recordsAtOnce(r *rig) {
+	const calls = 32
+	var keys atomic.Int32
+	do := func() (key string, err error) {
+		key = strconv.Itoa(int(keys.Add(1)))
+		return key, r.once.Do(r.ctx, key, func(context.Context, string) error { return nil })
+	}
+	r.together(calls, func() error {
+		key, err := do()
+		return errors.Join(err, r.once.Do(r.ctx, key, func(context.Context, string) error { return errFailed }))
+	})
+	equal(r, "records", r.rows("finished"), calls)
+
+	r.exec("DROP TABLE finished")
+	r.exec("CREATE TABLE finished (effect_key TEXT, finished_at BIGINT CHECK (finished_at = 0))")
+	r.together(calls, func() error {
+		if _, err := do(); err == nil {
+			return errors.New("a record that failed was reported as made")
+		}
+		return nil
+	})
 }
 
 func failedEffect(r *rig) {

@@ -49,6 +49,7 @@ func Outbox(t *testing.T, d Database) {
 		tests["a commit that others overtook is sent"] = overtakenCommit
 	} else {
 		tests["rows are on disk before they are sent"] = rowsAreSynced
+		tests["a destination that is not text stops no other"] = blobDestination
 	}
 	d.run(t, tests)
 }

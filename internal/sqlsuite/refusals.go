@@ -228,6 +228,14 @@ func damagedHeadersInOrder(r *rig) {
 	r.holds(queue, "a1 b1 b2 b3")
 }
 
+func blobDestination(r *rig) {
+	queue := r.broker.Queue("q", vowq.Settings{})
+	r.exec("INSERT INTO outbox (stored_at, destination, header) VALUES (1, CAST('queue/a' AS BLOB), '{}')")
+	r.commit("q", texts("1")...)
+	r.flush(nil, outbox.Backlog{Waiting: 1})
+	r.holds(queue, "1")
+}
+
 func newerHeader(r *rig) {
 	queue := r.broker.Queue("q", small)
 	r.insert("q", `{"key":"k","group":"a","yet_to_come":1}`, "a1")
