@@ -57,6 +57,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.queue }} is dead-lettering messages"
+      - alert: VowqExhaustedMessages
+        expr: vowq_queue_exhausted_messages > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The dead-letter queue of {{ $labels.queue }} is missing or full"
+      - alert: VowqUndeliverable
+        expr: increase(vowq_topic_undeliverable_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.topic }} has a subscription whose queue is missing"
       - alert: VowqMessagesExpire
         expr: increase(vowq_queue_exits_total{exit="expired"}[15m]) > 0
         labels: {severity: warning}

@@ -157,13 +157,13 @@ func (w *world) repeat(key string, messages []queue.Message) {
 func (w *world) settle() {
 	name := w.someQueue()
 	action, period := pick(w, queue.Delete, queue.Delete, queue.Delete, queue.Release, queue.Extend), w.somePeriod()
+	snooze := action == queue.Release && w.random.IntN(3) == 0
 	var list []queue.Settlement
 	var keys []copyKey
 	for _, k := range w.inHome(homes[name]) {
-		// A dead-letter move ends a receipt, so there only held messages will do.
-		if p := w.promises[k]; p.receipt != nil && p.queue == name && !p.mayHaveExpired() && w.random.IntN(4) > 0 &&
-			(k.home != "worn" || time.Now().Before(p.hiddenUntil)) {
-			list, keys = append(list, queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period, Error: "boom"}), append(keys, k)
+		if p := w.promises[k]; p.queue == name && p.receiptWorks(k.home, action) && w.random.IntN(4) > 0 {
+			s := queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period, Error: "boom", Snooze: snooze}
+			list, keys = append(list, s), append(keys, k)
 		}
 	}
 	var c change
@@ -174,19 +174,36 @@ func (w *world) settle() {
 	ok := w.answered(err, c)
 	for i, k := range keys {
 		p := w.promises[k]
+		if action == queue.Release {
+			p.released = true
+		}
 		switch {
 		case ok && list[i].Outcome != queue.Done:
 			violate("the latest receipt for %.20q is %s", k.body, list[i].Outcome)
 		case action == queue.Delete:
+		case ok && action == queue.Release && name == "worn" && !snooze: // it is a dead letter at once
+			p.hiddenUntil = time.Time{}
 		case ok:
 			p.hiddenUntil = time.Now().Add(period)
 		case errors.Is(err, broker.ErrStopped):
 			p.hiddenUntil = time.Time{}
 			if before, noted := w.forgettable[k]; noted {
-				w.forgettable[k] = hold{attempts: before.attempts}
+				w.forgettable[k] = hold{deliveries: before.deliveries}
 			}
 		}
 	}
+}
+
+// receiptWorks reports whether the latest receipt has to be good for an action.
+func (p *promise) receiptWorks(home string, action queue.Action) bool {
+	switch {
+	case p.receipt == nil || p.mayHaveExpired():
+		return false
+	case p.released:
+		return action != queue.Extend && home != "worn"
+	}
+	// Past the deadline, a dead-letter move or the order of a group may end it.
+	return home != "worn" && home != "fifo" || time.Now().Before(p.hiddenUntil)
 }
 
 func (w *world) cancel() {

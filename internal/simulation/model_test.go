@@ -35,8 +35,9 @@ type promise struct {
 type hold struct {
 	queue       string // where it was delivered
 	hiddenUntil time.Time
-	attempts    uint32
+	deliveries  uint32
 	receipt     *queue.Receipt
+	released    bool // or may have been
 }
 
 // A change is what a call does if it takes effect: all of it or none.
@@ -105,8 +106,8 @@ func (m *model) delivered(name string, d *queue.Delivery, visibility time.Durati
 		violate("%.20q has id %s, not %s", d.Body, d.ID, p.id)
 	case time.Now().Before(p.hiddenUntil):
 		violate("%.20q came from %s %s early", d.Body, name, time.Until(p.hiddenUntil))
-	case d.Attempts <= p.attempts && d.Redrives == 0:
-		violate("%.20q has %d attempts after %d", d.Body, d.Attempts, p.attempts)
+	case d.Deliveries <= p.deliveries && d.Redrives == 0:
+		violate("%.20q has %d deliveries after %d", d.Body, d.Deliveries, p.deliveries)
 	}
 	if name == "fifo" {
 		for _, earlier := range m.inHome(k.home) {
@@ -118,7 +119,7 @@ func (m *model) delivered(name string, d *queue.Delivery, visibility time.Durati
 		m.forgettable[k] = p.hold
 	}
 	batch[k] = true
-	p.hold = hold{name, time.Now().Add(visibility), d.Attempts, &d.Receipt}
+	p.hold = hold{name, time.Now().Add(visibility), d.Deliveries, &d.Receipt, false}
 	p.latest, p.replaced = &d.Receipt, p.latest
 }
 
@@ -134,7 +135,7 @@ func (m *model) unsettle(home string) {
 func (m *model) audit(found map[copyKey]queue.Delivery) {
 	for k, before := range m.forgettable {
 		if p := m.promises[k]; p != nil {
-			p.hold = hold{hiddenUntil: before.hiddenUntil, attempts: before.attempts}
+			p.hold = hold{hiddenUntil: before.hiddenUntil, deliveries: before.deliveries}
 		}
 	}
 	clear(m.forgettable)
@@ -151,8 +152,8 @@ func (m *model) audit(found map[copyKey]queue.Delivery) {
 			violate("%.20q has id %s, not %s", k.body, d.ID, p.id)
 		case d.Status == queue.Ready && d.Until.IsZero() && time.Now().Before(p.hiddenUntil):
 			violate("%.20q is ready in %s %s early", k.body, k.home, time.Until(p.hiddenUntil))
-		case d.Attempts < p.attempts && d.Redrives == 0:
-			violate("%.20q has %d attempts after %d", k.body, d.Attempts, p.attempts)
+		case d.Deliveries < p.deliveries && d.Redrives == 0:
+			violate("%.20q has %d deliveries after %d", k.body, d.Deliveries, p.deliveries)
 		}
 		p.id = d.ID
 		m.claimID(d.ID, k.body)

@@ -186,6 +186,23 @@ func TestEphemeral(t *testing.T) {
 	})
 }
 
+func TestAPassingReaderConsumesNothingThatTheTopicKept(t *testing.T) {
+	inBubble(t, Options{}, func(r *rig) {
+		for _, body := range []string{"a", "b"} {
+			r.publish("t", body)
+		}
+		tail := r.consumer("t:tail#ephemeral", 0)
+		tail.send("RDY 1\n").message("a", 1)
+		r.publish("t", "c")
+		_ = tail.socket.Close()
+		synctest.Wait()
+		lasting := r.consumer("t:c", 0).send("RDY 5\n")
+		for _, body := range []string{"a", "b", "c"} {
+			lasting.message(body, 1)
+		}
+	})
+}
+
 func TestMaxChannelConsumers(t *testing.T) {
 	inBubble(t, Options{MaxChannelConsumers: 1}, func(r *rig) {
 		first := r.consumer("t:c", 0)

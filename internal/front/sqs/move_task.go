@@ -132,7 +132,7 @@ func (c *call) showTask(source string, task queue.Redrive) moveTask {
 	if task.Status == queue.RedriveCompleted && task.Skipped > 0 {
 		shown.Status = "FAILED" // SQS has no other way to say that messages stayed
 	}
-	if task.Missing != "" {
+	if task.Missing != "" || task.Status == queue.RedriveFailed && task.To != "" {
 		shown.FailureReason = noSuchQueue.code
 	}
 	return shown

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vowq/vowq/internal/queue"
 )
@@ -69,6 +70,27 @@ func TestTopics(t *testing.T) {
 		c.sns("DeleteTopic", "TopicArn", arn).ok()
 		c.publish("t", "a").fails(404, "NotFound", "Topic does not exist")
 		c.sns("ListTagsForResource", "ResourceArn", arn).fails(404, "ResourceNotFound", "")
+	})
+}
+
+func TestASubscriptionOutlivesItsQueue(t *testing.T) {
+	inBubble(t, func(c *client) {
+		c.sns("CreateTopic", "Name", "t").ok()
+		c.create("q", nil)
+		arn := c.subscribe("t", "q", rawDelivery, "true")
+		c.call("DeleteQueue", object{"QueueUrl": "q"}).ok()
+		c.publish("t", "missed").ok()
+		c.sns("ListSubscriptionsByTopic", "TopicArn", topicPrefix+"t").is("Subscriptions/member/SubscriptionArn", arn)
+		c.sns("SetSubscriptionAttributes", "SubscriptionArn", arn, "AttributeName", filterPolicy, "AttributeValue", `{"a":["x"]}`).ok()
+
+		time.Sleep(time.Minute)
+		c.create("q", nil)
+		c.publish("t", "filtered out").ok()
+		c.publish("t", "arrives", attribute("a", "String", "x")...).ok()
+		c.call("ReceiveMessage", object{"QueueUrl": "q", "MaxNumberOfMessages": 10}).is("Messages/0/Body", "arrives").is("Messages/1/Body", "")
+		if info, err := c.broker.Info(queue.Topic, "t"); err != nil || info.Undeliverable != 1 {
+			t.Errorf("%d undeliverable, %v", info.Undeliverable, err)
+		}
 	})
 }
 
