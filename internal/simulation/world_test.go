@@ -195,12 +195,18 @@ func (w *world) open() (err error) {
 	if err == nil {
 		err = w.store.RaiseTerm()
 	}
+	if err == nil {
+		err = w.store.RaiseFormat(queue.Format)
+	}
 	if err != nil {
 		return err
 	}
 	w.compareWithFullReplay(state)
 	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{Wall: w.wall, Logger: slog.New(slog.NewTextHandler(&w.log, nil))})
 	synctest.Wait()
+	if err := w.broker.RaiseFormat(queue.Format); err != nil {
+		return err
+	}
 	if err := w.broker.Atomically(0, declare); err != nil && (!w.squeezed || !errors.Is(err, broker.ErrDiskFull)) {
 		return err
 	}
