@@ -69,7 +69,7 @@ func TestSettingsChangeOnlyWhatWasEdited(t *testing.T) {
 	p.fill("rate", "fast")
 	p.press("dialog button", "Save")
 	p.see("dialog .refusal", "Rate takes a number")
-	p.fill("rate", "")
+	p.fill("rate", "None")
 	p.fill("visibility", "1m 30s")
 	p.fill("tag-name", "")
 	p.press("dialog button", "Add tag")
@@ -134,4 +134,92 @@ func TestPeekTurnsPagesAndTakesNothing(t *testing.T) {
 	if info := b.info("mail"); info.Counts.Delivered != 1 {
 		t.Errorf("%d deliveries", info.Counts.Delivered)
 	}
+}
+
+func TestADurationNeedsItsUnitAndAnEmptyFieldSavesNothing(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{"rate": 5, "retention": "4d"})
+	want := b.info("mail").Settings
+	p := open(t, b.URL, "#/queues/mail")
+	for _, c := range []struct{ name, typed, refusal string }{
+		{"retention", "7", "Retention takes a time with its unit"},
+		{"retention", "1 2h", "Retention takes a time with its unit"},
+		{"backoff", "1m30", "Backoff takes a time with its unit"},
+		{"visibility", "none", "Visibility timeout takes a time"},
+		{"visibility", "", "Visibility timeout is empty"},
+		{"key_window", " ", "Key window is empty"},
+		{"rate", "", "Rate is empty"},
+	} {
+		p.press("button", "Settings…")
+		p.fill(c.name, c.typed)
+		p.press("dialog button", "Save")
+		p.see("dialog .refusal", c.refusal)
+		p.confirm("Close")
+	}
+	p.press("button", "Send…")
+	p.fill("delay", "7")
+	p.press("dialog button", "Send")
+	p.see("dialog .refusal", "Delay takes a time with its unit")
+	if got := b.info("mail"); !reflect.DeepEqual(got.Settings, want) || got.Counts.Arrived != 0 {
+		t.Errorf("got %+v\nwant %+v", got, want)
+	}
+}
+
+func TestAChangeThatRemovesMessagesCountsThemAndAsks(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{}, "1")
+	p := open(t, b.URL, "#/queues/mail")
+	p.see(".tabs button", "All 1")
+	// A hidden tab reads nothing, so the page's own figures stay behind.
+	p.await(`Object.defineProperty(document, "hidden", { value: true })`)
+	b.send("queues/mail", object{"body": "2"})
+	for _, verb := range []string{"Purge…", "Delete…"} {
+		p.press("button", verb)
+		p.see("dialog", "2 messages now")
+		p.confirm("Close")
+	}
+
+	p.press("button", "Settings…")
+	p.fill("retention", "1ms")
+	p.press("dialog button", "Save")
+	p.see("dialog + dialog", "A retention of 1ms removes 2 messages from mail")
+	p.press("dialog + dialog button", "Close")
+	p.see("dialog .refusal", "Nothing was changed")
+	if info := b.info("mail"); info.Ready != 2 || info.Settings.Retention != 0 {
+		t.Fatalf("after a no: %+v", info)
+	}
+	p.press("dialog button", "Save")
+	p.confirm("Remove and save")
+	if got := b.info("mail").Settings.Retention; got != wire.Duration(time.Millisecond) {
+		t.Errorf("after a yes, the retention is %s", got)
+	}
+}
+
+func TestADeadLetterQueueWithTwoCopiesOfOneMessageAndAStray(t *testing.T) {
+	b := start(t, "")
+	b.create("dead", object{}, "stray")
+	b.call(http.MethodPut, "topics/orders", nil, nil)
+	for _, queue := range []string{"bills", "mail"} {
+		b.create(queue, object{"max_attempts": 1, "dead_letter": "dead"})
+		b.call(http.MethodPut, "topics/orders/subscriptions/"+queue, nil, nil)
+	}
+	b.send("topics/orders", object{"body": "order 1"})
+	b.deadLetter("bills", "no card")
+	b.deadLetter("mail", "no mailbox")
+	p := open(t, b.URL, "#/queues/dead")
+	p.press(".summary", "no mailbox")
+	p.press("button", "Cancel this message")
+	p.confirm("Cancel the message")
+	p.see(".tabs button", "All 2")
+
+	p.press("button", "Delete…")
+	p.fill("confirm", "dead")
+	p.press("dialog button", "Delete")
+	p.see("dialog .refusal", "dead-letter queue of bills, mail")
+	p.confirm("Close")
+
+	p.press("button", "Redrive…")
+	p.confirm("Redrive")
+	p.see(".finding", "It moved 1 message and skipped 1: a message was not dead-lettered")
+	b.receive("bills")
 }

@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"net/http"
+	"net/url"
 	"testing"
 
 	"github.com/vowq/vowq/internal/wire"
@@ -69,6 +70,7 @@ func TestOutlookAndFindingsFollowFromTheRates(t *testing.T) {
 		{0, object{"in_flight": 28, "oldest_age": 0.7}, object{"arrived": 400, "deleted": 372}, nil, "Keeping up"},
 		{0, object{"delayed": 5, "oldest_age": 0}, nil, nil, "All delayed"},
 		{5, object{"delayed": 5}, nil, nil, "Not moving; Waiting to retry"},
+		{5, object{"delayed": 5, "exhausted": 5}, nil, object{"dead_letter": "gone"}, "Not moving; Cannot dead-letter"},
 		{0, nil, object{"stale_receipts": 2}, nil, "Empty"},
 		{100, object{"ready": 500}, object{"arrived": 400, "delivered": 1000, "released": 1000}, object{"rate": 100}, "Growing by 40/s; Work is failing"},
 		{100, object{"ready": 500}, object{"arrived": 400}, nil, "Growing by 40/s; No receivers"},
@@ -94,4 +96,26 @@ func TestOutlookAndFindingsFollowFromTheRates(t *testing.T) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
+}
+
+func TestASubscriptionWhoseQueueIsMissingShows(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{})
+	b.call(http.MethodPut, "topics/orders", object{"drop_unheard": true}, nil)
+	response, err := http.PostForm(b.URL, url.Values{
+		"Action": {"Subscribe"}, "Protocol": {"sqs"},
+		"TopicArn": {"arn:aws:sns:us-east-1:000000000000:orders"}, "Endpoint": {"arn:aws:sqs:us-east-1:000000000000:mail"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	b.call(http.MethodDelete, "queues/mail", nil, nil)
+	b.send("topics/orders", object{"body": "order 1"})
+	p := open(t, b.URL, "#/topics/orders")
+	p.see(".finding", "Subscribed queue is missing", "Copies for mail", "1 undeliverable")
+	p.see(".links", "mail (missing)")
+	p.press("button", "Unsubscribe…")
+	p.confirm("Unsubscribe")
+	p.seeNo(".finding", "is missing")
 }

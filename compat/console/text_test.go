@@ -40,7 +40,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	p.see("dialog textarea", markup+"value")
 	p.fill("visibility", "<b id=planted>")
 	p.press("dialog button", "Save")
-	p.see("dialog .refusal", "<bid=planted>")
+	p.see("dialog .refusal", "<b id=planted>")
 	inert()
 
 	p.await(script("location.hash = '#/queues/' + encodeURIComponent(%v) + '%%E0%%'", markup))
@@ -76,7 +76,7 @@ func TestNothingOverflowsAPhone(t *testing.T) {
 	fits()
 	p.press("td a", long)
 	p.press(".summary", long)
-	p.see(".whole", "vowq peek prints all of it")
+	p.see(".whole", "vowq peek --json prints all of it")
 	fits()
 	p.press("button", "Settings…")
 	p.see("dialog", long)

@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,8 +26,16 @@ func (c collection) cancelCommand(call string) *cobra.Command {
 		Args:              argumentsBetween(2, 2),
 		ValidArgsFunction: completeNames(c),
 	}
+	sequence := cmd.Flags().Uint64("sequence", 0, "which copy, if there are several of the id: the `number` that peek shows")
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
-		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodDelete, Path: c.path(args[0], "messages", args[1]), Once: true}); err != nil {
+		call := wire.Call{Method: http.MethodDelete, Path: c.path(args[0], "messages", args[1]), Once: true}
+		if cmd.Flags().Changed("sequence") {
+			call.Query = url.Values{"sequence": {strconv.FormatUint(*sequence, 10)}}
+		}
+		err := r.call(cmd.Context(), call)
+		if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.Conflict {
+			return fmt.Errorf("%w; give it as --sequence", err)
+		} else if err != nil {
 			return err
 		}
 		return printResult(cmd, nil, "cancelled message %s", args[1])

@@ -4,11 +4,15 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/vowq/vowq/internal/wire"
 )
 
 var errDeclined = errors.New("nothing was changed")
@@ -57,5 +61,19 @@ func (r *remote) confirmEmptying(cmd *cobra.Command, verb string, c collection, 
 	return confirmRemoval(cmd, verb+" "+c.noun+" "+name, func() (int, error) {
 		info, err := r.info(cmd.Context(), c, name)
 		return heldBy(&info), err
+	})
+}
+
+// confirmChange is confirmRemoval for new settings. A retention is the only one that removes messages.
+func (r *remote) confirmChange(cmd *cobra.Command, c collection, name string, change *wire.Change) error {
+	if change.Retention == nil {
+		return nil
+	}
+	return confirmRemoval(cmd, fmt.Sprintf("A retention of %s on %s %s", *change.Retention, c.noun, name), func() (int, error) {
+		var lost wire.Matched
+		err := r.call(cmd.Context(), wire.Call{
+			Method: http.MethodPatch, Path: c.path(name), Query: url.Values{"dry_run": {"true"}}, In: change, Out: &lost,
+		})
+		return lost.Matched, err
 	})
 }

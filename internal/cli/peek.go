@@ -76,14 +76,18 @@ func printPeeked(cmd *cobra.Command, messages []wire.Delivery) error {
 		return wire.Encode(cmd.OutOrStdout(), messages)
 	}
 	t := newTextTable(cmd.OutOrStdout())
-	t.row("ID", "STATE", "ATTEMPTS", "AGE", "LAST ERROR", "BODY")
+	t.row("ID", "SEQUENCE", "STATE", "ATTEMPTS", "AGE", "LAST ERROR", "BODY")
 	for i := range messages {
 		m := &messages[i]
 		body, err := m.Bytes()
 		if err != nil {
 			return err
 		}
-		t.row(m.ID, strings.ReplaceAll(m.State, "_", "-"), m.Attempts, wholeSeconds(time.Since(m.SentAt)),
+		state := strings.ReplaceAll(m.State, "_", "-")
+		if m.Exhausted {
+			state = "exhausted"
+		}
+		t.row(m.ID, m.Sequence, state, m.Attempts, wholeSeconds(time.Since(m.SentAt)),
 			shortened(cmp.Or(m.LastError, "-"), errorWidth), shortened(string(body), bodyWidth))
 	}
 	return t.Flush()

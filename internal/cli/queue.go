@@ -70,13 +70,16 @@ func (c collection) setCommand() *cobra.Command {
 	cmd := c.namedCommand("set", "Change a "+c.noun+"'s settings; 0 lifts a limit")
 	cmd.Example += " --retention 7d --max-messages 0 --tag team=shop"
 	settings := addSettingFlags(cmd, c, false)
-	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+	return remoteCommand(addYesFlag(addJSONFlag(cmd)), func(cmd *cobra.Command, r *remote, args []string) error {
 		change, err := settings.toChange()
 		if err != nil {
 			return err
 		}
 		if reflect.ValueOf(*change).IsZero() {
 			return errors.New("give a setting to change; --help lists them")
+		}
+		if err := r.confirmChange(cmd, c, args[0], change); err != nil {
+			return err
 		}
 		var info wire.Info
 		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodPatch, Path: c.path(args[0]), In: change, Out: &info}); err != nil {

@@ -52,7 +52,7 @@ func (r *remote) export(ctx context.Context, info *wire.Info, out io.Writer) (n 
 	buffered := bufio.NewWriter(out)
 	err = r.peek(ctx, queues.path(info.Name, "messages"), "", math.MaxInt, func(page []wire.Delivery) error {
 		for i := range page {
-			page[i].Hold = wire.Hold{} // a hold does not move with its message
+			page[i].Hold, page[i].Sequence, page[i].Exhausted = wire.Hold{}, 0, false // they mean nothing in another queue
 			if err := wire.Encode(buffered, &page[i]); err != nil {
 				return err
 			}

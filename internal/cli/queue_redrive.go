@@ -13,7 +13,10 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-const redrivePoll = 100 * time.Millisecond
+const (
+	redrivePoll      = 100 * time.Millisecond
+	redriveCancelled = "cancelled"
+)
 
 func newRedriveCommand() *cobra.Command {
 	var order wire.RedriveOrder
@@ -42,7 +45,8 @@ func newRedriveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if task.Failure != "" {
+		// A script may purge what is left on the word of this command.
+		if !*cancel && (task.Failure != "" || task.Status == redriveCancelled) {
 			return errors.New("redrive " + describeRedrive(&task))
 		}
 		return printResult(cmd, task, "redrive %s", describeRedrive(&task))
@@ -67,7 +71,7 @@ func (r *remote) followRedrive(ctx context.Context, name string, task *wire.Redr
 		if i < 0 {
 			return fmt.Errorf("queue %q no longer knows of the redrive", name)
 		}
-		advance(bar, int(info.Redrives[i].Moved-task.Moved))
+		advance(bar, int(info.Redrives[i].Moved+info.Redrives[i].Skipped-task.Moved-task.Skipped))
 		*task = info.Redrives[i]
 	}
 	return nil
@@ -75,6 +79,9 @@ func (r *remote) followRedrive(ctx context.Context, name string, task *wire.Redr
 
 func describeRedrive(task *wire.Redrive) string {
 	text := fmt.Sprintf("%s: moved %d of %s", task.Status, task.Moved, counted(task.Total, "message"))
+	if task.Skipped > 0 {
+		text += fmt.Sprintf(" and skipped %d", task.Skipped)
+	}
 	if task.Failure != "" {
 		text += "; " + task.Failure
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -49,8 +50,13 @@ func oldestOf(info *wire.Info) string {
 }
 
 func statusOf(info *wire.Info) string {
-	if info.Settings.Paused {
+	switch {
+	case info.Settings.Paused:
 		return "paused"
+	case info.Exhausted > 0:
+		return "cannot dead-letter"
+	case len(info.MissingQueues) > 0:
+		return "queue missing"
 	}
 	return "active"
 }
@@ -82,6 +88,9 @@ func backlogRows(t textTable, c collection, info *wire.Info) {
 		t.row("ready", info.Ready)
 		t.row("in flight", info.InFlight)
 		t.row("delayed", info.Delayed)
+		if info.Exhausted > 0 {
+			t.row("exhausted", fmt.Sprintf("%d of the delayed, waiting because %s is missing or full", info.Exhausted, info.Settings.DeadLetter))
+		}
 		t.row("receivers waiting", info.Receivers)
 	} else {
 		t.row("kept", info.Ready)
@@ -92,6 +101,7 @@ func backlogRows(t textTable, c collection, info *wire.Info) {
 	rowIfSet(t, "ephemeral", info.Ephemeral)
 	rowIfSet(t, "topics", strings.Join(info.Topics, " "))
 	rowIfSet(t, "subscriptions", strings.Join(info.Subscriptions, " "))
+	rowIfSet(t, "missing queues", strings.Join(info.MissingQueues, " "))
 	if len(info.Redrives) > 0 {
 		t.row("redrive", describeRedrive(&info.Redrives[0]))
 	}
@@ -102,6 +112,7 @@ func countRows(t textTable, counts *wire.Counts) {
 	rowIfSet(t, "delivered", counts.Delivered)
 	rowIfSet(t, "extended", counts.Extended)
 	rowIfSet(t, "released", counts.Released)
+	rowIfSet(t, "snoozed", counts.Snoozed)
 	rowIfSet(t, "timed out", counts.TimedOut)
 	rowIfSet(t, "deleted", counts.Deleted)
 	rowIfSet(t, "cancelled", counts.Cancelled)
@@ -110,6 +121,7 @@ func countRows(t textTable, counts *wire.Counts) {
 	rowIfSet(t, "dead-lettered", counts.DeadLettered)
 	rowIfSet(t, "redriven", counts.Redriven)
 	rowIfSet(t, "handed out", counts.HandedOut)
+	rowIfSet(t, "undeliverable", counts.Undeliverable)
 	rowIfSet(t, "dropped", counts.Dropped)
 	rowIfSet(t, "damaged", counts.Damaged)
 	rowIfSet(t, "stale receipts", counts.StaleReceipts)

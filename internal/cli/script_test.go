@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"net/http"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -24,7 +26,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"broker": scriptBroker, "capture": scriptCapture},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"broker": scriptBroker, "capture": scriptCapture, "aws": scriptAWS},
 	})
 }
 
@@ -50,4 +52,19 @@ func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no match for %s", args[1])
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+// aws NAME=VALUE... makes a call of SQS or SNS, which allow what /v1 refuses.
+func scriptAWS(ts *testscript.TestScript, _ bool, args []string) {
+	form := url.Values{}
+	for _, pair := range args {
+		name, value, _ := strings.Cut(pair, "=")
+		form.Set(name, value)
+	}
+	response, err := http.PostForm(ts.Getenv("VOWQ_URL"), form)
+	ts.Check(err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		ts.Fatalf("the broker answers %s", response.Status)
+	}
 }

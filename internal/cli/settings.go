@@ -30,7 +30,7 @@ func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFl
 		setting(s, &change.Delay, s.duration, "delay", "hide each message that brings no delay of its own")
 		setting(s, &change.Rate, flags.Float64Var, "rate", "most deliveries a second, over all receivers")
 		setting(s, &change.MaxInFlight, flags.IntVar, "max-in-flight", "most messages held at once, over all receivers")
-		setting(s, &change.Backoff, s.duration, "backoff", "pause after a first failed attempt; it doubles each time")
+		setting(s, &change.Backoff, s.duration, "backoff", "pause after a first failed attempt; it doubles each time (with 0, a release with an error starts at 1s)")
 		setting(s, &change.MaxBackoff, s.duration, "max-backoff", "longest such pause (0 means 1h)")
 		setting(s, &change.MaxAttempts, flags.IntVar, "max-attempts", "deliveries before a message moves to --dead-letter")
 		setting(s, &change.DeadLetter, flags.StringVar, "dead-letter", "`queue` for messages that have used up their attempts")
@@ -38,7 +38,7 @@ func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFl
 	} else {
 		setting(s, &change.DropUnheard, flags.BoolVar, "drop-unheard", "drop messages while there is no subscriber, instead of keeping them")
 	}
-	setting(s, &change.Retention, s.duration, "retention", "drop a message this long after it first was ready")
+	setting(s, &change.Retention, s.duration, "retention", "drop a message this long after it first was ready, such as 7d")
 	setting(s, &change.KeyWindow, s.duration, "key-window", "how long a message's key is remembered (at first 5m); with 0 a retried send can be stored twice")
 	setting(s, &change.MaxMessages, flags.Int64Var, "max-messages", "refuse sends beyond this many messages")
 	setting(s, &change.MaxBytes, s.size, "max-bytes", "refuse sends beyond this size, such as 10GiB")

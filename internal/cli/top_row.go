@@ -67,7 +67,7 @@ func (t trend) outlook() string {
 		return "keeping up"
 	case backlog == 0:
 		return "empty"
-	case young && backlog == t.after.Delayed:
+	case young && backlog == t.after.Delayed-t.after.Exhausted:
 		return "all delayed"
 	case t.seconds == 0:
 		return "-"
@@ -101,7 +101,8 @@ func (t trend) troubles(holdsDeadLetters bool) []string {
 	note(info.Settings.Paused, "paused")
 	failing := released > failingShare*(released+deleted)
 	note(failing, "work is failing")
-	note(!failing && info.Delayed > 0 && info.Delayed == heldBy(info) && info.OldestAge > 0, "waiting to retry")
+	note(info.Exhausted > 0, "cannot dead-letter")
+	note(!failing && info.Delayed > info.Exhausted && info.Delayed == heldBy(info) && info.OldestAge > 0, "waiting to retry")
 	note(late, "timeout shorter than the work")
 	note(timedOut > 0 && !late, "deliveries time out")
 	// While most work fails, more deliveries would only fail faster.

@@ -22,6 +22,7 @@ func TestTopExplainsTenSecondsOfAQueue(t *testing.T) {
 		{0, wire.Info{}, "empty", ""},
 		{0, wire.Info{Delayed: 5}, "all delayed", ""},
 		{5, wire.Info{Delayed: 5, OldestAge: old}, "not moving", "waiting to retry"},
+		{5, wire.Info{Delayed: 5, Exhausted: 5, OldestAge: old}, "not moving", "cannot dead-letter"},
 		{0, wire.Info{Counts: wire.Counts{Tallies: wire.Tallies{StaleReceipts: 2}}}, "empty", ""},
 		{0, wire.Info{InFlight: 28, Counts: totals(wire.Totals{Arrived: 400, Deleted: 372})}, "keeping up", ""},
 		{7, wire.Info{Ready: 7, OldestAge: old}, "not moving", "no receivers"},

@@ -27,6 +27,7 @@ type Counter =
   | "arrived"
   | "delivered"
   | "released"
+  | "snoozed"
   | "timed_out"
   | "deleted"
   | "cancelled"
@@ -35,6 +36,7 @@ type Counter =
   | "dead_lettered"
   | "redriven"
   | "handed_out"
+  | "undeliverable"
   | "dropped"
   | "damaged"
   | "stale_receipts"
@@ -48,10 +50,12 @@ interface Redrive {
   failure?: string;
   total: number;
   moved: number;
+  skipped: number;
 }
 
 interface Info extends Record<State, number> {
   name: string;
+  exhausted: number;
   bytes: number;
   oldest_age: number;
   receivers: number;
@@ -62,6 +66,7 @@ interface Info extends Record<State, number> {
   redrives?: Redrive[];
   topics?: string[];
   subscriptions?: string[];
+  missing_queues?: string[];
 }
 
 interface Listing extends Partial<Record<Kind, Info[]>> {
@@ -72,6 +77,7 @@ type Attribute = string | { type?: string; value?: string; value_base64?: string
 
 interface Message {
   id: string;
+  sequence?: number;
   body?: string;
   body_base64?: string;
   key?: string;
@@ -82,6 +88,7 @@ interface Message {
   attempts: number;
   deadline?: string;
   ready_at?: string;
+  exhausted?: boolean;
   last_error?: string;
   source?: string;
 }

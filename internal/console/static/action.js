@@ -2,9 +2,10 @@
 
 import { call, reasonOf } from "./api.js";
 import { catalogs } from "./catalog.js";
-import { ask, field, input, notify, numberIn, pairEditor } from "./dialog.js";
+import { ask, durationIn, field, input, notify, numberIn, pairEditor } from "./dialog.js";
 import { announceChange, h, hrefOf } from "./dom.js";
 import { counted, nounOf } from "./format.js";
+import { backlogOf } from "./track.js";
 
 /** @import { Track } from "./track.js" */
 
@@ -64,7 +65,7 @@ export function send(track) {
       body: body.value,
       key: key.value,
       group: group.value,
-      delay: delay.value.trim() || undefined,
+      delay: delay.value.trim() ? durationIn(delay, "Delay") : undefined,
       attributes: attributes.changes(),
     };
     const { results } = await call("POST", pathOf(track, "batch"), { body: { messages: [message] } });
@@ -74,11 +75,11 @@ export function send(track) {
 }
 
 /** @param {Track} track @param {Message} message */
-export function cancel(track, { id, state }) {
+export function cancel(track, { id, state, sequence }) {
   const held = state === "in_flight" && " The receiver that holds it may still finish its work.";
   const warning = h("p", {}, `It leaves ${track.info.name} for good.`, held);
   ask({ title: `Cancel message ${id}?`, verb: "Cancel the message", danger: true }, [warning], async () => {
-    await call("DELETE", pathOf(track, "messages", id));
+    await call("DELETE", pathOf(track, "messages", id), { query: { sequence: sequence ?? "" } });
     return `Cancelled message ${id}.`;
   });
 }
@@ -103,11 +104,15 @@ export function redrive(track) {
  * Has the name typed, so that a slip of the hand loses nothing.
  * @param {Track} track @param {string} verb @param {() => Promise<string>} destroy
  */
-function confirmByName(track, verb, destroy) {
+async function confirmByName(track, verb, destroy) {
   const { name } = track.info;
+  /** The page's own figures may be old. @type {Info | void} */
+  const fresh = await call("GET", pathOf(track)).catch((error) => notify(reasonOf(error), true));
+  if (!fresh) return;
+  const held = backlogOf(fresh);
   const typed = input("confirm", { required: true });
   const content = [
-    h("p", {}, `Every message in it is lost: ${counted(track.backlog, "message")} now. This cannot be undone.`),
+    h("p", {}, `Every message in it is lost: ${counted(held, "message")} now. This cannot be undone.`),
     field(`Type ${name} to confirm`, typed),
   ];
   ask({ title: `${verb} ${name}?`, verb, danger: true }, content, async () => {
@@ -118,7 +123,7 @@ function confirmByName(track, verb, destroy) {
 
 /** @param {Track} track */
 export function purge(track) {
-  confirmByName(track, "Purge", async () => {
+  return confirmByName(track, "Purge", async () => {
     const { purged } = await call("POST", pathOf(track, "purge"));
     return `Purged ${counted(purged, "message")}.`;
   });
@@ -126,7 +131,7 @@ export function purge(track) {
 
 /** @param {Track} track */
 export function remove(track) {
-  confirmByName(track, "Delete", async () => {
+  return confirmByName(track, "Delete", async () => {
     await call("DELETE", pathOf(track));
     catalogs[track.kind].tracks.delete(track.info.name);
     location.hash = `#/${track.kind}`;

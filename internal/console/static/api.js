@@ -41,7 +41,7 @@ export async function call(method, segments, { query = {}, body } = {}) {
     response = await fetch(request);
     text = await response.text();
   } catch {
-    const doubt = method === "GET" ? "" : " The change may or may not have been made.";
+    const doubt = method === "GET" || query.dry_run ? "" : " The change may or may not have been made.";
     throw new Failure("unavailable", `The broker does not answer.${doubt}`);
   }
   const reply = response.headers.get("Content-Type")?.startsWith("application/json") ? JSON.parse(text) : undefined;

@@ -23,12 +23,14 @@ const totals = [
   ["deleted", "Deleted"],
   ["handed_out", "Copied to queues"],
   ["released", "Released"],
+  ["snoozed", "Snoozed"],
   ["timed_out", "Timed out"],
   ["dead_lettered", "Dead-lettered"],
   ["redriven", "Redriven"],
   ["cancelled", "Cancelled"],
   ["purged", "Purged"],
   ["expired", "Past retention"],
+  ["undeliverable", "Undeliverable"],
   ["dropped", "Dropped"],
   ["damaged", "Damaged"],
   ["stale_receipts", "Stale receipts since start"],
@@ -135,10 +137,10 @@ function links(names, item) {
 
 /** @param {Track} track */
 function sidebar(track) {
-  const { name, counts, topics, subscriptions = [] } = track.info;
+  const { name, counts, topics, subscriptions = [], missing_queues = [] } = track.info;
   const feeders = catalogs[track.kind].feeders.get(name);
   const subscription = (/** @type {string} */ queue) => [
-    link("queues", queue),
+    missing_queues.includes(queue) ? h("span", {}, `${queue} (missing)`) : link("queues", queue),
     button("Unsubscribe…", () => actions.unsubscribe(track, queue), { "aria-label": `Unsubscribe ${queue}` }),
   ];
   const subscribe = button("Subscribe a queue…", () => actions.subscribe(track));

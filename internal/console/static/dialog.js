@@ -7,6 +7,7 @@ import { announceChange, button, byID, h, show } from "./dom.js";
 
 const noticeMs = 6000;
 let noticeTimer = 0;
+let dialogsOpened = 0;
 
 /** A failure stays until it is dismissed. @param {string} text */
 export function notify(text, failed = false) {
@@ -20,17 +21,19 @@ export function notify(text, failed = false) {
  * Opens a form. A refusal is shown inside it, so that nothing typed is lost.
  * @param {{title: string, verb: string, danger?: boolean}} heading
  * @param {Child[]} content
- * @param {() => Promise<string>} submit gives the notice
+ * @param {() => Promise<string>} submit gives the notice, if any
  */
 export function ask({ title, verb, danger }, content, submit) {
-  const dialog = h("dialog", { "aria-labelledby": "dialog-title" });
+  const id = `dialog-title-${++dialogsOpened}`;
+  const dialog = h("dialog", { "aria-labelledby": id });
   const refusal = h("p", { class: "refusal", role: "alert" });
   const confirm = h("button", { class: danger ? "danger" : "primary" }, verb);
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
     confirm.disabled = true;
     try {
-      notify(await submit());
+      const notice = await submit();
+      if (notice) notify(notice);
       dialog.close();
     } catch (error) {
       if (dialog.open) refusal.textContent = reasonOf(error);
@@ -46,11 +49,27 @@ export function ask({ title, verb, danger }, content, submit) {
     button("Close", () => dialog.close()),
     confirm,
   );
-  const form = h("form", { onsubmit }, h("h2", { id: "dialog-title" }, title), ...content, footer);
+  const form = h("form", { onsubmit }, h("h2", { id }, title), ...content, footer);
   dialog.append(form);
   dialog.onclose = () => dialog.remove();
   document.body.append(dialog);
   dialog.showModal();
+  return dialog;
+}
+
+/**
+ * Asks, on top of a form, before its submit destroys something. A no throws, which keeps the form open.
+ * @param {{title: string, verb: string}} heading @param {string} warning
+ * @returns {Promise<void>}
+ */
+export function agree(heading, warning) {
+  return new Promise((resolve, reject) => {
+    const dialog = ask({ ...heading, danger: true }, [h("p", {}, warning)], async () => {
+      resolve();
+      return "";
+    });
+    dialog.addEventListener("close", () => reject(new Error("Nothing was changed.")));
+  });
 }
 
 /** @param {string} name @param {Properties} [properties] */
@@ -66,6 +85,17 @@ export function numberIn(control, label) {
   const value = Number(control.value);
   if (!Number.isFinite(value)) throw new Error(`${label} takes a number, not “${control.value}”.`);
   return value;
+}
+
+/**
+ * The broker would take a bare 7 for seconds, where a person may well mean days.
+ * @param {HTMLInputElement} control @param {string} label
+ */
+export function durationIn(control, label) {
+  if (!/^\s*(0\s*|(\d+(\.\d+)?\s*(d|h|ms|m|s)\s*)+)$/.test(control.value)) {
+    throw new Error(`${label} takes a time with its unit, such as 30s, 5m, 12h or 7d, not “${control.value}”.`);
+  }
+  return control.value.replace(/\s/g, "");
 }
 
 /**

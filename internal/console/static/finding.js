@@ -61,7 +61,7 @@ function failedShare(track) {
 }
 
 /** @type {Rule} */
-function failing(track, { settings, delayed, oldest_age }) {
+function failing(track, { settings, delayed, exhausted, oldest_age }) {
   const share = failedShare(track);
   if (share > tolerated) {
     const amount = `${count(100 * share)}% of what they take (${rate(track.rate("released"))})`;
@@ -74,7 +74,7 @@ function failing(track, { settings, delayed, oldest_age }) {
     };
   }
   // A message has an age only once it has been ready.
-  if (delayed > 0 && delayed === track.backlog && oldest_age > 0) {
+  if (delayed > exhausted && delayed === track.backlog && oldest_age > 0) {
     const text = `Nothing is ready. Attempts failed earlier, and the oldest message is ${span(oldest_age)} old.`;
     return { tone: "warn", title: "Waiting to retry", text, errorsIn: "delayed" };
   }
@@ -103,9 +103,13 @@ function timingOut(track, { settings, counts }) {
 }
 
 /** @type {Rule} */
-function deadLettering(track, { settings }) {
+function deadLettering(track, { settings, exhausted }) {
   const { dead_letter, max_attempts } = settings;
   if (!dead_letter) return;
+  if (exhausted > 0) {
+    const text = `${dead_letter} is missing or full, which holds up ${counted(exhausted, "message")} with no attempts left.`;
+    return { tone: "bad", title: "Cannot dead-letter", text, fix: { setting: "dead_letter" }, errorsIn: "delayed" };
+  }
   const moved = recently(track, "dead_lettered");
   if (moved > 0) {
     const attempts = counted(max_attempts, "attempt");
@@ -113,7 +117,7 @@ function deadLettering(track, { settings }) {
     return { tone: "bad", title: "Giving up on messages", text, fix: "dead-letters" };
   }
   if (catalogs.queues.complete && !catalogs.queues.tracks.has(dead_letter)) {
-    const text = `${dead_letter} is missing, or hidden from this key. Without it, max attempts has no effect.`;
+    const text = `${dead_letter} is missing, or hidden from this key. Without it, messages that run out of attempts wait here.`;
     return { tone: "note", title: "No dead-letter queue", text, fix: { setting: "dead_letter" } };
   }
 }
@@ -158,6 +162,10 @@ function redriving(_, { redrives, ready }) {
   if (task?.status === "failed" && ready > 0) {
     const text = `It stopped after ${counted(task.moved, "message")}: ${task.failure}.`;
     return { tone: "warn", title: "Redrive failed", text, fix: "redrive" };
+  }
+  if (task && task.skipped > 0 && ready > 0) {
+    const text = `It moved ${counted(task.moved, "message")} and skipped ${count(task.skipped)}: ${task.failure}.`;
+    return { tone: "warn", title: "Redrive skipped messages", text, fix: "redrive" };
   }
 }
 
@@ -217,10 +225,19 @@ function unheard(_, { subscriptions, settings, ready }) {
   return { tone: ready > 0 ? "warn" : "note", title: "No subscriptions", text, fix: "subscribe" };
 }
 
+/** @type {Rule} */
+function missingQueues(track, { missing_queues, counts }) {
+  if (!missing_queues) return;
+  const which = missing_queues.length === 1 ? missing_queues[0] : counted(missing_queues.length, "queue");
+  const lost = `${count(counts.undeliverable)} undeliverable so far`;
+  const text = `Copies for ${which} have no queue to go to (${lost}). Create what is missing, or unsubscribe it.`;
+  return { tone: recently(track, "undeliverable") > 0 ? "bad" : "warn", title: "Subscribed queue is missing", text };
+}
+
 /** Among equally severe findings, the earlier rule's comes first: causes before their effects. */
 const rules = {
   queues: [paused, failing, timingOut, full, heldBack, holdingDeadLetters, deadLettering, losing, redriving],
-  topics: [paused, unheard, full, losing],
+  topics: [paused, unheard, missingQueues, full, losing],
 };
 
 /** The most severe come first. @param {Track} track */

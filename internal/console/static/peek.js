@@ -23,7 +23,7 @@ export class Peek {
   /** @type {Date | undefined} */
   taken;
   failure = "";
-  /** The id of the message that is shown in full. */
+  /** Which message is shown in full. */
   open = "";
   #turn = 0;
 
@@ -79,21 +79,22 @@ export class Peek {
   /** @param {Track} track @param {Message} message */
   item(track, message) {
     const { id, state, attempts, last_error } = message;
-    const open = id === this.open;
+    const copy = `${id} ${message.sequence}`; // a queue can hold several of one id
+    const open = copy === this.open;
     const onclick = () => {
-      this.open = open ? "" : id;
+      this.open = open ? "" : copy;
       redraw();
     };
     const summary = h(
       "button",
       { type: "button", class: "summary", "aria-expanded": String(open), onclick },
-      h("span", { class: `state ${state}` }, stateNames[state]),
+      h("span", { class: `state ${state}` }, message.exhausted ? "Exhausted" : stateNames[state]),
       h("span", {}, counted(attempts, "attempt")),
       h("span", { class: "quiet" }, `sent ${relative(message.sent_at)}`),
       !open && h("code", { class: "preview" }, clip(message.body ?? "(binary)", previewLength) || "(empty)"),
       !open && last_error && h("code", { class: "preview error" }, clip(last_error, previewLength)),
     );
-    return h("li", { "data-key": id }, summary, open && whole(track, message));
+    return h("li", { "data-key": copy }, summary, open && whole(track, message));
   }
 }
 
@@ -112,6 +113,7 @@ function whole(track, message) {
   /** @type {[string, Child][]} */
   const facts = [
     ["Id", message.id],
+    ["Sequence", message.sequence?.toString()],
     ["Key", message.key],
     ["Group", message.group],
     ["Sent", moment(message.sent_at)],
@@ -126,7 +128,7 @@ function whole(track, message) {
     { class: "whole" },
     message.body === undefined && h("p", { class: "quiet" }, "The body is binary, shown in base64."),
     h("pre", { tabindex: 0 }, clip(body, bodyLength)),
-    body.length > bodyLength && h("p", { class: "quiet" }, "That is its start; vowq peek prints all of it."),
+    body.length > bodyLength && h("p", { class: "quiet" }, "That is its start; vowq peek --json prints all of it."),
     definitions(facts, "facts"),
     attributes.length > 0 && h("h3", {}, "Attributes"),
     definitions(

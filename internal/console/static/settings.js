@@ -1,9 +1,9 @@
 // The settings of a queue or topic: their summary, and the form that edits them.
 
 import { call } from "./api.js";
-import { ask, field, input, numberIn, pairEditor } from "./dialog.js";
+import { agree, ask, durationIn, field, input, numberIn, pairEditor } from "./dialog.js";
 import { definitions, h, link } from "./dom.js";
-import { count, duration, rate, size } from "./format.js";
+import { count, counted, duration, rate, size } from "./format.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Track } from "./track.js" */
@@ -15,6 +15,7 @@ import { count, duration, rate, size } from "./format.js";
  * @property {keyof typeof shows} type
  * @property {string} hint
  * @property {Kind} [only]
+ * @property {boolean} [always] whether it has no "none"
  */
 
 /** @satisfies {Record<string, (value: any) => Child>} */
@@ -23,19 +24,19 @@ const shows = { duration, count, size, rate, queue: (name) => link("queues", nam
 /** @type {Setting[]} */
 // biome-ignore format: a table reads best with a line for each row
 const all = [
-  { name: "visibility", label: "Visibility timeout", type: "duration", only: "queues", hint: "How long a receiver has for the work." },
+  { name: "visibility", label: "Visibility timeout", type: "duration", only: "queues", always: true, hint: "How long a receiver has for the work." },
   { name: "rate", label: "Rate", type: "rate", only: "queues", hint: "Most deliveries a second." },
   { name: "max_in_flight", label: "Max in flight", type: "count", only: "queues", hint: "Most messages held at once." },
-  { name: "backoff", label: "Backoff", type: "duration", only: "queues", hint: "Pause after a failed attempt. It doubles." },
-  { name: "max_backoff", label: "Max backoff", type: "duration", only: "queues", hint: "Empty means an hour." },
+  { name: "backoff", label: "Backoff", type: "duration", only: "queues", hint: "Pause after a failed attempt. It doubles. With none, errors start at 1s." },
+  { name: "max_backoff", label: "Max backoff", type: "duration", only: "queues", hint: "With none, an hour." },
   { name: "delay", label: "Delay", type: "duration", only: "queues", hint: "For messages that bring none." },
   { name: "max_attempts", label: "Max attempts", type: "count", only: "queues", hint: "Then a message is dead-lettered." },
   { name: "dead_letter", label: "Dead-letter queue", type: "queue", only: "queues", hint: "Set together with max attempts." },
   { name: "retention", label: "Retention", type: "duration", hint: "Older messages are lost." },
   { name: "key_window", label: "Key window", type: "duration", hint: "How long a key is remembered." },
   { name: "max_messages", label: "Max messages", type: "count", hint: "Past it, sends are refused." },
-  { name: "max_bytes", label: "Max bytes", type: "size", hint: "Past it, sends are refused." },
-  { name: "max_message_size", label: "Max message size", type: "size", hint: "In bytes." },
+  { name: "max_bytes", label: "Max bytes", type: "size", hint: "In bytes. Past it, sends are refused." },
+  { name: "max_message_size", label: "Max message size", type: "size", always: true, hint: "In bytes." },
   { name: "drop_unheard", label: "Drop unheard", type: "flag", only: "topics", hint: "Keep nothing while no queue subscribes." },
 ];
 
@@ -47,7 +48,7 @@ export const labelOf = (name) => all.find((setting) => setting.name === name)?.l
 
 /** The settings that are in use, and the tags. @param {Track} track */
 export function settingsSummary({ kind, info: { settings } }) {
-  const used = settingsOf(kind).filter(({ name }) => settings[name]);
+  const used = settingsOf(kind).filter(({ name, always }) => always || settings[name]);
   const tags = Object.entries(settings.tags ?? {});
   const shown = (/** @type {Setting} */ { name, type }) => shows[type](/** @type {never} */ (settings[name]));
   return [
@@ -61,24 +62,40 @@ export function settingsSummary({ kind, info: { settings } }) {
 }
 
 /** @param {Setting} setting @param {Settings} settings */
-function controlFor({ name, type }, settings) {
+function controlFor({ name, type, always }, settings) {
   const value = settings[name];
   if (type === "flag") return input(name, { type: "checkbox", checked: Boolean(value) });
   const text = type === "duration" ? duration(Number(value)) : String(value);
-  return input(name, { value: value ? text : "", placeholder: "none" });
+  return input(name, { value: value || always ? text : "", placeholder: !(value || always) && "none" });
 }
 
 /** @param {Setting} setting @param {HTMLInputElement} control */
-function valueIn({ type, label }, control) {
+function valueIn({ type, label, always }, control) {
   if (type === "flag") return control.checked;
-  if (type === "queue") return control.value.trim();
-  if (type === "duration") return control.value.replaceAll(" ", "") || 0;
-  return numberIn(control, label);
+  const text = control.value.trim();
+  if (type === "queue") return text;
+  if (text === "") throw new Error(`${label} is empty. Give it a value${always ? "" : ", or type none"}.`);
+  if (text.toLowerCase() === "none" && !always) return 0;
+  return type === "duration" ? durationIn(control, label) : numberIn(control, label);
 }
 
 /** @param {HTMLInputElement} control */
 const isEdited = (control) =>
-  control.type === "checkbox" ? control.checked !== control.defaultChecked : control.value !== control.defaultValue;
+  control.type === "checkbox"
+    ? control.checked !== control.defaultChecked
+    : control.value.trim() !== control.defaultValue;
+
+/**
+ * A retention is the only setting that removes messages.
+ * @param {Kind} kind @param {string} name @param {Record<string, unknown>} change
+ */
+async function agreeToLoss(kind, name, change) {
+  const { matched } = await call("PATCH", [kind, name], { body: change, query: { dry_run: "true" } });
+  if (matched === 0) return;
+  const lost = counted(matched, "message");
+  const warning = `A retention of ${change.retention} removes ${lost} from ${name} at once. This cannot be undone.`;
+  await agree({ title: `Remove ${lost}?`, verb: "Remove and save" }, warning);
+}
 
 /**
  * Sends only what was edited, so that it undoes nobody else's change.
@@ -92,6 +109,7 @@ export function editSettings({ kind, info }, first) {
   ask({ title: `Settings of ${info.name}`, verb: "Save" }, content, async () => {
     const edited = rows.filter(({ control }) => isEdited(control));
     const change = Object.fromEntries(edited.map(({ setting, control }) => [setting.name, valueIn(setting, control)]));
+    if (change.retention) await agreeToLoss(kind, info.name, change);
     await call("PATCH", [kind, info.name], { body: { ...change, tags: tags.changes() } });
     return `Saved the settings of ${info.name}.`;
   });

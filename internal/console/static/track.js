@@ -100,7 +100,8 @@ export class Track {
     const young = this.info.oldest_age < promptSeconds;
     if (moving && (young || this.backlog === this.info.in_flight)) return { text: "Keeping up", tone: "good" };
     if (this.backlog === 0) return { text: "Empty", tone: "quiet" };
-    if (young && this.backlog === this.info.delayed) return { text: "All delayed", tone: "quiet" };
+    if (young && this.backlog === this.info.delayed - this.info.exhausted)
+      return { text: "All delayed", tone: "quiet" };
     if (growth === undefined) return { text: "Measuring…", tone: "quiet" };
     if (growth > 0) return { text: `Growing by ${rate(growth)}`, tone: "bad" };
     if (growth < 0) return { text: `Empty in ${span(Math.ceil(this.backlog / -growth))}`, tone: "good" };
