@@ -25,6 +25,9 @@ import (
 type link struct {
 	broker http.Handler
 
+	receiveLag time.Duration // of a receive on its way to the broker
+	answerLag  time.Duration // of every answer on its way back
+
 	mu        sync.Mutex
 	downUntil time.Time
 	loseOK    map[string]int // by the path's last segment: how many more
@@ -46,9 +49,13 @@ func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
 	} else if down {
 		return nil, errors.New("connection refused")
 	}
+	if path.Base(r.URL.Path) == "receive" {
+		lag(r, l.receiveLag)
+	}
 	if r.Context().Err() == nil {
 		l.broker.ServeHTTP(w, r)
 	}
+	lag(r, l.answerLag)
 	if lose {
 		return nil, io.ErrUnexpectedEOF
 	}
@@ -56,6 +63,13 @@ func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return w.Result(), nil
+}
+
+func lag(r *http.Request, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-r.Context().Done():
+	}
 }
 
 func (l *link) cutFor(d time.Duration) {

@@ -137,6 +137,26 @@ func ExampleRetryAfter() {
 	// Output: attempt 2, because the provider is busy
 }
 
+func ExampleSnooze() {
+	emails, stopBroker := newQueue(vowq.Settings{})
+	defer stopBroker()
+	ctx, stop := context.WithCancel(context.Background())
+	_, err := emails.Send(ctx, vowq.Message{Body: []byte("order 1042")})
+	check(err)
+
+	paid := false
+	check(emails.Work(ctx, func(_ context.Context, d vowq.Delivery) error {
+		if !paid {
+			paid = true
+			return vowq.Snooze(50 * time.Millisecond)
+		}
+		fmt.Println("attempt", d.Attempts)
+		stop()
+		return nil
+	}, vowq.WorkOptions{}))
+	// Output: attempt 1
+}
+
 func ExampleTopic() {
 	url, stopBroker := startBroker()
 	defer stopBroker()

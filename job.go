@@ -1,30 +1,29 @@
 package vowq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"github.com/vowq/vowq/internal/wire"
 )
 
 // minExtendPause bounds the extensions of a hold that is about to reach its limit.
 const minExtendPause = 10 * time.Millisecond
 
-// A failure is what a release says of a handler's error.
+// A failure is how a message that is not done goes back.
 type failure struct {
 	reason string
-	delay  time.Duration
+	delay  *wire.Duration // nil leaves it to the broker
+	snooze bool
 }
 
 // process sees one message through: it runs the handler while it keeps the
 // hold, and then deletes or releases.
-func (w *worker) process(handlers context.Context, d Delivery) {
-	if !time.Now().Before(d.Deadline) {
-		w.logger.Warn("the hold ended before the work could start: the visibility timeout is too short", "id", d.ID)
-		pause(handlers.Done(), troublePause)
-		return
-	}
+func (w *worker) process(handlers context.Context, d Delivery, hold time.Duration) {
 	ctx, lose := context.WithCancelCause(handlers)
 	defer lose(nil)
 	calls, endCalls := context.WithCancel(context.WithoutCancel(handlers))
@@ -35,6 +34,9 @@ func (w *worker) process(handlers context.Context, d Delivery) {
 	go func() {
 		defer close(finished)
 		failed = w.handle(ctx, d)
+		if failed != nil && errors.Is(context.Cause(ctx), errDrained) {
+			failed = &failure{reason: errDrained.Error(), delay: failed.delay, snooze: true}
+		}
 	}()
 	// Calls may wait out an outage, but not keep a shutdown waiting for long.
 	stop := context.AfterFunc(handlers, func() {
@@ -44,7 +46,7 @@ func (w *worker) process(handlers context.Context, d Delivery) {
 	})
 	defer stop()
 
-	if err := w.keep(calls, &d, finished); err != nil {
+	if err := w.keep(calls, &d, hold, finished); err != nil {
 		w.logger.Warn("lost the hold on a message", "id", d.ID, "error", err)
 		lose(ErrHoldLost)
 	}
@@ -64,22 +66,25 @@ func (w *worker) handle(ctx context.Context, d Delivery) (failed *failure) {
 		ctx = extract(ctx, d.Attributes)
 	}
 	err := w.handler(ctx, d)
-	if retry, ok := errors.AsType[*retryAfter](err); ok {
-		return &failure{err.Error(), retry.delay}
-	} else if err != nil {
-		return &failure{reason: err.Error()}
+	if err == nil {
+		return nil
 	}
-	return nil
+	// The broker takes a release without a reason for no failure, and would not back off.
+	failed = &failure{reason: cmp.Or(err.Error(), "the handler failed")}
+	if retry, ok := errors.AsType[*retryAfter](err); ok {
+		failed.delay, failed.snooze = new(wire.Duration(retry.delay)), retry.err == nil
+	}
+	return failed
 }
 
 // keep extends the hold until finished is closed, or says why the hold is lost.
 // It starts after a third of the time left, which leaves the rest for retries.
 // It never leaves an extension under way, since that could undo the release.
-func (w *worker) keep(calls context.Context, d *Delivery, finished <-chan struct{}) error {
+func (w *worker) keep(calls context.Context, d *Delivery, hold time.Duration, finished <-chan struct{}) error {
 	deadline := d.Deadline
 	for pause(finished, max(time.Until(deadline)/3, minExtendPause)) {
 		ctx, cancel := context.WithDeadline(calls, deadline)
-		next, err := w.queue.Extend(ctx, d.Receipt, w.options.Visibility)
+		next, err := w.queue.Extend(ctx, d.Receipt, hold)
 		late := ctx.Err() != nil
 		cancel()
 		switch {
@@ -101,8 +106,33 @@ func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
 		}
 		return
 	}
-	w.logger.Warn("a handler failed", "id", d.ID, "attempts", d.Attempts, "error", failed.reason)
-	if err := w.queue.Release(ctx, d.Receipt, failed.delay, failed.reason); err != nil && !errors.Is(err, ErrHoldLost) {
-		w.logger.Warn("cannot release a message, so it comes again at its deadline", "id", d.ID, "error", err)
+	if !failed.snooze {
+		w.logger.Warn("a handler failed", "id", d.ID, "attempts", d.Attempts, "error", failed.reason)
+	}
+	select {
+	case <-w.stopping:
+		<-w.polled // or this worker's last receive could get the message again
+	default:
+	}
+	w.release(ctx, []Delivery{*d}, failed)
+}
+
+func (w *worker) release(ctx context.Context, deliveries []Delivery, why *failure) {
+	order := wire.Release{Delay: why.delay, Error: shortReason(why.reason)}
+	for i := range deliveries {
+		order.Receipts = append(order.Receipts, deliveries[i].Receipt)
+	}
+	var err error
+	if why.snooze {
+		order.Delay = cmp.Or(order.Delay, new(wire.Duration(0)))
+		err = w.queue.release(ctx, wire.Release{Receipts: order.Receipts, Delay: order.Delay, Snooze: true})
+	}
+	// An older broker calls a snooze invalid, and a half-upgraded cluster a conflict.
+	if !why.snooze || errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) {
+		err = w.queue.release(ctx, order)
+	}
+	if err != nil && !errors.Is(err, ErrHoldLost) {
+		w.logger.Warn("cannot release a message, so it comes again at its deadline",
+			"id", deliveries[0].ID, "messages", len(deliveries), "error", err)
 	}
 }

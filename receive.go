@@ -28,7 +28,8 @@ type Delivery struct {
 	Group      string
 	SentAt     time.Time
 
-	// Attempts counts the deliveries so far, this one included.
+	// Attempts counts the deliveries so far, this one included, less those that
+	// were snoozed.
 	Attempts int
 	// Deadline is when others may get the message, unless it is extended. It is
 	// on this machine's clock and errs on the early side.
@@ -52,8 +53,13 @@ type ReceiveOptions struct {
 
 // Receive holds ready messages until their deadline, and returns none if none
 // came in time. Each must then be deleted, or it comes again. Most programs
-// want [Queue.Work] instead.
+// want [Queue.Work] instead, which also hands back what arrives just as ctx ends.
 func (q *Queue) Receive(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
+	return q.receive(ctx, options, wire.Call{})
+}
+
+// receive completes call and makes it.
+func (q *Queue) receive(ctx context.Context, options ReceiveOptions, call wire.Call) ([]Delivery, error) {
 	query := url.Values{"wait": {options.Wait.String()}}
 	if options.Max != 0 {
 		query.Set("max", strconv.Itoa(options.Max))
@@ -62,7 +68,8 @@ func (q *Queue) Receive(ctx context.Context, options ReceiveOptions) ([]Delivery
 		query.Set("visibility", options.Visibility.String())
 	}
 	var got wire.Received
-	reply, err := q.place.call(ctx, wire.Call{Method: http.MethodPost, Query: query, Out: &got, Wait: max(options.Wait, 0)}, "receive")
+	call.Method, call.Query, call.Out, call.Wait = http.MethodPost, query, &got, max(options.Wait, 0)
+	reply, err := q.place.call(ctx, call, "receive")
 	if err != nil {
 		return nil, err
 	}
@@ -117,19 +124,42 @@ func (q *Queue) Delete(ctx context.Context, receipt string) error {
 	return publicError(result.Outcome.DeleteErr())
 }
 
-// Release gives a message back, to be ready after delay or the queue's backoff,
-// whichever is longer. Peeks and the next delivery show reason, which may be empty.
+// Release gives back a message whose work has failed, to be ready after delay or
+// the queue's backoff, whichever is longer. Peeks and the next delivery show
+// reason, which may be empty.
+//
+// With a reason, a delay of zero and no backoff on the queue, the message waits
+// 1 s, doubling with each attempt up to an hour. A negative delay asks for no wait.
 func (q *Queue) Release(ctx context.Context, receipt string, delay time.Duration, reason string) error {
-	reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")
-	order := wire.Release{Receipts: []string{receipt}, Error: reason}
+	order := wire.Release{Receipts: []string{receipt}, Error: shortReason(reason)}
 	if delay != 0 {
-		order.Delay = new(wire.Duration(delay))
+		order.Delay = new(wire.Duration(max(delay, 0)))
 	}
-	result, _, err := q.settle(ctx, "release", order)
-	if err != nil {
+	return q.release(ctx, order)
+}
+
+// Snooze gives back a message that was not tried, to be ready after delay. The
+// delivery does not count as an attempt, and no backoff applies.
+func (q *Queue) Snooze(ctx context.Context, receipt string, delay time.Duration) error {
+	return q.release(ctx, wire.Release{Receipts: []string{receipt}, Delay: new(wire.Duration(max(delay, 0))), Snooze: true})
+}
+
+func shortReason(reason string) string {
+	return strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "\uFFFD")
+}
+
+// release returns the first refusal among order's receipts.
+func (q *Queue) release(ctx context.Context, order wire.Release) error {
+	var settled wire.Settled
+	if _, err := q.place.call(ctx, wire.Call{Method: http.MethodPost, In: order, Out: &settled}, "release"); err != nil {
 		return err
 	}
-	return publicError(result.Outcome.Err())
+	for _, result := range settled.Results {
+		if err := result.Outcome.Err(); err != nil {
+			return publicError(err)
+		}
+	}
+	return checkAnswers(len(settled.Results), len(order.Receipts))
 }
 
 // Extend hides a message for visibility from now, or for the queue's timeout if

@@ -32,10 +32,11 @@ type Settings struct {
 
 	// Backoff is the pause after a first failed attempt. It doubles with each
 	// further one, up to MaxBackoff (an hour if zero), less a random part of up
-	// to a half. Without it a released message comes again at once.
+	// to a half. Without it, a release that gives a reason and no delay waits
+	// as with a Backoff of 1 s.
 	Backoff, MaxBackoff time.Duration
 
-	// After MaxAttempts deliveries a message moves to the queue named
+	// After MaxAttempts attempts a message moves to the queue named
 	// DeadLetter, which must exist. Set both or neither.
 	MaxAttempts int
 	DeadLetter  string

@@ -13,8 +13,6 @@ import (
 
 const (
 	defaultDrain = 30 * time.Second
-	// pollWait is short enough to notice soon that a node has frozen.
-	pollWait = 5 * time.Second
 	// troublePause keeps a worker that gets nowhere from spinning.
 	troublePause = time.Second
 	// lastCallTime is left to a delete or release once the drain is over.
@@ -22,10 +20,13 @@ const (
 )
 
 // A Handler does the work of one message. Returning nil deletes the message.
-// An error or a panic releases it, with the error's text for peeks to show.
+// An error or a panic releases it, with the error's text for peeks to show. It
+// comes again after the queue's backoff or, if that is not set, after 1 s that
+// doubles with each attempt up to an hour. See also [RetryAfter] and [Snooze].
 //
 // ctx is cancelled with the cause [ErrHoldLost] when somebody else may have the
 // message, and when a shutdown's drain runs out. The handler should then stop.
+// Work that the drain cuts off does not count as an attempt.
 type Handler func(ctx context.Context, d Delivery) error
 
 // WorkOptions are all optional.
@@ -35,7 +36,9 @@ type WorkOptions struct {
 
 	// Visibility is how long a message stays hidden after this process dies.
 	// It need not cover the work, since the worker extends it while a handler
-	// runs. The default is the queue's timeout.
+	// runs. The default is the queue's timeout, or 30 s if that is zero. The
+	// worker asks for at least a second, and for more if answers come too late
+	// for that.
 	Visibility time.Duration
 
 	// Drain is how long running handlers may go on after Work's context has
@@ -47,27 +50,6 @@ type WorkOptions struct {
 	Logger *slog.Logger
 }
 
-// RetryAfter wraps a handler's error so that the message is released with a
-// delay, as when a provider has said how long to stay away. The queue's backoff
-// wins if it is longer. RetryAfter(delay, nil) releases too.
-func RetryAfter(delay time.Duration, err error) error {
-	return &retryAfter{min(max(delay, 0), time.Duration(wire.MaxDelay)), err}
-}
-
-type retryAfter struct {
-	delay time.Duration
-	err   error
-}
-
-func (r *retryAfter) Unwrap() error { return r.err }
-
-func (r *retryAfter) Error() string {
-	if r.err == nil {
-		return "retry after " + r.delay.String()
-	}
-	return r.err.Error()
-}
-
 var errDrained = errors.New("vowq: the worker is shutting down")
 
 type worker struct {
@@ -76,9 +58,16 @@ type worker struct {
 	options WorkOptions
 	logger  *slog.Logger
 
-	busy       chan struct{} // holds a token for each message in hand or asked for
-	running    sync.WaitGroup
-	perReceive int // zero until the queue's kind is known
+	busy    chan struct{} // holds a token for each message in hand or asked for
+	running sync.WaitGroup
+
+	stopping <-chan struct{} // closed when Work's context has ended
+	polled   chan struct{}   // closed when the last receive is over
+
+	// Only poll uses these.
+	settings  *Settings // the queue's; nil until they are read
+	answered  bool      // the broker has been seen at this address
+	leastHold time.Duration
 }
 
 // Work runs handler for each message until ctx ends. It receives only what it
@@ -86,24 +75,30 @@ type worker struct {
 // FIFO queue, one group's messages are handled one after the other.
 //
 // Work outlasts any outage of the broker. When ctx ends it stops receiving,
-// waits for the running handlers and returns nil. It returns an error, after the
-// same wait, only if waiting cannot help: the queue is gone, the key is refused,
-// or the first answer is not a broker's.
+// snoozes what it has not started, waits for the running handlers and returns
+// nil. It returns an error, after the same wait, only if waiting cannot help: the
+// queue is gone, the key is refused, or the first answer is not a broker's.
 func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) error {
-	if handler == nil || options.Concurrency < 0 {
-		return publicError(wire.Errorf(wire.Invalid, "a worker needs a handler, and a concurrency that is not negative"))
+	if handler == nil || options.Concurrency < 0 || options.Visibility < 0 {
+		return publicError(wire.Errorf(wire.Invalid, "a worker needs a handler, and a concurrency and a visibility that are not negative"))
 	}
+	ctx, stop := context.WithCancel(ctx)
 	w := &worker{
 		queue: q, handler: handler, options: options,
-		logger: cmp.Or(options.Logger, slog.Default()).With("queue", q.Name()),
-		busy:   make(chan struct{}, max(options.Concurrency, 1)),
+		logger:   cmp.Or(options.Logger, slog.Default()).With("queue", q.Name()),
+		busy:     make(chan struct{}, max(options.Concurrency, 1)),
+		stopping: ctx.Done(), polled: make(chan struct{}), leastHold: minHold,
 	}
 	handlers, stopHandlers := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopHandlers(nil)
+	context.AfterFunc(ctx, func() {
+		pause(handlers.Done(), cmp.Or(options.Drain, defaultDrain))
+		stopHandlers(errDrained)
+	})
 
 	err := w.poll(ctx, handlers)
-	drain := time.AfterFunc(cmp.Or(options.Drain, defaultDrain), func() { stopHandlers(errDrained) })
-	defer drain.Stop()
+	stop()
+	close(w.polled)
 	w.running.Wait()
 	return err
 }
@@ -115,11 +110,11 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		if free == 0 {
 			return nil
 		}
-		deliveries, err := w.receive(ctx, free)
+		deliveries, hold, err := w.receive(ctx, free)
 		for _, d := range deliveries {
 			w.running.Go(func() {
 				defer w.free(1)
-				w.process(handlers, d)
+				w.process(handlers, d, hold)
 			})
 		}
 		w.free(free - len(deliveries))
@@ -140,22 +135,7 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 func (w *worker) hopeless(err error) bool {
 	refusal, ok := errors.AsType[*wire.Error](err)
 	fromBroker := ok && refusal.Code != wire.UnknownRoute
-	return wire.Permanent(err) && (fromBroker || w.perReceive == 0)
-}
-
-func (w *worker) receive(ctx context.Context, free int) ([]Delivery, error) {
-	if w.perReceive == 0 {
-		info, err := w.queue.Info(ctx)
-		if err != nil {
-			return nil, err
-		}
-		// A larger receive from a FIFO queue can hold several messages of one
-		// group, and only the first of those could start.
-		if w.perReceive = MaxBatch; info.Settings.FIFO {
-			w.perReceive = 1
-		}
-	}
-	return w.queue.Receive(ctx, ReceiveOptions{Max: min(free, w.perReceive), Wait: pollWait, Visibility: w.options.Visibility})
+	return wire.Permanent(err) && (fromBroker || !w.answered)
 }
 
 // claim waits for one free handler and takes all that there are. It returns

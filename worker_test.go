@@ -3,6 +3,7 @@ package vowq_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -134,6 +135,123 @@ func TestRetryAfterDelaysTheNextAttempt(t *testing.T) {
 	})
 }
 
+// failFor runs a worker whose handler always returns err, and counts its runs.
+func (r *rig) failFor(d time.Duration, err error) int {
+	var runs atomic.Int64
+	r.send("x")
+	stop := r.work(vowq.WorkOptions{}, func(context.Context, vowq.Delivery) error {
+		time.Sleep(time.Second / 10)
+		runs.Add(1)
+		return err
+	})
+	time.Sleep(d)
+	r.must(stop())
+	return int(runs.Load())
+}
+
+func TestAFailureBacksOffUnlessItAsksForNoWait(t *testing.T) {
+	for name, c := range map[string]struct {
+		err         error
+		least, most int
+	}{
+		"an error":        {errors.New("down"), 4, 5},
+		"with no text":    {errors.New(""), 4, 5},
+		"that is no text": {errors.New("\xff"), 4, 5},
+		"no wait":         {vowq.RetryAfter(0, errors.New("down")), 100, 101},
+	} {
+		withRig(t, vowq.Settings{}, func(r *rig) {
+			if runs := r.failFor(10*time.Second, c.err); runs < c.least || runs > c.most {
+				r.Errorf("%s: %d runs in 10 s, want %d to %d", name, runs, c.least, c.most)
+			}
+		})
+	}
+}
+
+func TestASnoozeSpendsNoAttemptAndSkipsTheBackoff(t *testing.T) {
+	for _, snooze := range []error{vowq.Snooze(time.Minute), vowq.RetryAfter(time.Minute, nil), fmt.Errorf("later: %w", vowq.Snooze(time.Minute))} {
+		withRig(t, vowq.Settings{Backoff: time.Hour}, func(r *rig) {
+			r.allowOneAttempt()
+			r.link.loseOKs("release", 1)
+			r.equal("runs", r.failFor(150*time.Second, snooze), 3)
+			r.equal("attempts", r.receive(vowq.ReceiveOptions{Wait: time.Minute}).Attempts, 1)
+		})
+	}
+}
+
+func TestReleaseAndSnoozeByHand(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.send("x")
+		next := func() string { return r.receive(vowq.ReceiveOptions{Wait: time.Minute}).Receipt }
+		r.must(r.queue.Release(r.Context(), next(), 0, "down"))
+		r.equal("after a failure", r.backlog(), "0/0/1")
+		r.must(r.queue.Release(r.Context(), next(), -1, "down"))
+		r.equal("with no wait", r.backlog(), "1/0/0")
+		r.must(r.queue.Release(r.Context(), next(), 0, ""))
+		r.equal("with no reason", r.backlog(), "1/0/0")
+		r.must(r.queue.Snooze(r.Context(), next(), time.Second))
+		r.equal("snoozed", r.backlog(), "0/0/1")
+		r.equal("attempts", r.receive(vowq.ReceiveOptions{Wait: time.Minute}).Attempts, 4)
+	})
+}
+
+func TestAWorkerAsksForAHoldThatItCanKeep(t *testing.T) {
+	for name, c := range map[string]struct{ queue, option, lag time.Duration }{
+		"no timeout":     {0, 0, 0},
+		"a short one":    {time.Millisecond, 0, 100 * time.Millisecond},
+		"a short option": {time.Minute, time.Millisecond, 100 * time.Millisecond},
+	} {
+		withRig(t, vowq.Settings{}, func(r *rig) {
+			r.allowOneAttempt()
+			r.setVisibility(c.queue)
+			r.link.answerLag = c.lag
+			r.send("x")
+			handler, ends := takes(time.Minute)
+			r.work(vowq.WorkOptions{Concurrency: 2, Visibility: c.option}, handler)
+			time.Sleep(2 * time.Minute)
+			r.equal(name+": backlog", r.backlog(), "0/0/0")
+			if len(ends) != 1 || <-ends != nil {
+				r.Errorf("%s: the handler did not run once to its end", name)
+			}
+		})
+	}
+}
+
+func TestAWorkerRaisesAHoldThatEndsOnItsWay(t *testing.T) {
+	withRig(t, vowq.Settings{Visibility: time.Second}, func(r *rig) {
+		r.allowOneAttempt()
+		r.link.answerLag = 900 * time.Millisecond
+		r.send("x")
+		handler, ends := takes(0)
+		r.work(vowq.WorkOptions{}, handler)
+		time.Sleep(time.Minute)
+		r.equal("runs", len(ends), 1)
+	})
+}
+
+func TestAWorkerOutlastsAChangeToNoTimeout(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.send("running", "next")
+		handler, ends := takes(time.Minute)
+		r.work(vowq.WorkOptions{}, handler)
+		r.equal("backlog", r.backlog(), "1/1/0")
+		r.setVisibility(0)
+		time.Sleep(3 * time.Minute)
+		r.equal("backlog", r.backlog(), "0/0/0")
+		r.equal("runs", len(ends), 2)
+		r.must(errors.Join(<-ends, <-ends))
+	})
+}
+
+func (r *rig) setVisibility(d time.Duration) {
+	r.must(r.direct.Configure(r.Context(), func(s *vowq.Settings) { s.Visibility = d }))
+}
+
+// allowOneAttempt makes a spent attempt plain to see: its message leaves the queue.
+func (r *rig) allowOneAttempt() {
+	r.must(r.client.Queue("dead").Create(r.Context(), vowq.Settings{}))
+	r.must(r.direct.Configure(r.Context(), func(s *vowq.Settings) { s.MaxAttempts, s.DeadLetter = 1, "dead" }))
+}
+
 func TestShutdownDrains(t *testing.T) {
 	for work, want := range map[time.Duration]string{29 * time.Second: "1/0/0", time.Hour: "2/0/0"} {
 		withRig(t, vowq.Settings{Visibility: 5 * time.Second}, func(r *rig) {
@@ -213,7 +331,7 @@ func TestAFIFOGroupIsHandledInOrderAndGroupsInParallel(t *testing.T) {
 			}
 			return nil
 		})
-		time.Sleep(4 * time.Second)
+		time.Sleep(5 * time.Second)
 		r.equal("backlog", r.backlog(), "0/0/0")
 		r.equal("order", []any{seen["a"].Load(), seen["b"].Load()}, []any{"a1a1a2a3", "b1b2b3"})
 	})

@@ -26,14 +26,22 @@ func newReleaseCommand() *cobra.Command {
 	var order wire.Release
 	var delay wire.Duration
 	cmd := &cobra.Command{
-		Short:   "Give received messages back, now or after a delay",
-		Example: `  vowq release emails "$receipt" --delay 1m --error "the provider is down"`,
+		Short: "Give received messages back, now or after a delay",
+		Long: `Give received messages back. That costs their attempt, and the queue's backoff
+applies. On a queue without one, a release with --error and no --delay waits
+1s, doubling with each attempt up to 1h.
+
+With --snooze they were not tried: the attempt is given back, and they wait for
+--delay alone.`,
+		Example: `  vowq release emails "$receipt" --error "the provider is down"
+  vowq release emails "$receipt" --error "try another worker" --delay 0
+  vowq release emails "$receipt" --snooze --delay 1m`,
 	}
-	addDurationFlag(cmd.Flags(), &delay, "delay", "keep them hidden for this long, or the queue's backoff if that is longer")
+	addDurationFlag(cmd.Flags(), &delay, "delay", "keep them hidden for this long, or the queue's backoff if that is longer; 0 asks for no wait")
 	cmd.Flags().StringVar(&order.Error, "error", "", "`text` that says why, for peeks and the dead letter to show")
+	cmd.Flags().BoolVar(&order.Snooze, "snooze", false, "give the attempt back, and apply no backoff")
 	return settleCommand(cmd, "release", "released", func(receipts []string) any {
-		order.Receipts = receipts
-		if cmd.Flags().Changed("delay") {
+		if order.Receipts = receipts; cmd.Flags().Changed("delay") {
 			order.Delay = &delay
 		}
 		return order

@@ -1,17 +1,12 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,19 +15,11 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-const (
-	// killAfter is how long a program has between SIGTERM and SIGKILL.
-	killAfter = 5 * time.Second
-	// maxStderrTail is how much of a program's last words its release can carry.
-	maxStderrTail = 1024
-	// maxAttributesVariable stays below Linux's limit for one variable.
-	maxAttributesVariable = 100 << 10
-)
-
 func init() { register(newWorkCommand) }
 
 func newWorkCommand() *cobra.Command {
-	visibility, drain := wire.Duration(0), wire.Duration(30*time.Second)
+	var visibility, retryAfter wire.Duration
+	drain := wire.Duration(30 * time.Second)
 	cmd := &cobra.Command{
 		Use:   "work QUEUE [flags] -- COMMAND [ARGUMENT...]",
 		Short: "Run a program for each message",
@@ -40,7 +27,9 @@ func newWorkCommand() *cobra.Command {
 
 Exit status 0 deletes the message. Any other releases it, with the last line of
 the program's standard error as the reason. The message stays hidden while the
-program runs. Give the queue a --backoff, or a failed message comes again at once.
+program runs. A failed message comes again after the queue's backoff or, if that
+is not set, after 1s that doubles with each attempt up to 1h. Work that a stop
+cuts off does not count as an attempt.
 
 The program also gets VOWQ_QUEUE, VOWQ_MESSAGE_ID, VOWQ_MESSAGE_KEY,
 VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
@@ -54,11 +43,15 @@ VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
 		},
 	}
 	concurrency := cmd.Flags().IntP("concurrency", "c", 1, "most programs that run at once")
-	addDurationFlag(cmd.Flags(), &visibility, "visibility", "how long a message stays hidden if this worker dies, instead of the queue's timeout")
+	addDurationFlag(cmd.Flags(), &visibility, "visibility", "how long a message stays hidden if this worker dies, instead of the queue's timeout; at least 1s")
+	addDurationFlag(cmd.Flags(), &retryAfter, "retry-after", "how long a failed message waits, or the queue's backoff if that is longer; 0 asks for no wait")
 	addDurationFlag(cmd.Flags(), &drain, "drain", "how long running programs may go on after SIGINT or SIGTERM")
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
 		if *concurrency < 1 {
 			return errors.New("--concurrency is at least 1")
+		}
+		if retryAfter < 0 || retryAfter > wire.MaxDelay {
+			return fmt.Errorf("--retry-after is 0s to %s", wire.MaxDelay)
 		}
 		if _, err := exec.LookPath(args[1]); err != nil {
 			return err
@@ -72,63 +65,16 @@ VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
 			return err
 		}
 		defer client.Close()
-		err = client.Queue(args[0]).Work(cmd.Context(), programHandler(args[0], args[1:]), vowq.WorkOptions{
-			Concurrency: *concurrency, Visibility: time.Duration(visibility), Drain: cmp.Or(time.Duration(drain), -1),
-			Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+		p := &program{queue: args[0], argv: args[1:], stopping: cmd.Context().Done(), logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+		if cmd.Flags().Changed("retry-after") {
+			p.retryAfter = new(time.Duration(retryAfter))
+		}
+		err = client.Queue(args[0]).Work(cmd.Context(), p.handle, vowq.WorkOptions{
+			Concurrency: *concurrency, Visibility: time.Duration(visibility), Drain: cmp.Or(time.Duration(drain), -1), Logger: p.logger,
 		})
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
 			return refusal // without the library's prefix
 		}
 		return err
 	})
-}
-
-func programHandler(queue string, argv []string) vowq.Handler {
-	return func(ctx context.Context, d vowq.Delivery) error {
-		var tail stderrTail
-		program := exec.CommandContext(ctx, argv[0], argv[1:]...) //nolint:gosec // running the user's program is the point
-		program.Stdin, program.Stdout, program.Stderr = bytes.NewReader(d.Body), os.Stdout, io.MultiWriter(&tail, os.Stderr)
-		program.Env = append(os.Environ(), messageVariables(queue, &d)...)
-		program.WaitDelay = killAfter
-
-		err := runInOwnGroup(ctx, program)
-		switch words := tail.lastLine(); {
-		case err == nil || errors.Is(err, exec.ErrWaitDelay): // it succeeded, and left a child behind
-			return nil
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case len(words) > 0:
-			return fmt.Errorf("%w: %s", err, words)
-		}
-		return err
-	}
-}
-
-func messageVariables(queue string, d *vowq.Delivery) []string {
-	attributes, err := json.Marshal(d.Attributes)
-	if err != nil || len(attributes) > maxAttributesVariable {
-		attributes = nil
-	}
-	return []string{
-		"VOWQ_QUEUE=" + queue,
-		"VOWQ_MESSAGE_ID=" + d.ID,
-		"VOWQ_MESSAGE_KEY=" + d.Key,
-		"VOWQ_MESSAGE_GROUP=" + d.Group,
-		"VOWQ_MESSAGE_ATTEMPTS=" + strconv.Itoa(d.Attempts),
-		"VOWQ_MESSAGE_ATTRIBUTES=" + string(attributes),
-	}
-}
-
-// A stderrTail keeps the end of what is written to it.
-type stderrTail []byte
-
-func (t *stderrTail) Write(p []byte) (int, error) {
-	all := append(*t, p...)
-	*t = all[max(0, len(all)-maxStderrTail):]
-	return len(p), nil
-}
-
-func (t *stderrTail) lastLine() []byte {
-	text := bytes.TrimSpace(*t)
-	return text[bytes.LastIndexByte(text, '\n')+1:]
 }

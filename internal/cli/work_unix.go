@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -19,4 +20,17 @@ func runInOwnGroup(ctx context.Context, program *exec.Cmd) error {
 		_ = syscall.Kill(-program.Process.Pid, syscall.SIGKILL) // usually nobody is left
 	}
 	return err
+}
+
+// endedByStopSignal also knows the exit status with which shells and Java tell of a signal.
+func endedByStopSignal(state *os.ProcessState) bool {
+	if state == nil {
+		return false
+	}
+	const signalled = 128
+	signal := syscall.Signal(state.ExitCode() - signalled)
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		signal = status.Signal()
+	}
+	return signal == syscall.SIGTERM || signal == syscall.SIGINT
 }

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"github.com/vowq/vowq"
+)
+
+const (
+	// killAfter is how long a program has between SIGTERM and SIGKILL.
+	killAfter = 5 * time.Second
+	// signalLag is how much later than its program a worker may hear a signal
+	// that went to both.
+	signalLag = 250 * time.Millisecond
+	// startPause is the wait after a program could not be started.
+	startPause = time.Second
+	// maxStderrTail is how much of a program's last words its release can carry.
+	maxStderrTail = 1024
+	// maxAttributesVariable stays below Linux's limit for one variable.
+	maxAttributesVariable = 100 << 10
+)
+
+// A program is what `vowq work` runs for each message.
+type program struct {
+	queue      string
+	argv       []string
+	retryAfter *time.Duration  // nil leaves it to the broker
+	stopping   <-chan struct{} // closed at the worker's SIGINT or SIGTERM
+	logger     *slog.Logger
+}
+
+func (p *program) handle(ctx context.Context, d vowq.Delivery) error {
+	var tail stderrTail
+	run := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...) //nolint:gosec // running the user's program is the point
+	run.Stdin, run.Stdout, run.Stderr = bytes.NewReader(d.Body), os.Stdout, io.MultiWriter(&tail, os.Stderr)
+	run.Env = append(os.Environ(), messageVariables(p.queue, &d)...)
+	run.WaitDelay = killAfter
+
+	err := runInOwnGroup(ctx, run)
+	switch words := tail.lastLine(); {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay): // it succeeded, and left a child behind
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case run.Process == nil && isMachinesFault(err):
+		p.logger.Warn("cannot start the program; still trying", "error", err)
+		p.stopsWithin(startPause)
+		return vowq.Snooze(startPause)
+	case endedByStopSignal(run.ProcessState) && p.stopsWithin(signalLag): // systemd signals all of a service's processes
+		return vowq.Snooze(0)
+	case len(words) > 0:
+		err = fmt.Errorf("%w: %s", err, words)
+	}
+	if p.retryAfter != nil {
+		return vowq.RetryAfter(*p.retryAfter, err)
+	}
+	return err
+}
+
+// isMachinesFault tells a start that fails for every message, as while the
+// program is being replaced, from one that a message's own variables fail.
+func isMachinesFault(err error) bool {
+	_, notFound := errors.AsType[*exec.Error](err)
+	_, notRun := errors.AsType[*fs.PathError](err)
+	return notFound || notRun
+}
+
+func (p *program) stopsWithin(d time.Duration) bool {
+	select {
+	case <-p.stopping:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+func messageVariables(queue string, d *vowq.Delivery) []string {
+	attributes, err := json.Marshal(d.Attributes)
+	if err != nil || len(attributes) > maxAttributesVariable {
+		attributes = nil
+	}
+	return []string{
+		"VOWQ_QUEUE=" + queue,
+		"VOWQ_MESSAGE_ID=" + d.ID,
+		"VOWQ_MESSAGE_KEY=" + d.Key,
+		"VOWQ_MESSAGE_GROUP=" + d.Group,
+		"VOWQ_MESSAGE_ATTEMPTS=" + strconv.Itoa(d.Attempts),
+		"VOWQ_MESSAGE_ATTRIBUTES=" + string(attributes),
+	}
+}
+
+// A stderrTail keeps the end of what is written to it.
+type stderrTail []byte
+
+func (t *stderrTail) Write(p []byte) (int, error) {
+	all := append(*t, p...)
+	*t = all[max(0, len(all)-maxStderrTail):]
+	return len(p), nil
+}
+
+func (t *stderrTail) lastLine() []byte {
+	text := bytes.TrimSpace(*t)
+	return text[bytes.LastIndexByte(text, '\n')+1:]
+}

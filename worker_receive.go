@@ -1,0 +1,109 @@
+package vowq
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+const (
+	// pollWait is short enough to notice soon that a node has frozen.
+	pollWait = 5 * time.Second
+
+	// minHold leaves an extension, which waits for the disk, two thirds of a second.
+	minHold = time.Second
+	// usualHold is for a queue that hides nothing, and the most that a worker
+	// raises its hold to.
+	usualHold = 30 * time.Second
+
+	// firstEndPause, which doubles, lies between the calls that end a receive.
+	firstEndPause = 5 * time.Millisecond
+	// answerTime is left to a receive that the broker cannot end. One that has
+	// messages answers sooner, and one that is only waiting is abandoned.
+	answerTime = 500 * time.Millisecond
+)
+
+// receive returns messages to start at once, and the hold to extend them by.
+func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, hold time.Duration, err error) {
+	if w.settings == nil {
+		info, err := w.queue.Info(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		w.settings, w.answered = &info.Settings, true
+	}
+	options := ReceiveOptions{Max: free, Wait: pollWait, Visibility: w.holdToAskFor()}
+	if w.settings.FIFO {
+		options.Max = 1 // more could be of one group, and only the first of those could start
+	}
+	if deliveries, err = w.receiveToItsEnd(ctx, options); len(deliveries) == 0 {
+		return nil, 0, err
+	}
+	switch left := time.Until(deliveries[0].Deadline); {
+	case ctx.Err() != nil:
+		w.handBack(ctx, deliveries, errDrained.Error())
+	case left < minHold/2:
+		w.settings, w.leastHold = nil, min(2*max(w.leastHold, options.Visibility), usualHold)
+		w.logger.Warn("messages came with too little of their hold left; asking for a longer one", "visibility", w.leastHold)
+		w.handBack(ctx, deliveries, "the hold ended before the work could start")
+		pause(ctx.Done(), troublePause)
+	default:
+		// An extension names its length, since the queue's timeout may be set to zero meanwhile.
+		return deliveries, cmp.Or(options.Visibility, max(left.Round(time.Second), minHold)), nil
+	}
+	return nil, 0, nil
+}
+
+// holdToAskFor is zero if the queue's timeout will do, so that a change to it counts.
+func (w *worker) holdToAskFor() time.Duration {
+	if w.options.Visibility == 0 && w.settings.Visibility >= w.leastHold {
+		return 0
+	}
+	return max(cmp.Or(w.options.Visibility, w.settings.Visibility, usualHold), w.leastHold)
+}
+
+// handBack snoozes messages that no handler has seen.
+func (w *worker) handBack(ctx context.Context, deliveries []Delivery, reason string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCallTime)
+	defer cancel()
+	w.release(ctx, deliveries, &failure{reason: reason, snooze: true})
+}
+
+// receiveToItsEnd does not hang up when ctx ends, since messages in an answer on
+// its way would stay hidden and lose an attempt. It has the broker answer at once.
+func (w *worker) receiveToItsEnd(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	id := rand.Text()
+	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	stop := context.AfterFunc(ctx, func() {
+		defer hangUp()
+		w.endReceive(call, id)
+	})
+	defer stop()
+	return w.queue.receive(call, options, wire.Call{Header: http.Header{wire.ReceiveIDHeader: {id}}, NoRetry: ctx.Done()})
+}
+
+// endReceive returns when the receive's context has ended, or its answer is not
+// worth waiting for. It asks again and again, since it can overtake the receive.
+func (w *worker) endReceive(receive context.Context, id string) {
+	ctx, cancel := context.WithTimeout(receive, lastCallTime)
+	defer cancel()
+	for wait := firstEndPause; ; wait *= 2 {
+		_, err := w.queue.place.call(ctx, wire.Call{Method: http.MethodDelete}, "receives", id)
+		if wire.Permanent(err) && !errors.Is(err, ErrNotFound) { // as from an older broker
+			pause(ctx.Done(), answerTime)
+			return
+		}
+		if !pause(ctx.Done(), wait) {
+			return
+		}
+	}
+}
