@@ -73,6 +73,7 @@ type Broker struct {
 	NSQTCP  string // host and port
 	NSQHTTP string // host and port
 	Data    string
+	Program string // that Restart runs
 
 	t        testing.TB
 	launcher []string
@@ -90,7 +91,18 @@ func Start(t testing.TB, args ...string) *Broker {
 // StartUnder is Start through a program that turns into the broker, such as prlimit.
 func StartUnder(t testing.TB, launcher []string, args ...string) *Broker {
 	t.Helper()
-	b := &Broker{t: t, launcher: launcher, args: args, Data: t.TempDir(), URL: Address(t), NSQTCP: Address(t), NSQHTTP: Address(t)}
+	return start(t, launcher, Binary(t), args)
+}
+
+// StartProgram is Start for another build of vowq.
+func StartProgram(t testing.TB, program string, args ...string) *Broker {
+	t.Helper()
+	return start(t, nil, program, args)
+}
+
+func start(t testing.TB, launcher []string, program string, args []string) *Broker {
+	t.Helper()
+	b := &Broker{t: t, launcher: launcher, args: args, Program: program, Data: t.TempDir(), URL: Address(t), NSQTCP: Address(t), NSQHTTP: Address(t)}
 	t.Cleanup(func() {
 		if b.Kill(); t.Failed() {
 			t.Logf("the broker's log:\n%s", b.Log())
@@ -104,7 +116,7 @@ func StartUnder(t testing.TB, launcher []string, args ...string) *Broker {
 func (b *Broker) Restart() {
 	b.t.Helper()
 	address := b.URL[strings.LastIndex(b.URL, "/")+1:]
-	args := []string{Binary(b.t), "serve", "--data", b.Data, "--http", address, "--nsq-tcp", b.NSQTCP, "--nsq-http", b.NSQHTTP}
+	args := []string{b.Program, "serve", "--data", b.Data, "--http", address, "--nsq-tcp", b.NSQTCP, "--nsq-http", b.NSQHTTP}
 	args = slices.Concat(b.launcher, args, b.args)
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env, cmd.Stderr = Environment(), &b.log
