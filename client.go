@@ -19,7 +19,7 @@ type Config struct {
 	Key string
 
 	// HTTPClient makes the requests; set it for TLS settings of your own. Its
-	// Timeout, if any, must be longer than a receive's wait.
+	// Timeout, if any, must be longer than the Wait given to [Queue.Receive].
 	HTTPClient *http.Client
 
 	// RetryFor is how long a call is tried again while the broker is out of

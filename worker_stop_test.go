@@ -125,6 +125,21 @@ func TestAWorkerDoesNotReceiveWhatItsDrainCutOff(t *testing.T) {
 	})
 }
 
+func TestAWorkerWaitsLessThanItsHTTPClient(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.link.answerLag = 100 * time.Millisecond
+		client, err := vowq.NewClient(vowq.Config{HTTPClient: &http.Client{Transport: r.link, Timeout: 2 * time.Second}})
+		r.must(err)
+		r.queue = client.Queue("q")
+		handler, ends := takes(0)
+		r.work(vowq.WorkOptions{}, handler)
+		time.Sleep(2050 * time.Millisecond) // an answer would be on its way at the timeout
+		r.send("x")
+		time.Sleep(time.Second)
+		r.equal("runs", len(ends), 1)
+	})
+}
+
 func TestManyStopsOfABusyWorkerStrandNothing(t *testing.T) {
 	const stops, concurrency = 20, 50
 	broker := vowqtest.New(t)
