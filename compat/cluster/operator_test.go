@@ -62,6 +62,13 @@ func TestTheOperatorsGuide(t *testing.T) {
 	}
 	wantMessages(t, c.urls(), 3)
 
+	// No offline command writes to a member's directory.
+	follower, nsqd := c.follower(), t.TempDir()
+	follower.Stop()
+	check(t, os.WriteFile(filepath.Join(nsqd, "nsqd.dat"), []byte(`{"topics":[{"name":"t"}]}`), 0o600))
+	wantText(t, run(t, false, "", "import", "nsqd", nsqd, "--data", follower.Data), "belongs to a cluster")
+	follower.Restart()
+
 	// The majority is lost for good.
 	name := c.awaitWhole()
 	survivor := c.nodes[name]

@@ -37,12 +37,13 @@ type rig struct {
 
 // A host is one machine.
 type host struct {
-	rig   *rig
-	name  string
-	peers []Peer
-	disk  *vfs.Mem
-	node  *Node         // nil while it is down
-	skew  time.Duration // of its wall clock
+	rig    *rig
+	name   string
+	peers  []Peer
+	disk   *vfs.Mem
+	node   *Node         // nil while it is down
+	skew   time.Duration // of its wall clock
+	format int           // the highest that it says it knows; 0 for this release's
 
 	cutAt   atomic.Int64 // the call at which the power fails, or 0
 	onSync  atomic.Pointer[func(path string)]
@@ -257,7 +258,7 @@ func (h *host) tryStart() (err error) {
 	skew := h.skew
 	options := broker.Options{Logger: logger, Wall: func() time.Time { return time.Now().Add(skew) }}
 	h.node, err = start(Config{
-		Name: h.name, Peers: h.peers, Dir: dataDir, Store: h.storeOptions(), Logger: logger,
+		Name: h.name, Peers: h.peers, Dir: dataDir, Store: h.storeOptions(), Logger: logger, format: h.format,
 		NewMachine: func(id uint64) Machine { return testMachine{broker.NewReplica(id), h, options} },
 	}, h.rig.fabric.connect)
 	return err
