@@ -85,7 +85,7 @@ func TestTheOperatorsGuide(t *testing.T) {
 
 	survivor.Stop()
 	run(t, true, "", "check", survivor.Data)
-	alone := []string{"serve", "--data", survivor.Data, "--http", harness.Address(t), "--nsq-tcp", "off", "--nsq-http", "off"}
+	alone := []string{"serve", "--key", key, "--data", survivor.Data, "--http", harness.Address(t), "--nsq-tcp", "off", "--nsq-http", "off"}
 	wantText(t, run(t, false, "", alone...), "belongs to a cluster", "vowq repair --alone")
 	run(t, true, "", "repair", "--alone", survivor.Data)
 	next := newCluster(t)
