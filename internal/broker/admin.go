@@ -38,26 +38,6 @@ func (b *Broker) Create(kind queue.Kind, name string, settings queue.Settings) (
 	return info, created, err
 }
 
-// Configure changes settings. change runs under the lock: it must be quick
-// and must not call the broker.
-func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Settings) error) (queue.Info, error) {
-	return ask(b, someRoom, func(d *queue.Decider) (queue.Info, error) {
-		if err := d.Configure(kind, name, change); err != nil {
-			return queue.Info{}, err
-		}
-		return b.describe(kind, name)
-	})
-}
-
-// PreviewConfigure counts the messages that Configure would remove now.
-func (b *Broker) PreviewConfigure(kind queue.Kind, name string, change func(*queue.Settings) error) (int, error) {
-	count, err := ask(b, anyRoom, func(d *queue.Decider) (func() int, error) { return d.PreviewConfigure(kind, name, change) })
-	if err != nil {
-		return 0, err
-	}
-	return count(), nil
-}
-
 // Drop deletes a queue or topic. Receivers that wait on it get ErrNotFound.
 func (b *Broker) Drop(kind queue.Kind, name string) error {
 	return b.call(anyRoom, func(d *queue.Decider) error { return d.Drop(kind, name) })

@@ -60,6 +60,7 @@ type Broker struct {
 
 	checkpoints checkpointer
 	largeReads  turns
+	configuring chan struct{} // holds a token while a Configure works out its change
 
 	mu       sync.Mutex // guards all below
 	refusing error      // why calls fail, once they do
@@ -78,10 +79,11 @@ func New(state *queue.State, log Log, options Options) *Broker {
 	tail := log.Tail()
 	b := &Broker{
 		log: log, options: options, started: time.Now(), largeReads: newTurns(),
-		state:    state,
-		decider:  queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
-		lines:    map[string]*line{},
-		watchers: map[*func(queue.Event)]struct{}{},
+		configuring: make(chan struct{}, 1),
+		state:       state,
+		decider:     queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
+		lines:       map[string]*line{},
+		watchers:    map[*func(queue.Event)]struct{}{},
 	}
 	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
 	b.done, b.end = context.WithCancelCause(context.Background())

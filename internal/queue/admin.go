@@ -84,7 +84,7 @@ func (d *Decider) PreviewConfigure(kind Kind, name string, change func(*Settings
 }
 
 func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (settings Settings, encoded []byte, err error) {
-	settings = q.Settings.editable()
+	settings = q.Settings.Editable()
 	if err := change(&settings); err != nil {
 		return settings, nil, err
 	}

@@ -58,8 +58,8 @@ func DefaultSettings() Settings {
 	return Settings{Visibility: DefaultVisibility, KeyWindow: DefaultKeyWindow, MaxMessageSize: DefaultMessageSize}
 }
 
-// editable returns a copy whose maps are its own and not nil.
-func (s Settings) editable() Settings {
+// Editable returns a copy whose maps are its own and not nil.
+func (s Settings) Editable() Settings {
 	tags, notes := map[string]string{}, map[string]string{}
 	maps.Copy(tags, s.Tags)
 	maps.Copy(notes, s.Notes)
