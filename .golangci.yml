@@ -24,6 +24,13 @@ linters:
           files: ["${base-path}/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/apiclient$
+            - github.com/vowq/vowq/internal/wire$
+        apiclient:
+          list-mode: strict
+          files: ["**/internal/apiclient/*.go", "!$test"]
+          allow:
+            - $gostd
             - github.com/vowq/vowq/internal/wire$
         once-and-outbox:
           list-mode: strict

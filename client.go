@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -40,22 +41,22 @@ type Config struct {
 // program needs only one.
 type Client struct {
 	config Config
-	wire   *wire.Client
+	api    *apiclient.Client
 }
 
 // NewClient checks config. It does not connect, so the broker need not be up.
 func NewClient(config Config) (*Client, error) {
-	caller, err := wire.NewClient(wire.ClientOptions{
+	caller, err := apiclient.New(apiclient.Options{
 		URL: config.URL, Key: config.Key, HTTP: config.HTTPClient, RetryFor: config.RetryFor,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("vowq: %w", err)
 	}
-	return &Client{config: config, wire: caller}, nil
+	return &Client{config: config, api: caller}, nil
 }
 
 // Close closes the connections that are idle. Calls in progress go on.
-func (c *Client) Close() { c.wire.Close() }
+func (c *Client) Close() { c.api.Close() }
 
 // Queue returns a handle on the queue with that name, which need not exist yet.
 func (c *Client) Queue(name string) *Queue { return &Queue{place{c, wire.Queues, name}} }
@@ -71,8 +72,8 @@ type place struct {
 }
 
 // call makes a call to the path under the place's own.
-func (p *place) call(ctx context.Context, call wire.Call, path ...string) (wire.Reply, error) {
+func (p *place) call(ctx context.Context, call apiclient.Call, path ...string) (apiclient.Reply, error) {
 	call.Path = wire.Path(append([]string{p.collection, p.name}, path...)...)
-	reply, err := p.client.wire.Do(ctx, call)
+	reply, err := p.client.api.Do(ctx, call)
 	return reply, publicError(err)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -55,11 +56,11 @@ type ReceiveOptions struct {
 // came in time. Each must then be deleted, or it comes again. Most programs
 // want [Queue.Work] instead, which also hands back what arrives just as ctx ends.
 func (q *Queue) Receive(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
-	return q.receive(ctx, options, wire.Call{})
+	return q.receive(ctx, options, apiclient.Call{})
 }
 
 // receive completes call and makes it.
-func (q *Queue) receive(ctx context.Context, options ReceiveOptions, call wire.Call) ([]Delivery, error) {
+func (q *Queue) receive(ctx context.Context, options ReceiveOptions, call apiclient.Call) ([]Delivery, error) {
 	query := url.Values{"wait": {options.Wait.String()}}
 	if options.Max != 0 {
 		query.Set("max", strconv.Itoa(options.Max))
@@ -82,7 +83,7 @@ func (q *Queue) receive(ctx context.Context, options ReceiveOptions, call wire.C
 func (q *Queue) Peek(ctx context.Context, limit int) ([]Delivery, error) {
 	var page wire.Peeked
 	query := url.Values{"limit": {strconv.Itoa(limit)}}
-	reply, err := q.place.call(ctx, wire.Call{Method: http.MethodGet, Query: query, Out: &page}, "messages")
+	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodGet, Query: query, Out: &page}, "messages")
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func shortReason(reason string) string {
 // release returns the first refusal among order's receipts.
 func (q *Queue) release(ctx context.Context, order wire.Release) error {
 	var settled wire.Settled
-	if _, err := q.place.call(ctx, wire.Call{Method: http.MethodPost, In: order, Out: &settled}, "release"); err != nil {
+	if _, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: order, Out: &settled}, "release"); err != nil {
 		return err
 	}
 	for _, result := range settled.Results {
@@ -182,7 +183,7 @@ func (q *Queue) Extend(ctx context.Context, receipt string, visibility time.Dura
 
 func (q *Queue) settle(ctx context.Context, action string, order any) (result wire.Settlement, asked time.Time, err error) {
 	var settled wire.Settled
-	reply, err := q.place.call(ctx, wire.Call{Method: http.MethodPost, In: order, Out: &settled}, action)
+	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: order, Out: &settled}, action)
 	if err == nil {
 		err = checkAnswers(len(settled.Results), 1)
 	}

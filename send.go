@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -76,7 +77,7 @@ func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, erro
 		}
 	}
 	var answer wire.BatchSent
-	reply, err := p.call(ctx, wire.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch")
+	reply, err := p.call(ctx, apiclient.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch")
 	if reply.Retried && errors.Is(err, ErrFull) {
 		// ErrFull would promise that nothing was stored.
 		return nil, errors.New(err.Error() + "; an earlier attempt may have been stored")
@@ -100,7 +101,7 @@ func (c *Client) outgoing(ctx context.Context, m *Message) wire.Message {
 		out.BodyBase64 = []byte{}
 	}
 	if out.Key == "" {
-		out.Key = wire.MakeUpKey()
+		out.Key = wire.GenerateKey()
 	}
 	if m.Delay != 0 {
 		out.Delay = new(wire.Duration(m.Delay))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -16,19 +17,19 @@ func (t *Topic) Name() string { return t.place.name }
 
 // Create makes the topic, unless it exists.
 func (t *Topic) Create(ctx context.Context) error {
-	_, err := t.place.call(ctx, wire.Call{Method: http.MethodPut, Out: new(wire.Info)})
+	_, err := t.place.call(ctx, apiclient.Call{Method: http.MethodPut, Out: new(wire.Info)})
 	return err
 }
 
 // Subscribe has the topic copy its messages to a queue, unless it does already.
 func (t *Topic) Subscribe(ctx context.Context, queue string) error {
-	_, err := t.place.call(ctx, wire.Call{Method: http.MethodPut}, "subscriptions", queue)
+	_, err := t.place.call(ctx, apiclient.Call{Method: http.MethodPut}, "subscriptions", queue)
 	return err
 }
 
 // Unsubscribe ends a queue's subscription, if it has one.
 func (t *Topic) Unsubscribe(ctx context.Context, queue string) error {
-	_, err := t.place.call(ctx, wire.Call{Method: http.MethodDelete}, "subscriptions", queue)
+	_, err := t.place.call(ctx, apiclient.Call{Method: http.MethodDelete}, "subscriptions", queue)
 	return err
 }
 

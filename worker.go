@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -135,7 +136,7 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 func (w *worker) hopeless(err error) bool {
 	refusal, ok := errors.AsType[*wire.Error](err)
 	fromBroker := ok && refusal.Code != wire.UnknownRoute
-	return wire.Permanent(err) && (fromBroker || !w.answered)
+	return apiclient.Permanent(err) && (fromBroker || !w.answered)
 }
 
 // claim waits for one free handler and takes all that there are. It returns

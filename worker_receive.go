@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -91,7 +92,7 @@ func (w *worker) receiveToItsEnd(ctx context.Context, options ReceiveOptions) ([
 		w.endReceive(call, id)
 	})
 	defer stop()
-	return w.queue.receive(call, options, wire.Call{Header: http.Header{wire.ReceiveIDHeader: {id}}, NoRetry: ctx.Done()})
+	return w.queue.receive(call, options, apiclient.Call{Header: http.Header{wire.ReceiveIDHeader: {id}}, NoRetry: ctx.Done()})
 }
 
 // endReceive returns when the receive's context has ended, or its answer is not
@@ -100,8 +101,8 @@ func (w *worker) endReceive(receive context.Context, id string) {
 	ctx, cancel := context.WithTimeout(receive, lastCallTime)
 	defer cancel()
 	for wait := firstEndPause; ; wait *= 2 {
-		_, err := w.queue.place.call(ctx, wire.Call{Method: http.MethodDelete}, "receives", id)
-		if wire.Permanent(err) && !errors.Is(err, ErrNotFound) { // as from an older broker
+		_, err := w.queue.place.call(ctx, apiclient.Call{Method: http.MethodDelete}, "receives", id)
+		if apiclient.Permanent(err) && !errors.Is(err, ErrNotFound) { // as from an older broker
 			pause(ctx.Done(), answerTime)
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/vowq/vowq/compat/harness"
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -16,7 +17,7 @@ type object = map[string]any
 type broker struct {
 	*harness.Broker
 	t      *testing.T
-	client *wire.Client
+	client *apiclient.Client
 }
 
 // start also marks the test as parallel: most of its time is the console's pauses.
@@ -28,7 +29,7 @@ func start(t *testing.T, key string, args ...string) *broker {
 	}
 	b := &broker{Broker: harness.Start(t, args...), t: t}
 	var err error
-	if b.client, err = wire.NewClient(wire.ClientOptions{URL: b.URL, Key: key}); err != nil {
+	if b.client, err = apiclient.New(apiclient.Options{URL: b.URL, Key: key}); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(b.client.Close)
@@ -40,7 +41,7 @@ func (b *broker) try(method, path string, in, out any) error {
 	path, rawQuery, _ := strings.Cut(path, "?")
 	query, err := url.ParseQuery(rawQuery)
 	if err == nil {
-		call := wire.Call{Method: method, Path: wire.Path(strings.Split(path, "/")...), Query: query, In: in, Out: out}
+		call := apiclient.Call{Method: method, Path: wire.Path(strings.Split(path, "/")...), Query: query, In: in, Out: out}
 		_, err = b.client.Do(b.t.Context(), call)
 	}
 	return err

@@ -21,6 +21,7 @@ import (
 
 	"github.com/vowq/vowq"
 	"github.com/vowq/vowq/compat/harness"
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -69,7 +70,7 @@ func nativeFront(t *testing.T, b *harness.Broker, name string, settings vowq.Set
 	q := newClient(t, b).Queue(name)
 	settings.Visibility = visibility
 	ok(q.Create(t.Context(), settings))
-	calls := must(wire.NewClient(wire.ClientOptions{URL: b.URL, RetryFor: patience}))
+	calls := must(apiclient.New(apiclient.Options{URL: b.URL, RetryFor: patience}))
 	t.Cleanup(calls.Close)
 	send := func(ctx context.Context, bodies []string) error {
 		messages := make([]vowq.Message, len(bodies))
@@ -94,7 +95,7 @@ func nativeFront(t *testing.T, b *harness.Broker, name string, settings vowq.Set
 		}
 		var settled wire.Settled
 		path := wire.Path(wire.Queues, name, "delete")
-		_, err = calls.Do(ctx, wire.Call{Method: http.MethodPost, Path: path, In: wire.Deletion{Receipts: receipts}, Out: &settled})
+		_, err = calls.Do(ctx, apiclient.Call{Method: http.MethodPost, Path: path, In: wire.Deletion{Receipts: receipts}, Out: &settled})
 		for i, result := range settled.Results {
 			if result.Outcome.DeleteErr() == nil {
 				w.deleted(name, bodies[i])

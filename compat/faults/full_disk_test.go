@@ -60,7 +60,7 @@ func TestFullDisk(t *testing.T) {
 	native := func(t *testing.T, b *harness.Broker, name string) front {
 		return nativeFront(t, b, name, vowq.Settings{})
 	}
-	madeUpKey := len(wire.MakeUpKey())
+	madeUpKey := len(wire.GenerateKey())
 	for _, c := range []struct {
 		name        string
 		open        func(*testing.T, *harness.Broker, string) front

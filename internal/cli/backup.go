@@ -15,8 +15,6 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-func init() { register(newBackupCommand) }
-
 func newBackupCommand() *cobra.Command {
 	return remoteCommand(&cobra.Command{
 		Use:   "backup FILE",

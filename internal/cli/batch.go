@@ -10,6 +10,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -27,7 +28,7 @@ type batchSender struct {
 
 func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire.Sent, error) {
 	var answer wire.BatchSent
-	reply, err := s.remote.Do(ctx, wire.Call{Method: http.MethodPost, Path: s.path, In: wire.Batch{Messages: messages}, Out: &answer})
+	reply, err := s.remote.Do(ctx, apiclient.Call{Method: http.MethodPost, Path: s.path, In: wire.Batch{Messages: messages}, Out: &answer})
 	if reply.InDoubt {
 		return nil, fmt.Errorf("%s may or may not be stored: %w", counted(len(messages), "message"), err)
 	} else if err != nil {

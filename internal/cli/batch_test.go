@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -34,7 +35,7 @@ func TestARetriedBatchIsCountedHonestly(t *testing.T) {
 		"0 stored, 0 repeats, 2 messages may or may not be stored": {},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			client, err := wire.NewClient(wire.ClientOptions{HTTP: &http.Client{Transport: &replies}})
+			client, err := apiclient.New(apiclient.Options{HTTP: &http.Client{Transport: &replies}})
 			if err != nil {
 				t.Fatal(err)
 			}

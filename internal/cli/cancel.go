@@ -10,12 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
-
-func init() {
-	register(func() *cobra.Command { return queues.cancelCommand("vowq cancel emails") })
-}
 
 // cancelCommand's example starts with call.
 func (c collection) cancelCommand(call string) *cobra.Command {
@@ -28,7 +25,7 @@ func (c collection) cancelCommand(call string) *cobra.Command {
 	}
 	sequence := cmd.Flags().Uint64("sequence", 0, "which copy, if there are several of the id: the `number` that peek shows")
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
-		call := wire.Call{Method: http.MethodDelete, Path: c.path(args[0], "messages", args[1]), Once: true}
+		call := apiclient.Call{Method: http.MethodDelete, Path: c.path(args[0], "messages", args[1]), Once: true}
 		if cmd.Flags().Changed("sequence") {
 			call.Query = url.Values{"sequence": {strconv.FormatUint(*sequence, 10)}}
 		}

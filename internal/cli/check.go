@@ -12,8 +12,6 @@ import (
 	"github.com/vowq/vowq/internal/check"
 )
 
-func init() { register(newCheckCommand) }
-
 // shownIDs is how many of a queue's damaged messages are named without --json.
 const shownIDs = 5
 

@@ -11,19 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
-func init() { register(newClusterCommand) }
-
-func newClusterCommand() *cobra.Command {
-	return commandGroup("cluster", "Inspect and change a cluster",
-		newClusterStatusCommand(), newClusterAddCommand(), newClusterRemoveCommand(), newClusterTransferCommand())
-}
-
 // clusterCommand makes one call, whose answer is the cluster's status.
 func clusterCommand(
-	cmd *cobra.Command, call func(args []string) (wire.Call, error), show func(io.Writer, []string, wire.ClusterStatus) error,
+	cmd *cobra.Command, call func(args []string) (apiclient.Call, error), show func(io.Writer, []string, wire.ClusterStatus) error,
 ) *cobra.Command {
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
@@ -47,8 +41,8 @@ func newClusterStatusCommand() *cobra.Command {
 		Use: "status", Short: "Show the leader and the members, as one node sees them",
 		Example: "  vowq cluster status --url http://10.0.0.1:9324", Args: argumentsBetween(0, 0),
 	}
-	return clusterCommand(cmd, func([]string) (wire.Call, error) {
-		return wire.Call{Method: http.MethodGet, Path: wire.Path(wire.Cluster)}, nil
+	return clusterCommand(cmd, func([]string) (apiclient.Call, error) {
+		return apiclient.Call{Method: http.MethodGet, Path: wire.Path(wire.Cluster)}, nil
 	}, showCluster)
 }
 
@@ -85,12 +79,12 @@ func newClusterAddCommand() *cobra.Command {
 	peerOf := func(args []string) (name, address string, found bool) {
 		return strings.Cut(strings.Join(args, "="), "=")
 	}
-	return clusterCommand(cmd, func(args []string) (wire.Call, error) {
+	return clusterCommand(cmd, func(args []string) (apiclient.Call, error) {
 		name, address, found := peerOf(args)
 		if !found {
-			return wire.Call{}, errors.New("a new node needs its peer address; usage: " + cmd.UseLine())
+			return apiclient.Call{}, errors.New("a new node needs its peer address; usage: " + cmd.UseLine())
 		}
-		return wire.Call{Method: http.MethodPut, Path: memberPath(name), In: wire.MemberAddress{Address: address}}, nil
+		return apiclient.Call{Method: http.MethodPut, Path: memberPath(name), In: wire.MemberAddress{Address: address}}, nil
 	}, func(out io.Writer, args []string, status wire.ClusterStatus) error {
 		name, address, _ := peerOf(args)
 		peers := ""
@@ -111,8 +105,8 @@ func newClusterRemoveCommand() *cobra.Command {
 		Use: "remove NAME", Short: "Take a node out for good",
 		Example: "  vowq cluster remove d", Args: argumentsBetween(1, 1),
 	}
-	return clusterCommand(cmd, func(args []string) (wire.Call, error) {
-		return wire.Call{Method: http.MethodDelete, Path: memberPath(args[0])}, nil
+	return clusterCommand(cmd, func(args []string) (apiclient.Call, error) {
+		return apiclient.Call{Method: http.MethodDelete, Path: memberPath(args[0])}, nil
 	}, func(out io.Writer, args []string, _ wire.ClusterStatus) error {
 		return say(out, "removed node %s", args[0])
 	})
@@ -123,9 +117,9 @@ func newClusterTransferCommand() *cobra.Command {
 		Use: "transfer [NAME]", Short: "Hand the leadership to the named node, or to any other",
 		Example: "  vowq cluster transfer b", Args: argumentsBetween(0, 1),
 	}
-	return clusterCommand(cmd, func(args []string) (wire.Call, error) {
+	return clusterCommand(cmd, func(args []string) (apiclient.Call, error) {
 		to := cmp.Or(args...)
-		return wire.Call{Method: http.MethodPost, Path: wire.Path(wire.Cluster, "transfer"), In: wire.Transfer{To: to}, Once: to == ""}, nil
+		return apiclient.Call{Method: http.MethodPost, Path: wire.Path(wire.Cluster, "transfer"), In: wire.Transfer{To: to}, Once: to == ""}, nil
 	}, func(out io.Writer, _ []string, status wire.ClusterStatus) error {
 		return say(out, "node %s leads", harmless(status.Leader))
 	})

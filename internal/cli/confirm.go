@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -71,7 +72,7 @@ func (r *remote) confirmChange(cmd *cobra.Command, c collection, name string, ch
 	}
 	return confirmRemoval(cmd, fmt.Sprintf("A retention of %s on %s %s", *change.Retention, c.noun, name), func() (int, error) {
 		var lost wire.Matched
-		err := r.call(cmd.Context(), wire.Call{
+		err := r.call(cmd.Context(), apiclient.Call{
 			Method: http.MethodPatch, Path: c.path(name), Query: url.Values{"dry_run": {"true"}}, In: change, Out: &lost,
 		})
 		return lost.Matched, err

@@ -13,14 +13,6 @@ import (
 	"github.com/vowq/vowq/internal/nsqimport"
 )
 
-func init() { register(newImportFromCommand) }
-
-func newImportFromCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "import", Short: "Bring over another broker's data"}
-	cmd.AddCommand(newImportNSQDCommand())
-	return cmd
-}
-
 func newImportNSQDCommand() *cobra.Command {
 	var data string
 	cmd := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func init() { register(newNSQDCommand) }
-
 // renamedNSQDFlags are those of nsqd whose flag of `vowq serve` is not simply
 // "nsq-" and the same name.
 var renamedNSQDFlags = map[string]string{

@@ -12,15 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
 // How many characters of a body and of an error a table shows.
 const bodyWidth, errorWidth = 60, 40
-
-func init() {
-	register(func() *cobra.Command { return queues.peekCommand("vowq peek emails") })
-}
 
 // peekCommand's examples start with call.
 func (c collection) peekCommand(call string) *cobra.Command {
@@ -60,7 +57,7 @@ func (r *remote) peek(ctx context.Context, path, state string, limit int, each f
 	for {
 		var page wire.Peeked
 		query.Set("limit", strconv.Itoa(min(limit, wire.MaxBatch)))
-		if err := r.call(ctx, wire.Call{Method: http.MethodGet, Path: path, Query: query, Out: &page}); err != nil {
+		if err := r.call(ctx, apiclient.Call{Method: http.MethodGet, Path: path, Query: query, Out: &page}); err != nil {
 			return err
 		}
 		limit -= len(page.Messages)

@@ -10,16 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
-
-func init() { register(newQueueCommand) }
-
-func newQueueCommand() *cobra.Command {
-	group := commandGroup("queue", "Create, inspect and change queues", queues.adminCommands()...)
-	group.AddCommand(newRedriveCommand(), newExportCommand(), newImportCommand())
-	return group
-}
 
 // adminCommands are those that queues and topics share.
 func (c collection) adminCommands() []*cobra.Command {
@@ -55,7 +48,7 @@ func (c collection) createCommand() *cobra.Command {
 			return err
 		}
 		var info wire.Info
-		reply, err := r.Do(cmd.Context(), wire.Call{Method: http.MethodPut, Path: c.path(args[0]), In: change, Out: &info})
+		reply, err := r.Do(cmd.Context(), apiclient.Call{Method: http.MethodPut, Path: c.path(args[0]), In: change, Out: &info})
 		if err != nil {
 			return err
 		}
@@ -82,7 +75,7 @@ func (c collection) setCommand() *cobra.Command {
 			return err
 		}
 		var info wire.Info
-		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodPatch, Path: c.path(args[0]), In: change, Out: &info}); err != nil {
+		if err := r.call(cmd.Context(), apiclient.Call{Method: http.MethodPatch, Path: c.path(args[0]), In: change, Out: &info}); err != nil {
 			return err
 		}
 		return printResult(cmd, info, "changed %s %s", c.noun, info.Name)
@@ -92,7 +85,7 @@ func (c collection) setCommand() *cobra.Command {
 func (c collection) switchCommand(verb, short string) *cobra.Command {
 	return remoteCommand(addJSONFlag(c.namedCommand(verb, short)), func(cmd *cobra.Command, r *remote, args []string) error {
 		var info wire.Info
-		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodPost, Path: c.path(args[0], verb), Out: &info}); err != nil {
+		if err := r.call(cmd.Context(), apiclient.Call{Method: http.MethodPost, Path: c.path(args[0], verb), Out: &info}); err != nil {
 			return err
 		}
 		return printResult(cmd, info, "%sd %s %s", verb, c.noun, info.Name)
@@ -107,7 +100,7 @@ func (c collection) purgeCommand() *cobra.Command {
 			return err
 		}
 		var purged wire.Purged
-		err := r.call(cmd.Context(), wire.Call{
+		err := r.call(cmd.Context(), apiclient.Call{
 			Method: http.MethodPost, Path: c.path(args[0], "purge"), Out: &purged, Once: true,
 			Query: url.Values{"forget_keys": {strconv.FormatBool(*forgetKeys)}},
 		})
@@ -124,7 +117,7 @@ func (c collection) dropCommand() *cobra.Command {
 		if err := r.confirmEmptying(cmd, "Deleting", c, args[0]); err != nil {
 			return err
 		}
-		if err := r.call(cmd.Context(), wire.Call{Method: http.MethodDelete, Path: c.path(args[0]), Once: true}); err != nil {
+		if err := r.call(cmd.Context(), apiclient.Call{Method: http.MethodDelete, Path: c.path(args[0]), Once: true}); err != nil {
 			return err
 		}
 		return printResult(cmd, nil, "deleted %s %s", c.noun, args[0])

@@ -36,7 +36,7 @@ func newImportCommand() *cobra.Command {
 			return err
 		}
 		defer closeSource()
-		job := importJob{queue: &info, run: wire.MakeUpKey(), newKeys: *newKeys, keepAttempts: *keepAttempts}
+		job := importJob{queue: &info, run: wire.GenerateKey(), newKeys: *newKeys, keepAttempts: *keepAttempts}
 		total, err := job.check(cmd.Context(), source.first)
 		if err != nil {
 			return fmt.Errorf("%w; nothing was sent", err)
@@ -110,7 +110,7 @@ func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
 	if !exported.ReadyAt.IsZero() {
 		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt), 0))
 	}
-	if wire.MeansNothing(m.Key) || j.newKeys {
+	if wire.IsGeneratedKey(m.Key) || j.newKeys {
 		m.Key = j.run + ":" + strconv.Itoa(number)
 	}
 	body, err := m.Bytes()

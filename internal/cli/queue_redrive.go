@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -34,7 +35,7 @@ func newRedriveCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("cancel", "rate")
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
 		var task wire.Redrive
-		call := wire.Call{Method: http.MethodPost, Path: queues.path(args[0], "redrive"), In: order, Out: &task, Once: true}
+		call := apiclient.Call{Method: http.MethodPost, Path: queues.path(args[0], "redrive"), In: order, Out: &task, Once: true}
 		if *cancel {
 			call.Method, call.In = http.MethodDelete, nil
 		}

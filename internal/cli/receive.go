@@ -11,10 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
-
-func init() { register(newReceiveCommand) }
 
 func newReceiveCommand() *cobra.Command {
 	var wait, visibility wire.Duration
@@ -64,7 +63,7 @@ func (r *remote) receive(ctx context.Context, name string, query url.Values, wai
 		var got wire.Received
 		poll := min(wait, wire.MaxWait)
 		query.Set("wait", poll.String())
-		err := r.call(ctx, wire.Call{Method: http.MethodPost, Path: queues.path(name, "receive"), Query: query, Out: &got, Wait: max(poll, 0)})
+		err := r.call(ctx, apiclient.Call{Method: http.MethodPost, Path: queues.path(name, "receive"), Query: query, Out: &got, Wait: max(poll, 0)})
 		if wait = time.Until(end); err != nil || len(got.Messages) > 0 || wait <= 0 {
 			return got.Messages, err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -25,13 +26,13 @@ const (
 
 // A remote is the running broker that a command calls.
 type remote struct {
-	*wire.Client
+	*apiclient.Client
 	url, key string
 }
 
 // remoteCommand gives cmd --url and --key, and has it run with their broker.
 func remoteCommand(cmd *cobra.Command, run func(cmd *cobra.Command, r *remote, args []string) error) *cobra.Command {
-	cmd.Flags().String("url", "", "the broker's `URL`, or several with commas (default $VOWQ_URL or "+wire.DefaultURL+")")
+	cmd.Flags().String("url", "", "the broker's `URL`, or several with commas (default $VOWQ_URL or "+apiclient.DefaultURL+")")
 	cmd.Flags().String("key", "", "access key, as `ID:SECRET` (default $VOWQ_KEY)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := newRemote(cmd)
@@ -52,7 +53,7 @@ func newRemote(cmd *cobra.Command) (r *remote, err error) {
 	if r.key != "" && !strings.Contains(r.key, ":") {
 		return nil, errors.New("--key and VOWQ_KEY take an access key, ID:SECRET; a message's key is --idempotency-key")
 	}
-	r.Client, err = wire.NewClient(wire.ClientOptions{URL: r.url, Key: r.key, RetryFor: commandRetryFor, FailFast: true})
+	r.Client, err = apiclient.New(apiclient.Options{URL: r.url, Key: r.key, RetryFor: commandRetryFor, FailFast: true})
 	return r, err
 }
 
@@ -60,7 +61,7 @@ func withAdvice(err error) error {
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.Unauthenticated {
 		return fmt.Errorf("%w; set VOWQ_KEY or --key", err)
 	}
-	if wire.NeverConnected(err) {
+	if apiclient.NeverConnected(err) {
 		return fmt.Errorf("%w; is `vowq serve` running, and is VOWQ_URL or --url right?", err)
 	}
 	return err
@@ -78,13 +79,13 @@ func (c collection) path(segments ...string) string {
 	return wire.Path(append([]string{c.segment}, segments...)...)
 }
 
-func (r *remote) call(ctx context.Context, call wire.Call) error {
+func (r *remote) call(ctx context.Context, call apiclient.Call) error {
 	_, err := r.Do(ctx, call)
 	return err
 }
 
 func (r *remote) info(ctx context.Context, c collection, name string) (info wire.Info, err error) {
-	err = r.call(ctx, wire.Call{Method: http.MethodGet, Path: c.path(name), Out: &info})
+	err = r.call(ctx, apiclient.Call{Method: http.MethodGet, Path: c.path(name), Out: &info})
 	return info, err
 }
 
@@ -94,7 +95,7 @@ func (r *remote) list(ctx context.Context, c collection, prefix string) ([]wire.
 	query := url.Values{"prefix": {prefix}, "limit": {strconv.Itoa(wire.MaxList)}}
 	for {
 		var page wire.Listing
-		if err := r.call(ctx, wire.Call{Method: http.MethodGet, Path: c.path(), Query: query, Out: &page}); err != nil {
+		if err := r.call(ctx, apiclient.Call{Method: http.MethodGet, Path: c.path(), Query: query, Out: &page}); err != nil {
 			return nil, err
 		}
 		if all = append(append(all, page.Queues...), page.Topics...); page.Next == "" {

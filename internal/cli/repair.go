@@ -10,8 +10,6 @@ import (
 	"github.com/vowq/vowq/internal/check"
 )
 
-func init() { register(newRepairCommand) }
-
 func newRepairCommand() *cobra.Command {
 	var options check.Options
 	cmd := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 	"github.com/vowq/vowq/internal/check"
 )
 
-func init() { register(newRestoreCommand) }
-
 func newRestoreCommand() *cobra.Command {
 	return addJSONFlag(&cobra.Command{
 		Use:   "restore FILE DIR",

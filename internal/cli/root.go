@@ -1,4 +1,5 @@
 // Package cli is the vowq command line, with one file for each command.
+// newRoot lists them all.
 package cli
 
 import (
@@ -11,11 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 )
-
-var commands []func() *cobra.Command
-
-// register adds a command to the root. Each command's file calls it.
-func register(build func() *cobra.Command) { commands = append(commands, build) }
 
 // Main runs the program and returns its exit code. A command's context ends at
 // the first SIGINT or SIGTERM; a second one kills the program.
@@ -31,6 +27,7 @@ func Main() int {
 	return 0
 }
 
+// newRoot builds the whole tree of commands.
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "vowq",
@@ -38,8 +35,52 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, build := range commands {
-		root.AddCommand(build())
-	}
+	root.AddCommand(
+		// Running a broker.
+		newServeCommand(),
+		newNSQDCommand(),
+		newVersionCommand(),
+
+		// Messages.
+		queues.sendCommand("vowq send emails"),
+		newReceiveCommand(),
+		newWorkCommand(),
+		newDeleteCommand(),
+		newReleaseCommand(),
+		newExtendCommand(),
+		queues.peekCommand("vowq peek emails"),
+		queues.cancelCommand("vowq cancel emails"),
+
+		// Queues and topics.
+		commandGroup("queue", "Create, inspect and change queues", append(queues.adminCommands(),
+			newRedriveCommand(),
+			newExportCommand(),
+			newImportCommand(),
+		)...),
+		commandGroup("topic", "Manage topics, which copy each message to their queues", append(topics.adminCommands(),
+			newSubscribeCommand(),
+			newUnsubscribeCommand(),
+			topics.sendCommand("vowq topic send orders"),
+			topics.peekCommand("vowq topic peek orders"),
+			topics.cancelCommand("vowq topic cancel orders"),
+		)...),
+		newTopCommand(),
+
+		commandGroup("cluster", "Inspect and change a cluster",
+			newClusterStatusCommand(),
+			newClusterAddCommand(),
+			newClusterRemoveCommand(),
+			newClusterTransferCommand(),
+		),
+
+		// Backups and data directories.
+		newBackupCommand(),
+		newRestoreCommand(),
+		newCheckCommand(),
+		newRepairCommand(),
+		commandGroup("import", "Bring over another broker's data",
+			newImportNSQDCommand(),
+		),
+	)
 	return root
 }

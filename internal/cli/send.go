@@ -15,10 +15,6 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-func init() {
-	register(func() *cobra.Command { return queues.sendCommand("vowq send emails") })
-}
-
 type sendFlags struct {
 	file, key, group string
 	attributes       []string
@@ -85,7 +81,7 @@ func (f *sendFlags) template(cmd *cobra.Command) (wire.Message, error) {
 		return wire.Message{}, errors.New("--idempotency-key is empty")
 	}
 	attributes, err := parsePairs("--attribute", f.attributes)
-	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, wire.MakeUpKey()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
+	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, wire.GenerateKey()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
 	if cmd.Flags().Changed("delay") {
 		m.Delay = &f.delay
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/vowq/vowq/internal/server"
 )
 
-func init() { register(newServeCommand) }
-
 func newServeCommand() *cobra.Command { return serveCommand(new(serveOptions)) }
 
 func serveCommand(options *serveOptions) *cobra.Command {

@@ -8,14 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
-
-func init() {
-	register(newDeleteCommand)
-	register(newReleaseCommand)
-	register(newExtendCommand)
-}
 
 func newDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{Short: "Delete received messages: their work is done", Example: `  vowq delete emails "$receipt"`}
@@ -79,7 +74,7 @@ func settleCommand(cmd *cobra.Command, action, done string, order func(receipts 
 // settle returns the results, and an error that names each receipt that did nothing.
 func (r *remote) settle(ctx context.Context, name, action string, order any, receipts []string) ([]wire.Settlement, error) {
 	var settled wire.Settled
-	if err := r.call(ctx, wire.Call{Method: http.MethodPost, Path: queues.path(name, action), In: order, Out: &settled}); err != nil {
+	if err := r.call(ctx, apiclient.Call{Method: http.MethodPost, Path: queues.path(name, action), In: order, Out: &settled}); err != nil {
 		return nil, err
 	}
 	if len(settled.Results) != len(receipts) {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -26,8 +27,6 @@ const (
 	leaveScreen = "\x1b[?7h\x1b[?25h\x1b[?1049l"
 	clearScreen = "\x1b[H\x1b[J"
 )
-
-func init() { register(newTopCommand) }
 
 type top struct {
 	interval wire.Duration
@@ -79,7 +78,7 @@ func (t *top) run(cmd *cobra.Command, r *remote, args []string) error {
 			if err := show(t.record(list, time.Now())); err != nil || shown == t.count {
 				return err
 			}
-		case shown == 0 || t.count > 0 || wire.Permanent(err):
+		case shown == 0 || t.count > 0 || apiclient.Permanent(err):
 			return err
 		default:
 			cmd.PrintErrln("vowq: still trying:", harmless(err.Error()))

@@ -15,8 +15,6 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-func init() { register(newWorkCommand) }
-
 func newWorkCommand() *cobra.Command {
 	var visibility, retryAfter wire.Duration
 	drain := wire.Duration(30 * time.Second)

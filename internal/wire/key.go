@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-const madeUpPrefix = "vowq-auto-"
+const generatedPrefix = "vowq-auto-"
 
-// MakeUpKey returns a key for a message that has none, so that the retry of its
+// GenerateKey returns a key for a message that has none, so that the retry of its
 // send stores nothing twice.
-func MakeUpKey() string { return madeUpPrefix + rand.Text() }
+func GenerateKey() string { return generatedPrefix + rand.Text() }
 
-// MeansNothing reports whether a key is missing or was made up.
-func MeansNothing(key string) bool { return key == "" || strings.HasPrefix(key, madeUpPrefix) }
+// IsGeneratedKey reports whether a key is missing or was made up.
+func IsGeneratedKey(key string) bool { return key == "" || strings.HasPrefix(key, generatedPrefix) }

@@ -1,4 +1,6 @@
-package wire
+// Package apiclient calls the native API over HTTP, with retries and failover.
+// The Go library and the commands are both built on it.
+package apiclient
 
 import (
 	"bytes"
@@ -15,6 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode"
+
+	"github.com/vowq/vowq/internal/wire"
 )
 
 // DefaultURL is where a broker listens unless it is told otherwise.
@@ -27,8 +31,8 @@ const (
 	maxIdleConns    = 1024
 )
 
-// ClientOptions are all optional.
-type ClientOptions struct {
+// Options are all optional.
+type Options struct {
 	URL      string // one address, or several with commas between
 	Key      string // ID:SECRET
 	HTTP     *http.Client
@@ -50,8 +54,8 @@ type Client struct {
 	failFast atomic.Bool
 }
 
-// NewClient checks the options. It does not connect.
-func NewClient(options ClientOptions) (*Client, error) {
+// New checks the options. It does not connect.
+func New(options Options) (*Client, error) {
 	c := &Client{key: strings.TrimSpace(options.Key), retryFor: cmp.Or(options.RetryFor, defaultRetryFor)}
 	if strings.ContainsFunc(c.key, unicode.IsControl) {
 		return nil, errors.New("the access key holds a control character")
@@ -97,7 +101,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // A Call is one request.
 type Call struct {
 	Method string
-	Path   string // from [Path]
+	Path   string // from [wire.Path]
 	Query  url.Values
 	Header http.Header
 	In     any // encoded as the body, unless nil
@@ -130,15 +134,15 @@ type Reply struct {
 }
 
 // Do makes the call, and tries again, at the next address, while the broker is
-// out of reach or unavailable. The broker's refusals are an [*Error].
+// out of reach or unavailable. The broker's refusals are an [*wire.Error].
 func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 	if strings.Contains(call.Path+"/", "//") {
-		return Reply{}, Errorf(Invalid, "a name or an id cannot be empty")
+		return Reply{}, wire.Errorf(wire.Invalid, "a name or an id cannot be empty")
 	}
 	var body bytes.Buffer
 	if call.In != nil {
-		if err := Encode(&body, call.In); err != nil {
-			return Reply{}, Errorf(Invalid, "%v", err)
+		if err := wire.Encode(&body, call.In); err != nil {
+			return Reply{}, wire.Errorf(wire.Invalid, "%v", err)
 		}
 	}
 	giveUp := time.Now().Add(call.Wait + c.retryFor)
@@ -191,22 +195,22 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 }
 
 func isUnavailable(err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return ok && refusal.Code == Unavailable
+	refusal, ok := errors.AsType[*wire.Error](err)
+	return ok && refusal.Code == wire.Unavailable
 }
 
 // transient tells a passing fault from an answer. A full queue or disk is an
 // answer: the caller decides whether to wait for room.
 func transient(err error) bool {
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return refusal.Retryable && refusal.Code != QueueFull && refusal.Code != DiskFull
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal.Retryable && refusal.Code != wire.QueueFull && refusal.Code != wire.DiskFull
 	}
 	return !Permanent(err)
 }
 
 // Permanent reports whether the same call would fail again, however late.
 func Permanent(err error) bool {
-	if refusal, ok := errors.AsType[*Error](err); ok {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		return !refusal.Retryable
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

@@ -1,4 +1,4 @@
-package wire
+package apiclient
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/vowq/vowq/internal/wire"
 )
 
 const (
@@ -52,7 +54,7 @@ func (c *Client) attempt(ctx context.Context, address string, call *Call, body [
 		return Reply{}, fmt.Errorf("reading the answer from %s: %w", address, err)
 	}
 	if call.Out != nil && json.Unmarshal(data, call.Out) != nil {
-		return Reply{}, Errorf(UnknownRoute, "the answer from %s is not vowq's: is that the broker's HTTP port?", address)
+		return Reply{}, wire.Errorf(wire.UnknownRoute, "the answer from %s is not vowq's: is that the broker's HTTP port?", address)
 	}
 	return Reply{Status: response.StatusCode, Asked: asked}, nil
 }
@@ -71,7 +73,7 @@ func (c *Client) request(ctx context.Context, address string, call *Call, body [
 	}
 	request, err := http.NewRequestWithContext(ctx, call.Method, target, bytes.NewReader(body))
 	if err != nil {
-		return nil, Errorf(Invalid, "%v", err)
+		return nil, wire.Errorf(wire.Invalid, "%v", err)
 	}
 	maps.Copy(request.Header, call.Header)
 	if len(body) > 0 {
@@ -95,18 +97,18 @@ func (c *Client) request(ctx context.Context, address string, call *Call, body [
 }
 
 // refusalOf also makes sense of a proxy's error page.
-func refusalOf(address string, response *http.Response) *Error {
-	var failure Failure
-	data, _ := io.ReadAll(io.LimitReader(response.Body, MaxRequestSize)) // the status says enough
+func refusalOf(address string, response *http.Response) *wire.Error {
+	var failure wire.Failure
+	data, _ := io.ReadAll(io.LimitReader(response.Body, wire.MaxRequestSize)) // the status says enough
 	if json.Unmarshal(data, &failure) == nil && failure.Error != nil && failure.Error.Code != "" {
 		return failure.Error
 	}
-	code := UnknownRoute
+	code := wire.UnknownRoute
 	switch status := response.StatusCode; {
 	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
-		code = Unavailable
+		code = wire.Unavailable
 	case status == http.StatusRequestEntityTooLarge:
-		code = TooLarge // a smaller batch may pass
+		code = wire.TooLarge // a smaller batch may pass
 	}
-	return Errorf(code, "%s answered %s: %.200q", address, response.Status, bytes.TrimSpace(data))
+	return wire.Errorf(code, "%s answered %s: %.200q", address, response.Status, bytes.TrimSpace(data))
 }

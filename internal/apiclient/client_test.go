@@ -1,4 +1,4 @@
-package wire
+package apiclient
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/vowq/vowq/internal/wire"
 )
 
 // nodes is a network whose hosts behave as their names say. It notes each request.
@@ -53,29 +55,29 @@ func (n *nodes) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestWhatTheClientRetries(t *testing.T) {
 	for _, c := range []struct {
-		options ClientOptions
+		options Options
 		once    bool
 		asked   string // over two calls
 		failure string
 		took    time.Duration // at most
 	}{
-		{options: ClientOptions{URL: "down, killed, leaderless, proxy, up"}, asked: "down killed leaderless leaderless proxy up up"},
-		{options: ClientOptions{URL: "impatient-proxy,up"}, asked: "impatient-proxy impatient-proxy up up"},
-		{options: ClientOptions{URL: "frozen,up"}, asked: "frozen up up", took: patienceInCluster},
-		{options: ClientOptions{URL: "slow,slow"}, asked: "slow slow slow slow", took: 10 * time.Second},
-		{options: ClientOptions{URL: "full,up"}, asked: "full full", failure: "disk full"},
-		{options: ClientOptions{URL: "website"}, asked: "website website", failure: "not vowq's"},
-		{options: ClientOptions{URL: "moved"}, asked: "moved moved", failure: "302"},
-		{options: ClientOptions{URL: "down,down", FailFast: true}, asked: "down down down down", failure: "refused"},
-		{options: ClientOptions{URL: "leaderless", RetryFor: -1}, asked: "leaderless leaderless", failure: "no leader"},
-		{options: ClientOptions{URL: "down,killed"}, once: true, asked: "down killed down killed", failure: "EOF"},
+		{options: Options{URL: "down, killed, leaderless, proxy, up"}, asked: "down killed leaderless leaderless proxy up up"},
+		{options: Options{URL: "impatient-proxy,up"}, asked: "impatient-proxy impatient-proxy up up"},
+		{options: Options{URL: "frozen,up"}, asked: "frozen up up", took: patienceInCluster},
+		{options: Options{URL: "slow,slow"}, asked: "slow slow slow slow", took: 10 * time.Second},
+		{options: Options{URL: "full,up"}, asked: "full full", failure: "disk full"},
+		{options: Options{URL: "website"}, asked: "website website", failure: "not vowq's"},
+		{options: Options{URL: "moved"}, asked: "moved moved", failure: "302"},
+		{options: Options{URL: "down,down", FailFast: true}, asked: "down down down down", failure: "refused"},
+		{options: Options{URL: "leaderless", RetryFor: -1}, asked: "leaderless leaderless", failure: "no leader"},
+		{options: Options{URL: "down,killed"}, once: true, asked: "down killed down killed", failure: "EOF"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			network, began := new(nodes), time.Now()
 			c.options.HTTP = &http.Client{Transport: network}
-			client, err := NewClient(c.options)
+			client, err := New(c.options)
 			for i := 0; client != nil && i < 2; i++ {
-				_, err = client.Do(t.Context(), Call{Method: http.MethodPost, Path: Path("x"), Out: new(Purged), Once: c.once})
+				_, err = client.Do(t.Context(), Call{Method: http.MethodPost, Path: wire.Path("x"), Out: new(wire.Purged), Once: c.once})
 			}
 			asked, took := strings.Join(network.asked, " "), time.Since(began)
 			if asked != c.asked || took > c.took || (err == nil) != (c.failure == "") || !strings.Contains(fmt.Sprint(err), c.failure) {
@@ -87,15 +89,15 @@ func TestWhatTheClientRetries(t *testing.T) {
 
 func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client, _ := NewClient(ClientOptions{URL: "down", HTTP: &http.Client{Transport: new(nodes)}})
+		client, _ := New(Options{URL: "down", HTTP: &http.Client{Transport: new(nodes)}})
 		began := time.Now()
-		_, err := client.Do(t.Context(), Call{Path: Path("x")})
+		_, err := client.Do(t.Context(), Call{Path: wire.Path("x")})
 		if took := time.Since(began); !NeverConnected(err) || took < defaultRetryFor || took > defaultRetryFor+maxPause {
 			t.Errorf("gave up after %v with %v", took, err)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
-		if _, err = client.Do(ctx, Call{Path: Path("x")}); !errors.Is(err, context.DeadlineExceeded) || !NeverConnected(err) {
+		if _, err = client.Do(ctx, Call{Path: wire.Path("x")}); !errors.Is(err, context.DeadlineExceeded) || !NeverConnected(err) {
 			t.Errorf("got %v, want the deadline and the cause", err)
 		}
 	})
@@ -103,10 +105,10 @@ func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
 
 func TestAShortDeadlineStillLeavesAFrozenNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client, _ := NewClient(ClientOptions{URL: "frozen,up", HTTP: &http.Client{Transport: new(nodes)}})
+		client, _ := New(Options{URL: "frozen,up", HTTP: &http.Client{Transport: new(nodes)}})
 		for _, want := range []error{context.DeadlineExceeded, nil} {
 			ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, errors.New("a cause of its own"))
-			if _, err := client.Do(ctx, Call{Path: Path("x")}); !errors.Is(err, want) {
+			if _, err := client.Do(ctx, Call{Path: wire.Path("x")}); !errors.Is(err, want) {
 				t.Errorf("got %v, want %v", err, want)
 			}
 			cancel()
@@ -116,17 +118,17 @@ func TestAShortDeadlineStillLeavesAFrozenNode(t *testing.T) {
 
 func TestBadAddressesAreRefusedWithoutTheirSecrets(t *testing.T) {
 	for _, url := range []string{"a,,b", "ftp://a", "http://", "http://a?b", "http://id:hunter2@a"} {
-		if _, err := NewClient(ClientOptions{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := New(Options{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
 }
 
 func TestAProxysLimitOnSizeIsTheBrokers(t *testing.T) {
-	client, _ := NewClient(ClientOptions{URL: "narrow-proxy", HTTP: &http.Client{Transport: new(nodes)}})
-	_, err := client.Do(t.Context(), Call{Path: Path("x")})
-	if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Code != TooLarge {
-		t.Errorf("got %#v, want %s", err, TooLarge)
+	client, _ := New(Options{URL: "narrow-proxy", HTTP: &http.Client{Transport: new(nodes)}})
+	_, err := client.Do(t.Context(), Call{Path: wire.Path("x")})
+	if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Code != wire.TooLarge {
+		t.Errorf("got %#v, want %s", err, wire.TooLarge)
 	}
 }
 
@@ -136,8 +138,8 @@ func TestAFailureIsInDoubtOnlyIfItMayHaveHadItsEffect(t *testing.T) {
 		"killed": true, "leaderless": true, "killed,down": true, "killed,full": true,
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			client, _ := NewClient(ClientOptions{URL: url, HTTP: &http.Client{Transport: new(nodes)}})
-			if reply, err := client.Do(t.Context(), Call{Path: Path("x")}); reply.InDoubt != want {
+			client, _ := New(Options{URL: url, HTTP: &http.Client{Transport: new(nodes)}})
+			if reply, err := client.Do(t.Context(), Call{Path: wire.Path("x")}); reply.InDoubt != want {
 				t.Errorf("%s: in doubt is %v after %v", url, reply.InDoubt, err)
 			}
 		})
