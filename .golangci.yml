@@ -78,9 +78,9 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/store$
-        check:
+        repair:
           list-mode: strict
-          files: ["**/internal/check/*.go", "!$test"]
+          files: ["**/internal/repair/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/queue$
@@ -134,9 +134,9 @@ linters:
           list-mode: lax
           files: ["**/internal/cli/*.go", "**/cmd/vowq/*.go", "!$test"]
           deny:
-            - {pkg: github.com/vowq/vowq/internal/broker, desc: commands go through server or check}
-            - {pkg: github.com/vowq/vowq/internal/queue, desc: commands go through server or check}
-            - {pkg: github.com/vowq/vowq/internal/store, desc: commands go through server or check}
+            - {pkg: github.com/vowq/vowq/internal/broker, desc: commands go through server, repair or backup}
+            - {pkg: github.com/vowq/vowq/internal/queue, desc: commands go through server, repair or backup}
+            - {pkg: github.com/vowq/vowq/internal/store, desc: commands go through server, repair or backup}
     nolintlint:
       require-explanation: true
       require-specific: true

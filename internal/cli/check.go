@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/vowq/vowq/internal/check"
+	"github.com/vowq/vowq/internal/repair"
 )
 
 // shownIDs is how many of a queue's damaged messages are named without --json.
@@ -25,7 +25,7 @@ func newCheckCommand() *cobra.Command {
 		Args:    argumentsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			bar := newByteProgress("checking", -1)
-			report, err := check.Check(cmd.Context(), args[0], check.Options{Progress: follow(bar)})
+			report, err := repair.Check(cmd.Context(), args[0], repair.Options{Progress: follow(bar)})
 			if erase(bar); err != nil {
 				return err
 			}

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vowq/vowq/internal/check"
+	"github.com/vowq/vowq/internal/repair"
 )
 
 func newRepairCommand() *cobra.Command {
-	var options check.Options
+	var options repair.Options
 	cmd := &cobra.Command{
 		Use:   "repair DIR",
 		Short: "Make a damaged directory start again",
@@ -24,8 +24,8 @@ func newRepairCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			bar := newByteProgress("repairing", -1)
 			options.Progress = follow(bar)
-			report, err := check.Repair(cmd.Context(), args[0], options)
-			if erase(bar); errors.Is(err, check.ErrClustered) {
+			report, err := repair.Repair(cmd.Context(), args[0], options)
+			if erase(bar); errors.Is(err, repair.ErrClustered) {
 				return fmt.Errorf("%w: empty it and let the node join again, or if no other node has the messages, repeat with --alone", err)
 			} else if err != nil {
 				return err
@@ -37,7 +37,7 @@ func newRepairCommand() *cobra.Command {
 	return addJSONFlag(cmd)
 }
 
-func repairOutcome(report *check.Report, dir string) string {
+func repairOutcome(report *repair.Report, dir string) string {
 	switch {
 	case report.Aside != "":
 		return fmt.Sprintf("Repaired. The originals and a full report are kept as %s*", filepath.Join(dir, report.Aside))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vowq/vowq/internal/check"
+	"github.com/vowq/vowq/internal/repair"
 )
 
 func newRestoreCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func newRestoreCommand() *cobra.Command {
 			}
 			unpacking, checking := newByteProgress("unpacking", -1), newByteProgress("checking", -1)
 			backup = io.TeeReader(interruptible{cmd.Context(), backup}, unpacking)
-			report, err := check.Restore(cmd.Context(), dir, backup, check.Options{Progress: follow(checking)})
+			report, err := repair.Restore(cmd.Context(), dir, backup, repair.Options{Progress: follow(checking)})
 			erase(unpacking)
 			erase(checking)
 			if err != nil && report != nil {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/check"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -100,7 +100,7 @@ func (p parting) run(t *testing.T) {
 	}
 	r.fill(0, 1) // the others serve on
 
-	_, err := check.Repair(context.Background(), dataDir, check.Options{FS: a.disk.Process(), Alone: true})
+	_, err := repair.Repair(context.Background(), dataDir, repair.Options{FS: a.disk.Process(), Alone: true})
 	r.must(err)
 	s, err := store.Open(dataDir, a.storeOptions())
 	r.must(err)

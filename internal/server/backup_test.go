@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vowq/vowq/internal/auth"
-	"github.com/vowq/vowq/internal/check"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -40,7 +40,7 @@ func TestABackupStartsAnotherBroker(t *testing.T) {
 	_, backup := fetch(t, http.MethodGet, s.URL()+"/v1/backup", "")
 
 	disk := vfs.NewMem(1)
-	must(check.Restore(t.Context(), "/data", strings.NewReader(backup), check.Options{FS: disk.Process()}))
+	must(repair.Restore(t.Context(), "/data", strings.NewReader(backup), repair.Options{FS: disk.Process()}))
 	restored := started(t, onDisk(disk, Config{}))
 	if _, answer := fetch(t, http.MethodPost, restored.URL()+"/v1/queues/orders/receive", ""); !strings.Contains(answer, "apple") {
 		t.Errorf("the restored broker answers %s", answer)

@@ -1,4 +1,4 @@
-package check_test
+package repair_test
 
 import (
 	"flag"
@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/check"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -36,7 +36,7 @@ func TestOldFormats(t *testing.T) {
 	for _, format := range formats {
 		data := t.TempDir()
 		ok(os.CopyFS(data, os.DirFS(filepath.Join(format, "data"))))
-		if report := must(check.Check(background, data, check.Options{})); !report.Sound() {
+		if report := must(repair.Check(background, data, repair.Options{})); !report.Sound() {
 			t.Fatalf("%s: %s", format, report.Text(5))
 		}
 		synctest.Test(t, func(t *testing.T) {

@@ -1,4 +1,4 @@
-package check_test
+package repair_test
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/vowq/vowq/internal/check"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -26,7 +26,7 @@ var (
 	seeds     = flag.Uint64("seeds", 4, "how many directories TestEveryDamage makes")
 )
 
-func on(disk *vfs.Mem) check.Options { return check.Options{FS: disk.Process()} }
+func on(disk *vfs.Mem) repair.Options { return repair.Options{FS: disk.Process()} }
 
 const damagedBlockSize = 512
 
@@ -57,7 +57,7 @@ func TestEveryDamage(t *testing.T) {
 						disk, p := sound.Clone(seed), sound.Contents(file)
 						at := h.random.IntN(len(p))
 						disk.Damage(file, damage.do(p, at, h.random))
-						what := fmt.Sprintf("%s, %s at %d (go test ./internal/check -run EveryDamage -seed %d -seeds 1)", file, damage.name, at, seed)
+						what := fmt.Sprintf("%s, %s at %d (go test ./internal/repair -run EveryDamage -seed %d -seeds 1)", file, damage.name, at, seed)
 						if cases++; !h.judge(t, disk, what, file).Sound() {
 							found++
 						}
@@ -71,10 +71,10 @@ func TestEveryDamage(t *testing.T) {
 
 // judge holds check's verdict against what a broker makes of the disk, and repair's
 // result against what was sent.
-func (h *history) judge(t *testing.T, disk *vfs.Mem, what string, damagedFiles ...string) *check.Report {
+func (h *history) judge(t *testing.T, disk *vfs.Mem, what string, damagedFiles ...string) *repair.Report {
 	t.Helper()
 	before := imageOf(disk)
-	verdict, err := check.Check(background, dir, on(disk))
+	verdict, err := repair.Check(background, dir, on(disk))
 	if err != nil || !maps.Equal(before, imageOf(disk)) {
 		t.Fatalf("%s: check failed, or changed the directory: %v", what, err)
 	}
@@ -88,7 +88,7 @@ func (h *history) judge(t *testing.T, disk *vfs.Mem, what string, damagedFiles .
 		}
 	}
 	survivors := h.survivors(disk)
-	report, err := check.Repair(background, dir, on(disk))
+	report, err := repair.Repair(background, dir, on(disk))
 	if err != nil || report.Text(5) != verdict.Text(5) {
 		t.Fatalf("%s: repair says %+v, %v", what, report, err)
 	}
@@ -117,7 +117,7 @@ func sameContents(a, b map[place]queue.Delivery) bool {
 	})
 }
 
-func expectOriginals(t *testing.T, what string, before, after map[string]string, report *check.Report) {
+func expectOriginals(t *testing.T, what string, before, after map[string]string, report *repair.Report) {
 	t.Helper()
 	if report.Sound() && !maps.Equal(before, after) {
 		t.Fatalf("%s: repair changed a sound directory", what)
@@ -130,9 +130,9 @@ func expectOriginals(t *testing.T, what string, before, after map[string]string,
 	}
 }
 
-func (h *history) expectRepaired(t *testing.T, disk *vfs.Mem, what string, report *check.Report, survivors map[string]bool) {
+func (h *history) expectRepaired(t *testing.T, disk *vfs.Mem, what string, report *repair.Report, survivors map[string]bool) {
 	t.Helper()
-	if again, err := check.Check(background, dir, on(disk)); err != nil || !again.Sound() {
+	if again, err := repair.Check(background, dir, on(disk)); err != nil || !again.Sound() {
 		t.Fatalf("%s: after the repair, check says %+v, %v", what, again, err)
 	}
 	r, err := start(disk)
@@ -171,7 +171,7 @@ func (h *history) expectRepaired(t *testing.T, disk *vfs.Mem, what string, repor
 	h.expectNoReuse(t, r)
 	ok(r.Checkpoint(background))
 	ok(r.Close())
-	if again, err := check.Check(background, dir, on(disk)); err != nil || !again.Sound() {
+	if again, err := repair.Check(background, dir, on(disk)); err != nil || !again.Sound() {
 		t.Fatalf("%s: after further use, check says %+v, %v", what, again, err)
 	}
 }

@@ -1,4 +1,4 @@
-package check_test
+package repair_test
 
 import (
 	"bytes"

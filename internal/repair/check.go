@@ -1,6 +1,6 @@
-// Package check reads a data directory that no broker holds. It finds damage,
+// Package repair reads a data directory that no broker holds. It finds damage,
 // repairs it, and restores backups.
-package check
+package repair
 
 import (
 	"cmp"

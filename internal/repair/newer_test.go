@@ -1,4 +1,4 @@
-package check_test
+package repair_test
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/check"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -51,8 +51,8 @@ func TestWhatANewerReleaseWroteIsNoDamage(t *testing.T) {
 				return all
 			}
 			before := files()
-			_, checked := check.Check(background, dir, check.Options{FS: disk.Process()})
-			_, repaired := check.Repair(background, dir, check.Options{FS: disk.Process(), Alone: true})
+			_, checked := repair.Check(background, dir, repair.Options{FS: disk.Process()})
+			_, repaired := repair.Repair(background, dir, repair.Options{FS: disk.Process(), Alone: true})
 			if !maps.Equal(before, files()) {
 				t.Error("the directory was changed")
 			}

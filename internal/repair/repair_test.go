@@ -1,4 +1,4 @@
-package check_test
+package repair_test
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/vowq/vowq/internal/check"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -54,7 +54,7 @@ func TestDamagedBodiesCostOnlyThemselves(t *testing.T) {
 	disk := killedAfter([]string{"apple", "banana", "cherry", "damson"})
 	spoil(disk, "banana", "XXXXXX")
 	spoil(disk, "damson", "damsoN")
-	report := must(check.Repair(background, dir, on(disk)))
+	report := must(repair.Repair(background, dir, on(disk)))
 	if text := report.Text(5); report.FactsLost || !strings.Contains(text, "queue orders: 2 sound, 2 damaged") {
 		t.Fatal(text)
 	}
@@ -78,7 +78,7 @@ func TestBodiesWithoutTheirFactsAreSheltered(t *testing.T) {
 	clear(p[bytes.Index(p, []byte("apple"))+30 : bytes.Index(p, []byte("banana"))+2])
 	disk.Damage(log, p)
 
-	text := must(check.Repair(background, dir, on(disk))).Text(5)
+	text := must(repair.Repair(background, dir, on(disk))).Text(5)
 	if !strings.Contains(text, "queue orders: 2 sound, 3 sent in a lost part of the log") {
 		t.Error(text)
 	}
@@ -102,7 +102,7 @@ func TestAFlippedBitOfACheckpointIsUndone(t *testing.T) {
 		disk, p := sound.Clone(1), sound.Contents(name)
 		p[bit/8] ^= 1 << (bit % 8)
 		disk.Damage(name, p)
-		if report := must(check.Check(background, dir, on(disk))); len(report.Damage) != 1 || !strings.Contains(report.Damage[0].Reason, "undo") {
+		if report := must(repair.Check(background, dir, on(disk))); len(report.Damage) != 1 || !strings.Contains(report.Damage[0].Reason, "undo") {
 			t.Fatalf("bit %d: %s", bit, report.Text(5))
 		}
 	}
@@ -121,7 +121,7 @@ func TestQueuesBeyondADamagedBlockKeepTheirNames(t *testing.T) {
 	p := disk.Contents(dir + "/checkpoint")
 	disk.Damage(dir+"/checkpoint", bytes.Replace(p, []byte(`"q30"`), make([]byte, 5), 1))
 
-	report := must(check.Repair(background, dir, on(disk)))
+	report := must(repair.Repair(background, dir, on(disk)))
 	r = must(start(disk))
 	defer r.Close()
 	kept, sheltered := r.contents(), 0
@@ -146,7 +146,7 @@ func TestTheLossOfEveryFileButTheSegments(t *testing.T) {
 			}
 			ok(must(disk.Process().Lock(dir + "/lock")).Close())
 			survivors := h.survivors(disk)
-			report := must(check.Repair(background, dir, on(disk)))
+			report := must(repair.Repair(background, dir, on(disk)))
 			report.FactsLost = true // the ids are new, since they hold the store's
 			h.expectRepaired(t, disk, fmt.Sprint("seed ", seed), report, survivors)
 		})
@@ -164,7 +164,7 @@ func TestATornTailIsNoDamage(t *testing.T) {
 		}
 		_ = r.Abandon() // its disk has crashed
 		disk.SetHook(nil)
-		if report := must(check.Check(background, dir, on(disk))); !report.Sound() {
+		if report := must(repair.Check(background, dir, on(disk))); !report.Sound() {
 			t.Fatalf("seed %d: %s", seed, report.Text(5))
 		}
 	}
@@ -191,7 +191,7 @@ func TestAnInterruptedRepair(t *testing.T) {
 				return vfs.None
 			})
 			first := undisturbed.Calls()
-			report := must(check.Repair(background, dir, on(undisturbed)))
+			report := must(repair.Repair(background, dir, on(undisturbed)))
 			undisturbed.SetHook(nil)
 			r := must(start(undisturbed))
 			want := r.contents()
@@ -201,11 +201,11 @@ func TestAnInterruptedRepair(t *testing.T) {
 				for _, fault := range []vfs.Fault{vfs.Cut, vfs.Kill, vfs.Fail} {
 					what, disk := fmt.Sprintf("%s, fault %v at call %d", victim, fault, call-first), damaged.Clone(uint64(i))
 					disk.FaultAt(call-first, fault)
-					if _, err := check.Repair(background, dir, on(disk)); err == nil {
+					if _, err := repair.Repair(background, dir, on(disk)); err == nil {
 						t.Fatalf("%s: the repair claims success", what)
 					}
 					disk.FaultAt(1+h.random.IntN(len(changes)), vfs.Cut)
-					_, _ = check.Repair(background, dir, on(disk)) // may be interrupted too
+					_, _ = repair.Repair(background, dir, on(disk)) // may be interrupted too
 					disk.SetHook(nil)
 					if r, err := start(disk.Clone(1)); err == nil {
 						if got := r.contents(); !sameContents(got, want) {
@@ -213,7 +213,7 @@ func TestAnInterruptedRepair(t *testing.T) {
 						}
 						ok(r.Abandon())
 					}
-					must(check.Repair(background, dir, on(disk)))
+					must(repair.Repair(background, dir, on(disk)))
 					disk.Cut()
 					expectOriginals(t, what, imageOf(damaged), imageOf(disk), report)
 					r := must(start(disk))
@@ -235,7 +235,7 @@ func TestASecondRepairReusesNothing(t *testing.T) {
 			disk.Damage(dir+"/checkpoint", nil)
 			logs := filesEnding(disk, ".log")
 			disk.Damage(logs[len(logs)-1], nil)
-			must(check.Repair(background, dir, on(disk)))
+			must(repair.Repair(background, dir, on(disk)))
 			r := must(start(disk))
 			h.expectNoReuse(t, r)
 			ok(r.Drop(queue.Queue, "new"))
@@ -256,7 +256,7 @@ func TestRepairOnAFullDisk(t *testing.T) {
 		disk.Damage(file, disk.Contents(file)[:100])
 		disk.SetCapacity(disk.Used())
 		survivors := h.survivors(disk)
-		report := must(check.Repair(background, dir, on(disk)))
+		report := must(repair.Repair(background, dir, on(disk)))
 		disk.SetCapacity(1 << 30)
 		h.expectRepaired(t, disk, file, report, survivors)
 	})
@@ -267,8 +267,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	refused := func(dir, want string) {
 		t.Helper()
 		before := imageOf(disk)
-		_, checking := check.Check(background, dir, on(disk))
-		_, repairing := check.Repair(background, dir, on(disk))
+		_, checking := repair.Check(background, dir, on(disk))
+		_, repairing := repair.Repair(background, dir, on(disk))
 		if err := errors.Join(checking, repairing); err == nil || strings.Count(err.Error(), want) != 2 || !maps.Equal(before, imageOf(disk)) {
 			t.Errorf("want two refusals with %q and no change, got: %v", want, err)
 		}
@@ -296,7 +296,7 @@ func FuzzRepair(f *testing.F) {
 		p := disk.Contents(name)
 		copy(p[int(at)%len(p):], garbage)
 		disk.Damage(name, p)
-		must(check.Repair(background, dir, on(disk)))
+		must(repair.Repair(background, dir, on(disk)))
 		r := must(start(disk))
 		defer r.Close()
 		for at := range r.contents() {

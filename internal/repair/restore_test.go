@@ -1,4 +1,4 @@
-package check_test
+package repair_test
 
 import (
 	"archive/tar"
@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/vowq/vowq/internal/check"
+	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -42,7 +42,7 @@ func TestABackupIsOneMoment(t *testing.T) {
 			for range 2 { // the second must not reuse what the first handed out
 				time.Sleep(time.Second)
 				target := vfs.NewMem(seed)
-				must(check.Restore(background, dir, bytes.NewReader(backup.Bytes()), on(target)))
+				must(repair.Restore(background, dir, bytes.NewReader(backup.Bytes()), on(target)))
 				target.Cut()
 				r = must(start(target))
 				if got := r.contents(); !sameContents(got, h.held) {
@@ -60,7 +60,7 @@ func TestABackupOfANewBroker(t *testing.T) {
 	r := must(start(vfs.NewMem(1)))
 	defer r.Close()
 	target := vfs.NewMem(1)
-	must(check.Restore(background, dir, bytes.NewReader(backupOf(r)), on(target)))
+	must(repair.Restore(background, dir, bytes.NewReader(backupOf(r)), on(target)))
 	restored := must(start(target))
 	defer restored.Close()
 	newHistory(1).expectNoReuse(t, restored)
@@ -76,7 +76,7 @@ func TestADamagedBackupIsRefusedOrHarmless(t *testing.T) {
 		for try := range 300 {
 			target, damage := vfs.NewMem(1), damages[try%3]
 			at := h.random.IntN(len(sound))
-			if _, err := check.Restore(background, dir, bytes.NewReader(damage.do(bytes.Clone(sound), at, h.random)), on(target)); err == nil {
+			if _, err := repair.Restore(background, dir, bytes.NewReader(damage.do(bytes.Clone(sound), at, h.random)), on(target)); err == nil {
 				if !h.isHarmless(t, target, damage.name) {
 					t.Fatalf("%s at %d went unnoticed", damage.name, at)
 				}
@@ -97,7 +97,7 @@ func TestAnInterruptedRestoreStartsWholeOrNotAtAll(t *testing.T) {
 	for call := 1; ; call++ {
 		target := vfs.NewMem(uint64(call))
 		target.FaultAt(call, vfs.Cut)
-		if _, err := check.Restore(background, dir, bytes.NewReader(backup), on(target)); err == nil {
+		if _, err := repair.Restore(background, dir, bytes.NewReader(backup), on(target)); err == nil {
 			return
 		}
 		target.SetHook(nil)
@@ -126,7 +126,7 @@ func TestAnUnpackedBackupNeedsARepair(t *testing.T) {
 	if _, err := start(target); err == nil {
 		t.Fatal("a broker starts on it, and would reuse ids")
 	}
-	must(check.Repair(background, dir, on(target)))
+	must(repair.Repair(background, dir, on(target)))
 	repaired := must(start(target))
 	defer repaired.Close()
 	if got := bodiesOf(repaired, "orders"); got != "apple banana" {
@@ -157,7 +157,7 @@ func TestRestoreNamesWhatIsWrong(t *testing.T) {
 		{vfs.NewMem(1), bytes.Replace(backup, []byte("apple"), []byte("Apple"), 1), "the backup is damaged"},
 	} {
 		before := len(c.disk.Files())
-		_, err := check.Restore(background, dir, bytes.NewReader(c.backup), on(c.disk))
+		_, err := repair.Restore(background, dir, bytes.NewReader(c.backup), on(c.disk))
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(c.disk.Files()) != before {
 			t.Errorf("want %q and no new file, got %v and %v", c.want, err, c.disk.Files())
 		}
