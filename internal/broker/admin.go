@@ -23,10 +23,6 @@ func (b *Broker) Atomically(bytes int, f func(*queue.Decider) error) error {
 	return b.call(someRoom, f)
 }
 
-// AtStart is Atomically for the few changes that a start makes, which a full
-// disk must not stop.
-func (b *Broker) AtStart(f func(*queue.Decider) error) error { return b.call(anyRoom, f) }
-
 // Create makes a queue or topic, or describes the one that has the name.
 func (b *Broker) Create(kind queue.Kind, name string, settings queue.Settings) (info queue.Info, created bool, err error) {
 	info, err = ask(b, someRoom, func(d *queue.Decider) (_ queue.Info, err error) {

@@ -19,7 +19,7 @@ var errSettingsMoved = errors.New("the settings were changed by another call mea
 // and stores the result. An error from change is returned as it is.
 //
 // change runs outside the broker's lock, and runs again if the settings were
-// replaced meanwhile. It may make any call but Configure and PreviewConfigure.
+// replaced meanwhile. It may make any call but one that takes a change.
 func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Settings) error) (info queue.Info, err error) {
 	commit, err := b.submitChange(someRoom, kind, name, change, func(d *queue.Decider, next queue.Settings) (err error) {
 		if err = d.Configure(kind, name, replaceWith(next)); err == nil {
@@ -28,6 +28,18 @@ func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Sett
 		return err
 	})
 	return info, cmp.Or(commit.Wait(), err)
+}
+
+// SubmitConfigure is Configure without the wait, so that changes to many queues
+// can share a commit. Its result holds once the Commit's Wait has returned nil.
+func (b *Broker) SubmitConfigure(kind queue.Kind, name string, change func(*queue.Settings) error) (Commit, error) {
+	return b.submitConfigure(someRoom, kind, name, change)
+}
+
+func (b *Broker) submitConfigure(n need, kind queue.Kind, name string, change func(*queue.Settings) error) (Commit, error) {
+	return b.submitChange(n, kind, name, change, func(d *queue.Decider, next queue.Settings) error {
+		return d.Configure(kind, name, replaceWith(next))
+	})
 }
 
 // PreviewConfigure counts the messages that Configure would remove now.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/vowq/vowq/internal/front/nsq"
 	"github.com/vowq/vowq/internal/server"
 )
 
@@ -15,7 +14,7 @@ func addNSQFlags(flags *pflag.FlagSet, config *server.NSQConfig) {
 	flags.StringVar(&config.HTTP, "nsq-http", defaultAddress("4151"), "`address` for NSQ's HTTP and lookup API, or off")
 	flags.StringVar(&config.HTTPS, "nsq-https", "", "`address` for the same over TLS")
 
-	o, d := &config.Options, nsq.Defaults()
+	o, d := &config.Options, server.NSQDefaults()
 	flags.StringArrayVar(&o.Lookupds, "nsq-lookupd-tcp-address", nil, "`address` of an nsqlookupd to register with; repeatable")
 	flags.StringVar(&o.BroadcastAddress, "nsq-broadcast-address", "", "`host` that consumers are told to dial")
 	flags.IntVar(&o.BroadcastTCPPort, "nsq-broadcast-tcp-port", 0, "TCP `port` that consumers are told, if not the real one")
@@ -38,7 +37,7 @@ func addNSQFlags(flags *pflag.FlagSet, config *server.NSQConfig) {
 	addStatsdFlags(flags, &o.Statsd, &d.Statsd)
 }
 
-func addNSQClientFlags(flags *pflag.FlagSet, o, d *nsq.Options) {
+func addNSQClientFlags(flags *pflag.FlagSet, o, d *server.NSQOptions) {
 	flags.IntVar(&o.MaxRdyCount, "nsq-max-rdy-count", d.MaxRdyCount, "highest RDY `count` of a connection")
 	flags.IntVar(&o.MaxChannelConsumers, "nsq-max-channel-consumers", 0, "most `consumers` of a channel; 0 is no limit")
 	flags.DurationVar(&o.MaxHeartbeatInterval, "nsq-max-heartbeat-interval", d.MaxHeartbeatInterval, "longest that a client may ask for")
@@ -60,7 +59,7 @@ func addNSQTLSFlags(flags *pflag.FlagSet, c *server.NSQTLSConfig) {
 	flags.Lookup("nsq-tls-required").NoOptDefVal = "true"
 }
 
-func addStatsdFlags(flags *pflag.FlagSet, o, d *nsq.StatsdOptions) {
+func addStatsdFlags(flags *pflag.FlagSet, o, d *server.NSQStatsdOptions) {
 	flags.StringVar(&o.Address, "nsq-statsd-address", "", "UDP `address` to push nsqd's metrics to")
 	flags.StringVar(&o.Prefix, "nsq-statsd-prefix", "nsq.%s", "`prefix` of statsd keys; %s is host_port")
 	flags.DurationVar(&o.Interval, "nsq-statsd-interval", d.Interval, "time between pushes")

@@ -16,13 +16,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vowq/vowq/internal/auth"
-	"github.com/vowq/vowq/internal/server"
+	"github.com/vowq/vowq/internal/declare"
 )
 
 // A File is what a config file holds beside values for flags.
 type File struct {
 	Keys     []auth.Key
-	Declared server.Declarations
+	Declared declare.Declarations
 	// SecretFiles are the files that hold the secrets of Keys.
 	SecretFiles []string
 }
@@ -152,7 +152,7 @@ func readSecret(p place) (string, error) {
 }
 
 func (f *File) declare(table place, topic bool) error {
-	d := server.Declaration{Origin: table.origin(), Topic: topic, Name: table.name()}
+	d := declare.Declaration{Origin: table.origin(), Topic: topic, Name: table.name()}
 	settings := map[string]place{}
 	err := table.each(func(p place) (err error) {
 		if topic && p.word() == "subscribers" {
@@ -173,7 +173,7 @@ func (f *File) declare(table place, topic bool) error {
 }
 
 // decodeSetting goes through JSON, so that the file and /v1 cannot come to differ.
-func decodeSetting(p place, d *server.Declaration) error {
+func decodeSetting(p place, d *declare.Declaration) error {
 	encoded, err := json.Marshal(map[string]any{p.word(): p.value})
 	if err == nil {
 		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
@@ -199,7 +199,7 @@ func decodeSetting(p place, d *server.Declaration) error {
 func blame(table place, settings map[string]place, problem error) place {
 	suspects := slices.SortedFunc(maps.Values(settings), func(a, b place) int { return strings.Compare(a.name(), b.name()) })
 	for _, p := range suspects {
-		alone := server.Declaration{Name: "name"}
+		alone := declare.Declaration{Name: "name"}
 		_ = decodeSetting(p, &alone) // it has been decoded before
 		if err := alone.Check(); err != nil && err.Error() == problem.Error() {
 			return p

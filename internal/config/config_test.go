@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/vowq/vowq/internal/auth"
-	"github.com/vowq/vowq/internal/server"
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -67,7 +67,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		got, err := Read(path, flags)
 		want := &File{
 			Keys: []auth.Key{{ID: "mailer", Secret: "hush", Grants: []auth.Grant{{Right: auth.Receive, Pattern: "emails*"}, {Right: auth.Send, Pattern: "audit"}}}},
-			Declared: server.Declarations{
+			Declared: declare.Declarations{
 				{Origin: path + ":10: queues.emails", Name: "emails", Settings: wire.Change{Visibility: new(wire.Duration(2 * time.Minute)), MaxInFlight: new(70)}},
 				{Origin: path + ":14: topics.orders", Name: "orders", Topic: true, Subscribers: []string{"emails"}},
 			},

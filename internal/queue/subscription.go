@@ -86,6 +86,15 @@ func (d *Decider) Unsubscribe(topic, name string) (bool, error) {
 	return true, nil
 }
 
+// Subscribed reports whether a topic has a subscription for the queue of that
+// name, even one that has outlived the queue.
+func (d *Decider) Subscribed(topic, name string) (found bool) {
+	if t := d.state.byName[Topic][topic]; t != nil {
+		_, found = d.state.subscriptionTo(t, name)
+	}
+	return found
+}
+
 // subscriptionTo finds a topic's subscription by the name of its queue.
 func (s *State) subscriptionTo(topic *queue, name string) (subscription, bool) {
 	if q := s.byName[Queue][name]; q != nil {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -15,7 +16,7 @@ type Config struct {
 	Version  string
 	Keys     []auth.Key
 	TLS      *tls.Config // for every client port; nil serves them in the clear
-	Declared Declarations
+	Declared declare.Declarations
 	Logger   *slog.Logger // nil discards
 	SQS      SQSConfig
 	NSQ      NSQConfig

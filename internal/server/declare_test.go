@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/vfs"
 	"github.com/vowq/vowq/internal/wire"
@@ -15,7 +16,7 @@ import (
 
 func TestDeclarationsApplyAtEveryStartAndLeaveTheRestAlone(t *testing.T) {
 	disk := vfs.NewMem(1)
-	config := Config{Declared: Declarations{
+	config := Config{Declared: declare.Declarations{
 		{Topic: true, Name: "orders", Subscribers: []string{"emails"}},
 		{Origin: "f:3: queues.emails", Name: "emails", Settings: wire.Change{Rate: new(100.0), MaxAttempts: new(3), DeadLetter: new("dead")}},
 		{Name: "dead"},
@@ -48,7 +49,7 @@ func TestARefusedDeclarationDoesNotEndALeader(t *testing.T) {
 	must(0, os.WriteFile(secret, []byte("0123456789abcdef"), 0o600))
 	s := started(t, Config{
 		Cluster:  ClusterConfig{Node: "a", Peers: "a=127.0.0.1:9325", Listen: "127.0.0.1:0", SecretFile: secret},
-		Declared: Declarations{{Name: "emails", Settings: wire.Change{MaxAttempts: new(3), DeadLetter: new("missing")}}},
+		Declared: declare.Declarations{{Name: "emails", Settings: wire.Change{MaxAttempts: new(3), DeadLetter: new("missing")}}},
 	})
 	for !s.ready() {
 		select {

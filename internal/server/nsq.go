@@ -19,8 +19,18 @@ type NSQConfig struct {
 	// Open lets these ports be beyond loopback with no key, as nsqd's are.
 	Open bool
 	// The server fills in the logger, the guard, the budget, the bound addresses and TLS.
-	Options nsq.Options
+	Options NSQOptions
 }
+
+type (
+	// NSQOptions are nsqd's settings, under nsqd's names.
+	NSQOptions = nsq.Options
+	// NSQStatsdOptions say where and how to push nsqd's statsd metrics.
+	NSQStatsdOptions = nsq.StatsdOptions
+)
+
+// NSQDefaults are those of nsqd.
+func NSQDefaults() NSQOptions { return nsq.Defaults() }
 
 // nsqPorts are bound once, and pass what arrives to the current s.fronts.
 type nsqPorts struct {

@@ -1,0 +1,44 @@
+// Package declare describes the queues and topics that a config file asks for.
+// Package config reads them, and package server has the broker create them.
+package declare
+
+import (
+	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// Declarations are queues and topics that every start creates or brings in
+// line. Messages, settings that they do not name, and everything that they do
+// not declare stay as they are.
+type Declarations []Declaration
+
+// A Declaration is one queue or topic.
+type Declaration struct {
+	Origin      string // file and line, for errors
+	Topic       bool
+	Name        string
+	Settings    wire.Change
+	Subscribers []string // queues, if it is a topic
+}
+
+// Kind says whether it is a queue or a topic.
+func (d *Declaration) Kind() queue.Kind {
+	if d.Topic {
+		return queue.Topic
+	}
+	return queue.Queue
+}
+
+// Check refuses what is wrong whatever the broker holds.
+func (d *Declaration) Check() error {
+	settings := queue.DefaultSettings()
+	d.ApplyTo(&settings)
+	if err := queue.CheckName(d.Kind(), d.Name); err != nil {
+		return err
+	}
+	return settings.Check()
+}
+
+// ApplyTo overwrites those of the settings that the declaration names.
+func (d *Declaration) ApplyTo(s *queue.Settings) { api.Apply(&d.Settings, s) }
