@@ -42,8 +42,8 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	for _, d := range inbox.deliveries {
 		record := records[:d.Size:d.Size]
 		records = records[d.Size:]
-		var err error
-		if d.Content, err = b.readRecord(record, d.Position); err == nil {
+		if content, err := b.readRecord(record, d.Position); err == nil {
+			d.SetContent(&content)
 			sound = append(sound, d)
 		} else if isLost(err) {
 			b.setAside(kind, name, &d, err)
@@ -61,7 +61,7 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 }
 
 // readRecord turns to the log's other copies when its own is damaged.
-func (b *Broker) readRecord(record []byte, position uint64) (queue.Content, error) {
+func (b *Broker) readRecord(record []byte, position uint64) (queue.Message, error) {
 	content, err := b.readOwnRecord(record, position)
 	if err == nil || errors.Is(err, store.ErrReclaimed) || errors.Is(err, queue.ErrNewer) {
 		return content, err
@@ -72,21 +72,21 @@ func (b *Broker) readRecord(record []byte, position uint64) (queue.Content, erro
 	return content, err
 }
 
-func mendRecord(mender Mender, record []byte, position uint64, damage error) (content queue.Content, err error) {
+func mendRecord(mender Mender, record []byte, position uint64, damage error) (content queue.Message, err error) {
 	var unread error
 	found, err := mender.Mend(record, position, func() bool {
 		content, unread = queue.DecodeRecord(record, position)
 		return !errors.Is(unread, queue.ErrCorrupt)
 	})
 	if !found {
-		return queue.Content{}, cmp.Or(err, damage)
+		return queue.Message{}, cmp.Or(err, damage)
 	}
 	return content, unread
 }
 
-func (b *Broker) readOwnRecord(record []byte, position uint64) (queue.Content, error) {
+func (b *Broker) readOwnRecord(record []byte, position uint64) (queue.Message, error) {
 	if err := b.log.ReadAt(record, position); err != nil {
-		return queue.Content{}, err
+		return queue.Message{}, err
 	}
 	return queue.DecodeRecord(record, position)
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-// maxPooledRun keeps a rare large send from pinning its buffer.
-const maxPooledRun = 2 << 20
+// maxPooledSend keeps a rare large send from pinning its buffer.
+const maxPooledSend = 2 << 20
 
-var runs = sync.Pool{New: func() any { return new(queue.Run) }}
+var preparedSends = sync.Pool{New: func() any { return new(queue.Prepared) }}
 
 // Send stores all of the messages, in a queue or through a topic, or none. It
 // returns once they are committed, with an answer for each.
@@ -28,17 +28,17 @@ func (b *Broker) Send(kind queue.Kind, name string, messages ...queue.Message) (
 // answers to into, and does not keep messages. Nothing may be said to the
 // sender before the Commit's Wait has returned nil.
 func (b *Broker) Submit(kind queue.Kind, name string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, Commit, error) {
-	run, _ := runs.Get().(*queue.Run)
+	prepared, _ := preparedSends.Get().(*queue.Prepared)
 	defer func() {
-		if run.Size() <= maxPooledRun {
-			runs.Put(run)
+		if prepared.Size() <= maxPooledSend {
+			preparedSends.Put(prepared)
 		}
 	}()
-	if err := run.Prepare(messages, b.wall(time.Now())); err != nil {
+	if err := prepared.Prepare(messages, b.wall(time.Now())); err != nil {
 		return into, Commit{}, err
 	}
-	commit, err := b.submit(roomToSend(run.Size()), func(d *queue.Decider) (err error) {
-		if into, err = d.Send(kind, name, run, into); d.Pending() > 0 {
+	commit, err := b.submit(roomToSend(prepared.Size()), func(d *queue.Decider) (err error) {
+		if into, err = d.Send(kind, name, prepared, into); d.Pending() > 0 {
 			b.serveAtSeal()
 		}
 		return err

@@ -46,7 +46,7 @@ func (m *bookmark) sendUpTo(b *broker.Broker, messages []queue.Message, offset i
 	if len(messages) == 0 {
 		return nil
 	}
-	var run queue.Run
+	var run queue.Prepared
 	if err := run.Prepare(messages, messages[0].SentAt); err != nil {
 		return err
 	}

@@ -9,8 +9,9 @@ import (
 
 // The last errors of attempts that ended without one of their own.
 const (
-	timeoutError = "timed out"
-	silentError  = "released without an error"
+	timeoutError  = "timed out"
+	rejectedError = "rejected"
+	silentError   = "released without an error"
 )
 
 const (
@@ -19,17 +20,17 @@ const (
 )
 
 // attempts counts the deliveries that were not given back by a snooze.
-func (m *message) attempts() uint32 { return m.deliveries - min(m.snoozes, m.deliveries) }
+func (m *tracked) attempts() uint32 { return m.deliveries - min(m.snoozes, m.deliveries) }
 
 // attemptsHere leaves out the attempts that a dead letter came with.
-func (m *message) attemptsHere() int { return int(m.attempts()) - int(m.earlier) }
+func (m *tracked) attemptsHere() int { return int(m.attempts()) - int(m.earlier) }
 
 // givenBack reports whether the latest delivery ended by a release or a snooze.
-func (m *message) givenBack() bool { return m.holdUntil == 0 }
+func (m *tracked) givenBack() bool { return m.holdUntil == 0 }
 
 // release ends m's delivery as s asks. A receipt that has done so before only
 // sets the time again, so a call that is sent twice counts once.
-func (d *Decider) release(q *queue, m *message, s *Settlement) {
+func (d *Decider) release(q *queue, m *tracked, s *Settlement) {
 	why, pause := byRelease, s.Duration
 	if s.Snooze {
 		why = bySnooze
@@ -39,7 +40,7 @@ func (d *Decider) release(q *queue, m *message, s *Settlement) {
 	if m.givenBack() {
 		why = byDelayEnding
 	}
-	lastError := strings.ToValidUTF8(s.Error[:min(len(s.Error), MaxErrorLength)], "")
+	lastError := s.errorText()
 	if lastError == "" && why == byRelease && m.details().lastError != "" {
 		lastError = q.ownError(m, silentError)
 	}
@@ -47,18 +48,36 @@ func (d *Decider) release(q *queue, m *message, s *Settlement) {
 	if pause > 0 {
 		until = d.Now.Add(pause)
 	}
+	if s.PauseGroup > 0 {
+		d.pauseGroup(q, m, s.PauseGroup)
+	}
 	d.giveBack(q, why, until, lastError, m.seq)
 	if q.exhausts(m) {
 		if now, _ := q.find(m.seq); q.exhausts(&now) { // not after a snooze
-			d.deadLetter(q, []message{now})
+			d.deadLetter(q, []tracked{now})
 		}
 	}
+}
+
+// reject ends a message that can never succeed.
+func (d *Decider) reject(q *queue, m *tracked, s *Settlement) {
+	if q.Settings.DeadLetter == "" {
+		d.remove(q, byReject, []uint64{m.seq})
+		return
+	}
+	d.giveBack(q, byRejectMark, 0, cmp.Or(s.errorText(), rejectedError), m.seq)
+	marked, _ := q.findTracked(m.seq)
+	d.deadLetter(q, []tracked{marked})
+}
+
+func (s *Settlement) errorText() string {
+	return strings.ToValidUTF8(s.Error[:min(len(s.Error), MaxErrorLength)], "")
 }
 
 // ownError is the last error to record for an attempt that brought none. A dead
 // letter at the end of its way keeps the error that killed it instead, since
 // people look at dead letters by receiving them.
-func (q *queue) ownError(m *message, text string) string {
+func (q *queue) ownError(m *tracked, text string) string {
 	if m.details().source != "" && q.Settings.DeadLetter == "" {
 		return ""
 	}
@@ -67,7 +86,7 @@ func (q *queue) ownError(m *message, text string) string {
 
 // backoff is the pause after m's latest attempt. Its jitter follows from the
 // message, so a run can be repeated.
-func (q *queue) backoff(m *message, orDefault bool) time.Duration {
+func (q *queue) backoff(m *tracked, orDefault bool) time.Duration {
 	pause := q.Settings.Backoff
 	if pause == 0 && orDefault {
 		pause = defaultBackoff

@@ -6,38 +6,70 @@ import (
 	"sort"
 )
 
-// An entry is all that is known of a message that simply waits its turn.
+// An entry is all that is known of a message that simply waits to be delivered.
 type entry struct {
 	seq      uint64
 	position uint64 // of its record in the log
 	born     Time   // when it first is ready in this queue; whole milliseconds
+	group    uint64 // its group's number in this queue, or zero
 	size     uint32 // of its record
-	wrapped  bool   // see Subscription.Wrapped
+	redrives uint16
+	priority int8
+	wrapped  bool // see Subscription.Wrapped
 }
 
-// The backlog holds entries in the order of their seq, position and birth, all
-// three, packed as differences: about four bytes for each. Bytes are never
-// changed once written, so a clone shares them.
+// plain reports whether e has nothing that sets it apart from the next message.
+func (e *entry) plain() bool { return e.group == 0 && e.priority == 0 && e.redrives == 0 }
+
+// weight is what a message counts against a cap on bytes.
+func (e *entry) weight() int64 { return int64(e.size) - recordOverhead }
+
+// A backlog holds entries in the order of their seq and birth, packed as
+// differences: about four bytes for a plain one. Bytes are never changed once
+// written, so a clone shares them.
 type backlog struct {
-	chunks []chunk
-	size   int
+	chunks    []chunk // the first and last are not empty, unless there is just one
+	size      int
+	emptied   int  // chunks in the middle that have not been swept out yet
+	scattered bool // the positions do not rise, as among redriven messages
 }
 
 type chunk struct {
 	before entry // what the first entry is a difference from
 	last   entry
 	packed []byte
+
+	lowest, highest uint64 // bounds of its positions
 }
 
+// Plain entries leave from the front, which costs nothing. Others leave from
+// anywhere, which rewrites their chunk, so those are small.
 const (
-	chunkSize     = 4096
-	maxPackedSize = 4 * binary.MaxVarintLen64
+	plainChunkSize = 4096
+	smallChunkSize = 512
+	maxPackedSize  = 6 * binary.MaxVarintLen64
 )
 
-// A checkpoint codes every entry, and nearly all have four fields of one byte.
-// Both functions take a short cut for those.
-func (w *writer) entry(prev, e entry) {
-	step := (e.seq-prev.seq)<<1 | flag(e.wrapped, 1)
+const (
+	packedWrapped = 1 << iota
+	packedExtras
+	packedFlags = iota
+
+	maxSeq = 1 << (63 - packedFlags)
+)
+
+func (w *writer) pack(prev, e *entry) {
+	step := (e.seq-prev.seq)<<packedFlags | flag(e.wrapped, packedWrapped) | flag(!e.plain(), packedExtras)
+	w.differences(step, prev, e)
+	if !e.plain() {
+		w.signed(int64(e.group - prev.group))
+		w.number(uint64(e.redrives)<<rankBits | rankOf(e.priority))
+	}
+}
+
+// differences and its reader take a short cut for four fields of one byte,
+// which nearly every entry has.
+func (w *writer) differences(step uint64, prev, e *entry) {
 	gap := zigzag(int64(e.position - prev.position - uint64(prev.size)))
 	growth, later := zigzag(int64(e.size)-int64(prev.size)), zigzag(int64((e.born-prev.born)/millisecond))
 	if step|gap|growth|later < 0x80 {
@@ -49,113 +81,141 @@ func (w *writer) entry(prev, e entry) {
 	}
 }
 
-func (r *reader) entry(prev entry) entry {
-	r.advance(&prev)
-	return prev
-}
-
-// advance turns e into the entry after it.
-func (r *reader) advance(e *entry) {
-	var step, gap, growth, later uint64
+func (r *reader) differences(e *entry) (step uint64) {
+	var gap, growth, later uint64
 	if b := r.rest; len(b) >= 4 && b[0]|b[1]|b[2]|b[3] < 0x80 {
 		step, gap, growth, later, r.rest = uint64(b[0]), uint64(b[1]), uint64(b[2]), uint64(b[3]), b[4:]
 	} else {
 		step, gap, growth, later = r.number(), r.number(), r.number(), r.number()
 	}
-	e.seq += step >> 1
-	e.wrapped = step&1 != 0
 	e.position += uint64(e.size) + uint64(unzigzag(gap))
 	e.size += uint32(unzigzag(growth))
 	e.born += Time(unzigzag(later)) * millisecond
+	return step
 }
+
+// unpack turns e into the entry after it.
+func (r *reader) unpack(e *entry) {
+	step := r.differences(e)
+	e.seq, e.wrapped = e.seq+step>>packedFlags, step&packedWrapped != 0
+	if step&packedExtras == 0 {
+		e.group, e.redrives, e.priority = 0, 0, 0
+		return
+	}
+	e.group += uint64(r.signed())
+	extras := r.number()
+	e.redrives, e.priority = uint16(extras>>rankBits), priorityOf(extras%(1<<rankBits))
+}
+
+func (b *backlog) last() *entry { return &b.chunks[len(b.chunks)-1].last }
 
 // accepts reports whether e would keep the backlog in order.
-func (b *backlog) accepts(e entry) bool {
-	if b.size == 0 {
-		return true
-	}
-	last := &b.chunks[len(b.chunks)-1].last
-	return e.seq > last.seq && e.position > last.position && e.born >= last.born
+func (b *backlog) accepts(e *entry) bool {
+	return b.size == 0 || e.seq > b.last().seq && e.born >= b.last().born
 }
 
-func (b *backlog) push(e entry) {
-	if n := len(b.chunks); n == 0 {
-		b.chunks = append(b.chunks, chunk{}) // grows by append, so a short queue stays small
-	} else if tail := &b.chunks[n-1]; len(tail.packed) > chunkSize-maxPackedSize {
-		b.chunks = append(b.chunks, chunk{tail.last, tail.last, make([]byte, 0, chunkSize)})
+// continues reports whether the positions would stay in order too.
+func (b *backlog) continues(e *entry) bool {
+	return b.accepts(e) && (b.size == 0 || e.position > b.last().position)
+}
+
+func (b *backlog) push(e *entry, chunkSize int) {
+	b.scattered = b.size > 0 && (b.scattered || e.position <= b.last().position)
+	if len(b.chunks) == 0 {
+		b.chunks = append(b.chunks, chunk{})
 	}
-	tail := &b.chunks[len(b.chunks)-1]
-	if len(tail.packed) == 0 && cap(tail.packed) < maxPackedSize {
-		tail.packed = make([]byte, 0, chunkSize/16)
+	var room [maxPackedSize]byte
+	w, tail := writer(room[:0]), &b.chunks[len(b.chunks)-1]
+	w.pack(&tail.last, e)
+	if len(tail.packed)+len(w) > chunkSize {
+		b.chunks = append(b.chunks, chunk{before: tail.last, packed: make([]byte, 0, chunkSize)})
+		tail = &b.chunks[len(b.chunks)-1]
 	}
-	(*writer)(&tail.packed).entry(tail.last, e)
-	tail.last = e
+	if len(tail.packed) == 0 {
+		tail.lowest, tail.highest = e.position, e.position
+		if cap(tail.packed) < len(w) { // it grows by append, so a short queue stays small
+			tail.packed = make([]byte, 0, smallChunkSize/2)
+		}
+	}
+	tail.packed, tail.last = append(tail.packed, w...), *e
+	tail.lowest, tail.highest = min(tail.lowest, e.position), max(tail.highest, e.position)
 	b.size++
 }
 
 func (b *backlog) take(seq uint64) (entry, bool) {
-	i := b.search(func(e *entry) bool { return e.seq >= seq })
-	if b.size == 0 || i == len(b.chunks) {
+	if b.size == 0 || seq > b.last().seq {
 		return entry{}, false
 	}
+	i := b.chunkOf(seq)
 	c := &b.chunks[i]
-	r, prev := reader{rest: c.packed}, c.before
-	start, e := 0, r.entry(prev)
-	for e.seq < seq && len(r.rest) > 0 {
+	r, prev, e, start := reader{rest: c.packed}, c.before, c.before, 0
+	for more := len(r.rest) > 0; more; more = e.seq < seq && len(r.rest) > 0 {
 		start, prev = len(c.packed)-len(r.rest), e
-		e = r.entry(prev)
+		r.unpack(&e)
 	}
 	switch {
-	case e.seq != seq:
+	case e.seq != seq || len(c.packed) == 0:
 		return entry{}, false
 	case start == 0:
 		c.before, c.packed = e, r.rest
 	case len(r.rest) == 0:
 		c.last, c.packed = prev, c.packed[:start:start]
 	default:
-		w := append(make(writer, 0, len(c.packed)+maxPackedSize), c.packed[:start]...)
-		w.entry(prev, r.entry(e))
-		w = append(w, r.rest...)
-		c.packed = w
+		next, room := e, [maxPackedSize]byte{}
+		r.unpack(&next)
+		w := writer(room[:0])
+		w.pack(&prev, &next)
+		c.packed = slices.Concat(c.packed[:start], w, r.rest)
 	}
-	b.size--
-	switch {
-	case len(c.packed) > 0 || len(b.chunks) == 1: // a sole chunk stays for its spare room
-	case i == 0:
-		*c = chunk{}
-		b.chunks = b.chunks[1:]
-	default:
-		b.chunks = slices.Delete(b.chunks, i, i+1)
+	if b.size--; len(c.packed) == 0 {
+		b.sweep()
 	}
 	return e, true
 }
 
-// search returns the first chunk whose last entry has reached the goal.
-func (b *backlog) search(reached func(*entry) bool) int {
-	if len(b.chunks) == 0 || reached(&b.chunks[0].last) {
+// sweep follows the emptying of a chunk. A sole one stays for its spare room.
+func (b *backlog) sweep() {
+	empty := func(c chunk) bool { return len(c.packed) == 0 }
+	for b.emptied++; len(b.chunks) > 1 && empty(b.chunks[0]); b.emptied-- {
+		b.chunks[0], b.chunks = chunk{}, b.chunks[1:]
+	}
+	for n := len(b.chunks); n > 1 && empty(b.chunks[n-1]); n, b.emptied = n-1, b.emptied-1 {
+		b.chunks[n-1], b.chunks = chunk{}, b.chunks[:n-1]
+	}
+	if len(b.chunks) == 1 {
+		b.emptied = 0
+	} else if b.emptied > len(b.chunks)/4 {
+		b.chunks, b.emptied = slices.DeleteFunc(b.chunks, empty), 0
+	}
+}
+
+// chunkOf returns the first chunk that reaches seq.
+func (b *backlog) chunkOf(seq uint64) int {
+	if len(b.chunks) == 0 || b.chunks[0].last.seq >= seq {
 		return 0
 	}
-	return sort.Search(len(b.chunks), func(i int) bool { return reached(&b.chunks[i].last) })
+	return sort.Search(len(b.chunks), func(i int) bool { return b.chunks[i].last.seq >= seq })
 }
 
 // A scan walks a backlog, which must not change meanwhile.
 type scan struct {
 	entry  // the current one, if valid
 	valid  bool
-	rest   reader
+	rest   []byte
 	chunks []chunk
 }
 
 func (s *scan) advance() {
-	for len(s.rest.rest) == 0 {
+	for len(s.rest) == 0 {
 		if len(s.chunks) == 0 {
 			s.valid = false
 			return
 		}
-		s.entry, s.rest.rest, s.chunks = s.chunks[0].before, s.chunks[0].packed, s.chunks[1:]
+		s.entry, s.rest, s.chunks = s.chunks[0].before, s.chunks[0].packed, s.chunks[1:]
 	}
-	s.rest.advance(&s.entry)
-	s.valid = true
+	r := reader{rest: s.rest}
+	r.unpack(&s.entry)
+	s.rest, s.valid = r.rest, true
 }
 
 func (b *backlog) scan() scan {
@@ -165,19 +225,32 @@ func (b *backlog) scan() scan {
 }
 
 func (b *backlog) fromSeq(seq uint64) scan {
-	s := scan{chunks: b.chunks[b.search(func(e *entry) bool { return e.seq >= seq }):]}
+	s := scan{chunks: b.chunks[b.chunkOf(seq):]}
 	for s.advance(); s.valid && s.seq < seq; {
 		s.advance()
 	}
 	return s
 }
 
-func (b *backlog) fromPosition(position uint64) scan {
-	s := scan{chunks: b.chunks[b.search(func(e *entry) bool { return e.position >= position }):]}
-	for s.advance(); s.valid && s.position < position; {
-		s.advance()
+// seqsAt appends the entries whose record is at position.
+func (b *backlog) seqsAt(position uint64, seqs []uint64) []uint64 {
+	chunks := b.chunks
+	if !b.scattered {
+		i := sort.Search(len(chunks), func(i int) bool { return chunks[i].last.position >= position })
+		chunks = chunks[i:min(i+1, len(chunks))]
 	}
-	return s
+	for i := range chunks {
+		if position < chunks[i].lowest || position > chunks[i].highest {
+			continue
+		}
+		s := scan{chunks: chunks[i : i+1]}
+		for s.advance(); s.valid; s.advance() {
+			if s.position == position {
+				seqs = append(seqs, s.seq)
+			}
+		}
+	}
+	return seqs
 }
 
 // clone returns a copy that another goroutine may read while b changes.
@@ -185,5 +258,5 @@ func (b *backlog) clone() backlog {
 	if b.size == 0 {
 		return backlog{}
 	}
-	return backlog{slices.Clone(b.chunks), b.size}
+	return backlog{slices.Clone(b.chunks), b.size, b.emptied, b.scattered}
 }

@@ -10,7 +10,7 @@ import (
 type Stray struct {
 	Position uint64
 	Size     uint32
-	group    uint64
+	group    groupLabel
 }
 
 // MayStartRecord is a quick guess, which spares a search most checksums. It is
@@ -21,7 +21,7 @@ func MayStartRecord(p []byte) bool {
 		return false
 	}
 	era, parts := p[recordOverhead-2], p[recordOverhead-1]
-	return earliest <= era && era <= latest && parts < hasSystem<<1
+	return earliest <= era && era <= latest && parts <= allParts
 }
 
 // Carve appends the sound records among bytes whose facts are lost, in order.
@@ -71,7 +71,7 @@ func strayAt(record []byte, position uint64) (Stray, bool) {
 	content, err := DecodeRecord(record, position)
 	stray := Stray{Position: position, Size: uint32(len(record))}
 	if content.Group != "" {
-		stray.group = digest("", content.Group).a
+		stray.group = groupLabel{groupHash(content.Group), content.Group}
 	}
 	return stray, err == nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 // A writer appends the few value types that facts, records and checkpoints
@@ -15,6 +16,7 @@ func (w *writer) number(v uint64) { *w = binary.AppendUvarint(*w, v) }
 func (w *writer) signed(v int64)  { w.number(zigzag(v)) }
 func (w *writer) fixed(v uint64)  { *w = binary.LittleEndian.AppendUint64(*w, v) }
 func (w *writer) time(t Time)     { w.number(uint64(t)) }
+func (w *writer) priority(p int8) { w.number(rankOf(p)) }
 func (w *writer) count(n int)     { w.number(uint64(n)) }
 
 func (w *writer) bytes(b []byte) {
@@ -34,11 +36,11 @@ func (w *writer) numbers(list []uint64) {
 	}
 }
 
-// runs writes sequence numbers, in order, as (length, first) pairs and a zero.
-func (w *writer) runs(seqs []uint64) {
+// ranges writes sequence numbers, in order, as (length, first) pairs and a zero.
+func (w *writer) ranges(seqs []uint64) {
 	for len(seqs) > 0 {
 		n := 1
-		for n < len(seqs) && n < maxRun && seqs[n] == seqs[n-1]+1 {
+		for n < len(seqs) && n < maxRange && seqs[n] == seqs[n-1]+1 {
 			n++
 		}
 		w.count(n)
@@ -48,7 +50,7 @@ func (w *writer) runs(seqs []uint64) {
 	w.count(0)
 }
 
-const maxRun = 4096
+const maxRange = 4096
 
 func zigzag(v int64) uint64   { return uint64(v<<1) ^ uint64(v>>63) }
 func unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
@@ -65,15 +67,23 @@ func flag(set bool, bit uint64) uint64 {
 type reader struct {
 	rest []byte
 	err  error
+
+	// While it reads a fact:
+	end      uint64 // the position in the log at which rest ends
+	mismatch error  // see expect
 }
 
-func (r *reader) fail(format string, args ...any) { r.stop(ErrCorrupt, format, args...) }
+func (r *reader) position() uint64 { return r.end - uint64(len(r.rest)) }
 
-func (r *reader) newer(format string, args ...any) { r.stop(ErrNewer, format, args...) }
+func (r *reader) fail(format string, args ...any) { r.failWith(fmt.Errorf(format, args...)) }
 
-func (r *reader) stop(kind error, format string, args ...any) {
+func (r *reader) failWith(why error) { r.stop(ErrCorrupt, why) }
+
+func (r *reader) newer(format string, args ...any) { r.stop(ErrNewer, fmt.Errorf(format, args...)) }
+
+func (r *reader) stop(kind, why error) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
+		r.err = fmt.Errorf("%w: %w", kind, why)
 	}
 	r.rest = nil
 }
@@ -107,7 +117,9 @@ func (r *reader) known(what string, highest uint64) uint64 {
 	return v
 }
 
-func (r *reader) cause() cause { return cause(r.known("cause", uint64(causes-1))) }
+func (r *reader) delay() time.Duration { return time.Duration(r.upTo(uint64(MaxDelay))) }
+
+func (r *reader) priority() int8 { return priorityOf(r.known("priority", ranks-1)) }
 
 func (r *reader) signed() int64 { return unzigzag(r.number()) }
 
@@ -164,9 +176,9 @@ func (r *reader) json(v any) {
 	}
 }
 
-// runs is an iterator over what writer.runs wrote.
-func (r *reader) runs(yield func(seq uint64) bool) {
-	for n := r.upTo(maxRun); n > 0; n = r.upTo(maxRun) {
+// ranges is an iterator over what writer.ranges wrote.
+func (r *reader) ranges(yield func(seq uint64) bool) {
+	for n := r.upTo(maxRange); n > 0; n = r.upTo(maxRange) {
 		first := r.number()
 		for i := uint64(0); i < n && r.err == nil; i++ {
 			if !yield(first + i) {

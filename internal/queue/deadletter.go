@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A message that is out of attempts is exhausted, and moves to the dead-letter
+// A message that is out of attempts, or rejected, is exhausted, and moves to the dead-letter
 // queue. While that is missing or full it stays, delayed until Never, and its
 // queue looks again every recheckExhausted.
 const recheckExhausted = time.Second
@@ -15,28 +15,29 @@ const recheckExhausted = time.Second
 // that one would never look again.
 const formatOnePark = time.Minute
 
-func (q *queue) exhausts(m *message) bool {
-	return q.Settings.MaxAttempts > 0 && m.attemptsHere() >= q.Settings.MaxAttempts
+func (q *queue) exhausts(m *tracked) bool {
+	s := &q.Settings
+	return s.DeadLetter != "" && (m.rejected || s.MaxAttempts > 0 && m.attemptsHere() >= s.MaxAttempts)
 }
 
-func (m *message) parked() bool { return m.until == Never }
+func (m *tracked) parked() bool { return m.until == Never }
 
 // deadLetter moves as many of the messages as the dead-letter queue takes, and
 // parks the rest. It returns how many it moved.
-func (d *Decider) deadLetter(q *queue, messages []message) int {
+func (d *Decider) deadLetter(q *queue, messages []tracked) int {
 	to := d.state.byName[Queue][q.Settings.DeadLetter]
 	var moving, parking []uint64
 	var bytes int64
 	for i := range messages {
 		m := &messages[i]
-		if bytes += m.weight(); to != nil && to.fits(i+1, bytes) {
+		if bytes += m.weight(); to != nil && to.fits(load{i + 1, bytes}) {
 			moving = append(moving, m.seq)
 		} else if !m.parked() {
 			parking = append(parking, m.seq)
 		}
 	}
 	if len(moving) > 0 {
-		d.move(q, byDeadLetter, d.Now, moving, target{queue: to})
+		d.move(q, byDeadLetter, moving, target{queue: to})
 	}
 	until := Never
 	if d.state.Format() < 2 {
@@ -57,9 +58,11 @@ func (q *queue) exhaustedDue() Time {
 // more attempts.
 func (d *Decider) unpark(q *queue) {
 	exhausted, revived := d.picks[:0], d.seqs[:0]
-	parked := q.timers.from(pair{a: uint64(Never)})
-	for it := parked.next(); it != nil && len(exhausted)+len(revived) < maxStep; it = parked.next() {
-		if m, _ := q.find(it.key.b); q.exhausts(&m) {
+	for _, seq := range q.timers.from(Never, 0).keys {
+		if len(exhausted)+len(revived) == maxStep {
+			break
+		}
+		if m, _ := q.findTracked(seq); q.exhausts(&m) {
 			exhausted = append(exhausted, m)
 		} else {
 			revived = append(revived, m.seq)

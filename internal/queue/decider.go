@@ -19,13 +19,13 @@ type Decider struct {
 	start     uint64 // position of facts[0]
 	factStart int
 
-	schedule sorted[struct{}] // queues, by when their next timer is due and id
+	schedule set[Time, uint64] // queues, by when their next timer is due and id
 	changed  []*queue
 	events   []Event
 
 	// Scratch space, so that the steady path allocates nothing.
 	seqs    []uint64
-	picks   []message
+	picks   []tracked
 	targets []target
 }
 
@@ -56,7 +56,7 @@ func NewDecider(state *State, term, start uint64) *Decider {
 	}
 	for _, q := range state.byID {
 		q.due, q.changed, q.recheckAt = 0, false, 0
-		d.reschedule(q)
+		d.updateDue(q)
 	}
 	return d
 }
@@ -66,6 +66,8 @@ func (d *Decider) Pending() int { return len(d.facts) }
 
 // End returns the position just past the open batch.
 func (d *Decider) End() uint64 { return d.start + uint64(len(d.facts)) }
+
+var factClock = globalFact(1, 1, func(s *State, r *reader) { s.totals.Clock = Moment{r.time(), r.signed()} })
 
 // Seal closes the open batch with the time and returns it. The next one is
 // built in spare and will lie gap bytes after it.
@@ -87,7 +89,7 @@ func (d *Decider) NextChanged() (name string, found bool) {
 		last := len(d.changed) - 1
 		q := d.changed[last]
 		d.changed[last], d.changed, q.changed = nil, d.changed[:last], false
-		if d.reschedule(q); q.Kind == Queue {
+		if d.updateDue(q); q.Kind == Queue {
 			return q.Name, true
 		}
 	}
@@ -102,19 +104,24 @@ func (d *Decider) TakeEvents() []Event {
 }
 
 // begin starts a fact about q; apply ends it.
-func (d *Decider) begin(kind factKind, q *queue) *writer {
+func (d *Decider) begin(kind *factKind, q *queue) *writer {
 	w := d.beginGlobal(kind)
 	w.number(q.ID)
 	return w
 }
 
-func (d *Decider) beginGlobal(kind factKind) *writer {
+func (d *Decider) beginGlobal(kind *factKind) *writer {
+	if kind.format > d.state.Format() {
+		// A member of an earlier release would stop at it.
+		panic(fmt.Sprintf("queue: fact %d is written before its format", kind.number))
+	}
 	d.factStart = len(d.facts)
-	d.facts.number(uint64(kind))
+	d.facts.number(kind.number)
 	return &d.facts
 }
 
 func (d *Decider) apply() {
+	d.state.now = d.Now
 	if err := d.state.Apply(d.facts[d.factStart:], d.start+uint64(d.factStart)); err != nil {
 		// Going on would write a log that cannot be replayed.
 		panic(fmt.Sprintf("queue: a fact that was just decided does not apply: %v", err))
@@ -128,37 +135,4 @@ func (d *Decider) open(kind Kind, name string) (*queue, error) {
 		d.step(q)
 	}
 	return q, err
-}
-
-func (d *Decider) remove(q *queue, why cause, seqs []uint64) {
-	if len(seqs) > 0 {
-		w := d.begin(factRemove, q)
-		w.number(uint64(why))
-		w.runs(seqs)
-		d.apply()
-	}
-}
-
-// giveBack makes messages ready, or with a time that is not zero, delayed.
-func (d *Decider) giveBack(q *queue, why cause, until Time, lastError string, seqs ...uint64) {
-	if len(seqs) > 0 {
-		w := d.begin(factReturn, q)
-		w.number(uint64(why))
-		w.time(until)
-		w.text(lastError)
-		w.runs(seqs)
-		d.apply()
-	}
-}
-
-func (d *Decider) move(q *queue, why cause, at Time, seqs []uint64, targets ...target) {
-	for _, t := range targets {
-		t.queue.movedAt = d.End()
-	}
-	w := d.begin(factMove, q)
-	w.number(uint64(why))
-	w.time(at)
-	w.targets(targets)
-	w.runs(seqs)
-	d.apply()
 }

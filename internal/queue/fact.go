@@ -1,163 +1,97 @@
 package queue
 
-import "fmt"
-
-// A batch is facts end to end. Each starts with its kind and, but for the
-// clock and the format, the id of the queue or topic that it is about. docs/facts.md gives
-// the fields. The numbers here are the format: add, never change.
-type factKind uint64
-
-const (
-	factClock       factKind = 1
-	factCreate      factKind = 2
-	factConfigure   factKind = 3
-	factDrop        factKind = 4
-	factPurge       factKind = 5
-	factSubscribe   factKind = 6
-	factUnsubscribe factKind = 7
-	factSend        factKind = 8
-	factDeliver     factKind = 9
-	factExtend      factKind = 10
-	factReturn      factKind = 11
-	factRemove      factKind = 12
-	factMove        factKind = 13
-	factForgetKeys  factKind = 14
-	factRedrive     factKind = 15
-	factShiftDelays factKind = 16
-
-	// Format 2.
-	factFormat        factKind = 17
-	factShow          factKind = 18
-	factForgetOrphan  factKind = 19
-	factUndeliverable factKind = 20
-
-	factKinds = iota + 1
+import (
+	"cmp"
+	"fmt"
 )
 
-// A cause is why messages return, leave or move.
-type cause uint64
+// A batch is facts end to end. Each starts with the number of its kind and, if
+// it is about a queue or topic, that one's id. docs/facts.md gives the fields.
+//
+// Each kind is declared in the file that writes and applies it. Its number and
+// its fields are the format: add, never change.
+type factKind struct {
+	number uint64
+	format int // the first that has it
+	apply  func(*State, *reader, *queue)
+	global bool // it is about no queue that exists
+}
 
-const (
-	byDelayEnding cause = iota
-	byRelease
-	byTimeout
-	byDelete
-	byCancel
-	byRetention
-	byDamage
-	byDropping
-	byDeadLetter
-	byRedrive
-	byHandOut
-	bySnooze // format 2
-	causes
-)
+var factKinds [32]*factKind
+
+// queueFact declares a kind of fact that is about a queue or topic.
+func queueFact(number uint64, format int, apply func(*State, *reader, *queue)) *factKind {
+	if factKinds[number] != nil {
+		panic(fmt.Sprintf("queue: fact %d is declared twice", number))
+	}
+	factKinds[number] = &factKind{number: number, format: format, apply: apply}
+	return factKinds[number]
+}
+
+func globalFact(number uint64, format int, apply func(*State, *reader)) *factKind {
+	kind := queueFact(number, format, func(s *State, r *reader, _ *queue) { apply(s, r) })
+	kind.global = true
+	return kind
+}
 
 // Apply adds a batch's facts to the state; at is the position of batch[0] in
 // the log. It takes no decisions. After an error the state is of no use.
 func (s *State) Apply(batch []byte, at uint64) error {
-	r := reader{rest: batch}
-	for end := at + uint64(len(batch)); len(r.rest) > 0; {
-		position := end - uint64(len(r.rest))
-		if s.applyFact(&r, end); r.err != nil {
-			return fmt.Errorf("fact at position %d: %w", position, r.err)
+	for end := at + uint64(len(batch)); len(batch) > 0; {
+		r := s.applyFact(batch, end)
+		if r.err != nil || r.mismatch != nil {
+			return fmt.Errorf("fact at position %d: %w", end-uint64(len(batch)), cmp.Or(r.err, r.mismatch))
 		}
+		batch = r.rest
 	}
 	return nil
 }
 
-// Salvage is Apply for a log with gaps. It passes over facts about messages
-// that it does not know, and makes up a queue named "recovered-N" for the
-// messages of a queue whose creation is lost.
-func (s *State) Salvage(batch []byte, at uint64) error {
-	s.salvaging = true
-	defer func() { s.salvaging = false }()
-	return s.Apply(batch, at)
+// applyFact applies the first of the facts, whose bytes stop at position end.
+func (s *State) applyFact(facts []byte, end uint64) *reader {
+	r := &s.reader
+	*r = reader{rest: facts, end: end}
+	number := r.number()
+	switch {
+	case number == 0:
+		r.fail("there is no fact of kind 0")
+	case number >= uint64(len(factKinds)) || factKinds[number] == nil:
+		r.newer("unknown kind of fact %d", number)
+	case factKinds[number].global:
+		factKinds[number].apply(s, r, nil)
+	default:
+		if q := s.subject(r, r.number()); r.err == nil {
+			factKinds[number].apply(s, r, q)
+		}
+	}
+	s.refreshChangedGroups()
+	return r
 }
 
-// applyFact reads one fact. The reader's bytes stop at position end.
-func (s *State) applyFact(r *reader, end uint64) {
-	kind := factKind(r.number())
-	switch kind {
-	case factClock:
-		s.totals.Clock = Moment{r.time(), r.signed()}
-		return
-	case factCreate:
-		s.applyCreate(r)
-		return
-	case factFormat:
-		s.applyFormat(r)
-		return
-	}
-	if kind >= factKinds {
-		r.newer("unknown kind of fact %d", kind)
-	}
-	q := s.subject(r, r.number())
-	if r.err != nil {
-		return
-	}
-	switch kind {
-	case factConfigure:
-		s.applyConfigure(r, q)
-	case factDrop:
-		s.drop(q)
-	case factPurge:
-		s.applyPurge(r, q)
-	case factSubscribe:
-		s.applySubscribe(r, q)
-	case factUnsubscribe:
-		if subscriber := s.subject(r, r.number()); r.err == nil {
-			s.unsubscribe(q, subscriber)
-		}
-	case factSend:
-		s.applySend(r, q, end)
-	case factDeliver:
-		s.applyDeliver(r, q)
-	case factExtend:
-		s.applyExtend(r, q)
-	case factReturn:
-		s.applyReturn(r, q)
-	case factRemove:
-		s.applyRemove(r, q)
-	case factMove:
-		s.applyMove(r, q)
-	case factForgetKeys:
-		q.forgetOldestKeys(r.number())
-	case factRedrive:
-		applyRedrive(r, q)
-	case factShiftDelays:
-		applyShiftDelays(r, q)
-	case factShow:
-		s.applyShow(r, q)
-	case factForgetOrphan:
-		s.removeOrphan(q, r.text())
-	case factUndeliverable:
-		q.Counts.Undeliverable += r.number()
-	default:
-		r.fail("there is no fact of kind %d", kind)
-	}
+// A missingQueue is the id in a fact about a queue that does not exist. Facts
+// name their queues before they change anything.
+type missingQueue uint64
+
+func (id missingQueue) Error() string {
+	return fmt.Sprintf("queue number %d does not exist", uint64(id))
 }
 
 // subject returns the queue that a fact names, or fails the reader.
 func (s *State) subject(r *reader, id uint64) *queue {
 	q := s.byID[id]
-	if q == nil && s.salvaging && r.err == nil {
-		settings := DefaultSettings()
-		settings.MaxMessageSize = MaxMessageSize
-		q, _ = s.insert(header{ID: id, Name: fmt.Sprintf("recovered-%d", id), Settings: settings, NextSeq: 1})
-	}
 	if q == nil {
-		r.fail("queue number %d does not exist", id)
+		r.failWith(missingQueue(id))
 		return nil
 	}
 	s.touch(q)
 	return q
 }
 
-// expect fails the reader unless the state is as a fact takes it to be.
-func (s *State) expect(r *reader, holds bool, q *queue, seq uint64) bool {
-	if !holds && !s.salvaging {
-		r.fail("message %d of %s %q is not as expected", seq, q.Kind, q.Name)
+// expect notes a mismatch unless the state is as a fact takes it to be. The
+// fact then passes over that message.
+func (r *reader) expect(holds bool, q *queue, seq uint64) bool {
+	if !holds && r.mismatch == nil {
+		r.mismatch = fmt.Errorf("%w: message %d of %s %q is not as expected", ErrCorrupt, seq, q.Kind, q.Name)
 	}
 	return holds
 }

@@ -8,6 +8,8 @@ const Format = 2
 // Format returns the format that the state's log and checkpoints may use.
 func (s *State) Format() int { return max(1, s.totals.Format) }
 
+var factFormat = globalFact(17, 1, (*State).applyFormat) // the one new fact that ends format 1
+
 // RaiseFormat allows what format n adds. The caller has to know that everyone
 // who reads this log knows that format.
 func (d *Decider) RaiseFormat(n int) {

@@ -32,11 +32,11 @@ func TestWhatANewerReleaseWritesIsNotCalledDamage(t *testing.T) {
 	_, recordErr := DecodeRecord(record, 0)
 
 	for what, err := range map[string]error{
-		"fact":          apply(numbers(factKinds, 99)),
-		"format":        apply(numbers(uint64(factFormat), Format+1)),
-		"cause":         apply(numbers(uint64(factRemove), 1, uint64(causes), 0)),
-		"flag":          apply(numbers(uint64(factSend), 1, 0, 1, 0, 1, 1<<20)),
-		"setting":       apply(withText(numbers(uint64(factConfigure), 1, 0), `{"colour":1}`)),
+		"fact":          apply(numbers(99, 99)),
+		"format":        apply(numbers(factFormat.number, Format+1)),
+		"cause":         apply(numbers(factRemove.number, 1, uint64(causes), 0)),
+		"flag":          apply(numbers(factSend.number, 1, 0, 1, 0, 1, 1<<20)),
+		"setting":       apply(withText(numbers(factConfigure.number, 1, 0), `{"colour":1}`)),
 		"section":       load(numbers(99, 0)),
 		"stored format": load(withText(numbers(sectionTotals), string(withText(nil, `{"format":99}`)))),
 		"part":          recordErr,
@@ -45,7 +45,7 @@ func TestWhatANewerReleaseWritesIsNotCalledDamage(t *testing.T) {
 			t.Errorf("an unknown %s gives %v", what, err)
 		}
 	}
-	if err := apply(withText(numbers(uint64(factConfigure), 1, 0), `{"delay":`)); !errors.Is(err, ErrCorrupt) {
+	if err := apply(withText(numbers(factConfigure.number, 1, 0), `{"delay":`)); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("broken settings give %v", err)
 	}
 }

@@ -45,6 +45,12 @@ func busyRig(t testing.TB) *rig {
 	must(0, r.Subscribe("unheard", Subscription{Queue: "passing"}))
 	must(r.send(Topic, "unheard", Message{}))
 	r.catchUp()
+
+	must(0, r.OverrideGroup("dead", "g", GroupOverride{Rate: new(1.0)}))
+	must(r.send(Queue, "dead", Message{Group: "g", Priority: 1}, Message{Unique: "u", Delay: time.Hour}, Message{Unique: "u", Key: "kept"}))
+	must(r.RescheduleUnique("dead", "", "u", When{}))
+	must(r.Receive("dead", Want{Max: 1}, nil))
+	must(0, r.NameGroups(Queue, "dead", []string{"g"}))
 	r.verify()
 	return r
 }
@@ -100,8 +106,8 @@ func FuzzRecord(f *testing.F) {
 		body = append([]byte{}, body...)
 		attributes := []Attribute{{name, "Binary", body}}
 		var w writer
-		w.record(&Message{Body: body, Key: key, Group: name, Attributes: attributes, System: attributes}, time.Unix(1, 0))
-		want := Content{body, attributes, attributes, key, name, time.Unix(1, 0)}
+		w.record(&Message{Body: body, Key: key, Group: name, Unique: key, Attributes: attributes, System: attributes}, time.Unix(1, 0))
+		want := Message{Body: body, Attributes: attributes, System: attributes, Key: key, Group: name, Unique: key, SentAt: time.Unix(1, 0)}
 		if got := must(DecodeRecord(w, 0)); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}

@@ -29,15 +29,8 @@ type Counts struct {
 	HandedOut    uint64 `json:"handed_out,omitzero"` // by a topic
 	Dropped      uint64 `json:"dropped,omitzero"`    // ephemeral and full, sampled out, or unheard
 	Damaged      uint64 `json:"damaged,omitzero"`
-}
-
-func (c *Counts) add(why cause) {
-	var uncounted uint64
-	*[causes]*uint64{
-		byDelayEnding: &uncounted, byRelease: &c.Released, byTimeout: &c.TimedOut, bySnooze: &c.Snoozed,
-		byDelete: &c.Deleted, byCancel: &c.Cancelled, byRetention: &c.Expired, byDamage: &c.Damaged,
-		byDropping: &c.Dropped, byDeadLetter: &c.DeadLettered, byRedrive: &c.Redriven, byHandOut: &c.HandedOut,
-	}[why]++
+	Rejected     uint64 `json:"rejected,omitzero"` // with no dead-letter queue to go to
+	Replaced     uint64 `json:"replaced,omitzero"`
 }
 
 // Tallies count calls that changed nothing. They restart with the broker.
@@ -48,6 +41,7 @@ type Tallies struct {
 	LateReceipts uint64
 	RepeatedKeys uint64
 	RefusedSends uint64 // by a cap
+	KeptSends    uint64 // stored nothing, since their unique value was pending
 }
 
 func (t *Tallies) count(outcome Outcome) {
@@ -72,6 +66,7 @@ type Info struct {
 
 	Ready, InFlight, Delayed int // a topic's messages are all Ready
 	Exhausted                int // of the delayed: see Delivery.Exhausted
+	Groups, LimitedGroups    int // that have messages; and those that a group limit or a pause holds back
 	Bytes                    int64
 	OldestAge                time.Duration // since the oldest message first was ready
 	Receivers                int           // waiting now; filled in by the broker
@@ -125,6 +120,7 @@ func (d *Decider) describe(q *queue) Info {
 		Kind: q.Kind, Name: q.Name, Number: q.ID, Settings: q.Settings,
 		Created: time.Unix(0, q.Created), Modified: time.Unix(0, q.Modified),
 		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
+		Groups: q.groups.size, LimitedGroups: q.limitedGroups,
 		Bytes: q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
 		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives,
 	}

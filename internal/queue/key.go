@@ -3,8 +3,26 @@ package queue
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"time"
 )
+
+// A digest stands in for a key or a unique value, so that the state holds no
+// text. Its high half is never zero.
+type digest struct{ high, low uint64 }
+
+func digestOf(scope, text string) digest {
+	var room [128]byte
+	w := writer(room[:0])
+	w.text(scope)
+	sum := sha256.Sum256(append(w, text...))
+	return digest{binary.LittleEndian.Uint64(sum[:]) | 1, binary.LittleEndian.Uint64(sum[8:])}
+}
+
+func (w *writer) digest(d digest) {
+	w.fixed(d.high)
+	w.fixed(d.low)
+}
+
+func (r *reader) digest() digest { return digest{r.fixed(), r.fixed()} }
 
 // A keyUse is the send that first brought a key.
 type keyUse struct {
@@ -12,56 +30,74 @@ type keyUse struct {
 	at            Time
 }
 
-// forgetKeysLate lets one fact forget a second's worth of keys.
-const forgetKeysLate = time.Second
-
-// digest stands in for a key or a group, so that the state holds no text. It
-// is never zero in its first half.
-func digest(scope, text string) pair {
-	var room [128]byte
-	w := writer(room[:0])
-	w.text(scope)
-	sum := sha256.Sum256(append(w, text...))
-	return pair{binary.LittleEndian.Uint64(sum[:]) | 1, binary.LittleEndian.Uint64(sum[8:])}
+func (w *writer) keyUse(key digest, use keyUse) {
+	w.digest(key)
+	w.number(use.position)
+	w.number(use.seq)
+	w.time(use.at)
 }
 
 // keyInUse returns the send that makes another with this key a repeat.
-func (q *queue) keyInUse(key pair, now Time) (keyUse, bool) {
-	use, found := q.keys.get(key)
+func (q *queue) keyInUse(key digest, now Time) (keyUse, bool) {
+	use, found := q.keys.get(key.high, key.low)
 	return use, found && now < use.at.Add(q.Settings.KeyWindow)
 }
 
-func (q *queue) rememberKey(key pair, use keyUse) {
-	if old, found := q.keys.get(key); found {
-		q.keyAges.take(pair{uint64(old.at), key.a})
-	}
-	q.keys.put(key, use)
-	q.keyAges.put(pair{uint64(use.at), key.a}, key.b)
+func (q *queue) rememberKey(key digest, use keyUse) {
+	q.forgetKey(key)
+	q.keys.put(key.high, key.low, use)
+	q.keyAges.put(use.at, key.high, key.low)
 }
 
-func (q *queue) forgetOldestKeys(n uint64) {
-	for it, found := q.keyAges.first(); found && n > 0; it, found = q.keyAges.first() {
-		q.keyAges.take(it.key)
-		q.keys.take(pair{it.key.b, it.value})
-		n--
+func (q *queue) forgetKey(key digest) {
+	if old, found := q.keys.take(key.high, key.low); found {
+		q.keyAges.take(old.at, key.high)
+	}
+}
+
+func (q *queue) forgetAllKeys() {
+	q.keys, q.keyAges = index[uint64, uint64, keyUse]{}, index[Time, uint64, uint64]{}
+}
+
+// A send fact brings its own keys. This one is for a send that stored nothing.
+var factRememberKey = queueFact(24, 2, (*State).applyRememberKey)
+
+func (d *Decider) rememberKey(q *queue, key digest, use keyUse) {
+	d.begin(factRememberKey, q).keyUse(key, use)
+	d.apply()
+}
+
+func (*State) applyRememberKey(r *reader, q *queue) {
+	if key, use := r.digest(), (keyUse{r.number(), r.number(), r.time()}); r.err == nil {
+		q.rememberKey(key, use)
 	}
 }
 
 func (q *queue) keysDue() Time {
-	if it, found := q.keyAges.first(); found {
-		return Time(it.key.a).Add(q.Settings.KeyWindow + forgetKeysLate)
+	if q.keyAges.size == 0 {
+		return Never
 	}
-	return Never
+	return soonAfter(earliest(&q.keyAges).Add(q.Settings.KeyWindow))
 }
+
+var factForgetKeys = queueFact(14, 1, (*State).applyForgetKeys)
 
 func (d *Decider) forgetKeys(q *queue) {
 	n := 0
-	for it := range q.keyAges.all {
-		if n == maxStep || d.Now < Time(it.key.a).Add(q.Settings.KeyWindow) {
+	for usedAt := range q.keyAges.all().keys {
+		if n == maxStep || d.Now < usedAt.Add(q.Settings.KeyWindow) {
 			break
 		}
 		n++
 	}
 	d.begin(factForgetKeys, q).count(n)
 	d.apply()
+}
+
+func (*State) applyForgetKeys(r *reader, q *queue) {
+	for n := r.number(); n > 0 && q.keyAges.size > 0; n-- {
+		usedAt, high, _ := q.keyAges.first()
+		low, _ := q.keyAges.take(usedAt, high)
+		q.keys.take(high, low)
+	}
 }

@@ -18,9 +18,15 @@ const (
 	MaxSubscriptions = 10_000  // of one topic
 	MaxSettingsSize  = 512 << 10
 
+	MaxOverrides = 100_000 // of one queue's groups
+	MaxGroupPage = 1000
+
+	MinPriority = -2
+	MaxPriority = 2
+
 	MaxMessageSize = 32 << 20 // the highest that a queue's setting goes
 	MaxAttributes  = 256      // of one message
-	MaxKeyLength   = 1024     // also of a group
+	MaxKeyLength   = 1024     // also of a group and a unique value
 	MaxErrorLength = 4096     // longer error texts are cut
 	MaxSendCount   = 1 << 20
 	MaxSendSize    = 64 << 20
@@ -31,12 +37,13 @@ const (
 	MaxReceiveCount = 10_000   // also of one peek and one settling
 	MaxReceiveSize  = 16 << 20 // exceeded only by a single message
 
-	MaxHold      = 12 * time.Hour
-	MaxDelay     = 365 * day
-	MaxRetention = 10 * 365 * day
-	MaxKeyWindow = 7 * day
-	MinRate      = 0.001
-	MaxRate      = 1_000_000
+	MaxHold       = 12 * time.Hour
+	MaxDelay      = 365 * day
+	MaxRetention  = 10 * 365 * day
+	MaxKeyWindow  = 7 * day
+	MaxGroupPause = day
+	MinRate       = 0.001
+	MaxRate       = 1_000_000
 )
 
 // maxStep bounds the messages that one step of background work touches.

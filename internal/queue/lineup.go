@@ -1,214 +1,202 @@
 package queue
 
-// The lineup says whose turn it is, without a scan.
+import "math/bits"
+
+// The lineup says whose turn it is, without a scan. It follows from the state
+// but is no part of it: after a restart the turns start afresh.
 //
-// Each group has at most one message in the line of groups: its oldest ready
-// one, or in a FIFO queue its oldest of all, if that is ready. When that one
-// leaves, the next goes to the back of the line, so groups take turns. Ungrouped
-// messages of a standard queue form a lane of their own, which alternates with
-// the line of groups.
+// A group is free if nothing but its turn keeps it from a delivery. Each lane
+// of a free group stands in the line, which is sorted by priority, then by how
+// many messages the group has in flight, then by turn. Other groups are in no
+// line, so they cost a receive nothing.
+//
+// Messages without a group compete as one more group. That one changes with
+// nearly every call, so it is not kept in the line but compared with its front.
 type lineup struct {
-	members    sorted[struct{}] // by group and seq: ready messages, or in a FIFO queue all
-	groupLine  sorted[uint64]   // by ticket: seq
-	loneLine   sorted[uint64]   // by ticket: seq. Merges with the backlog
-	tickets    uint64
-	groupsTurn bool
+	lanes    set[lane, uint64]             // by lane and seq
+	returned index[uint64, uint64, uint64] // by ticket: seq
+
+	line     index[standing, uint64, *group] // by standing and turn
+	longest  set[Time, uint64]               // each free group's oldest head, by born and seq
+	sleepers set[Time, uint64]               // groups that time will free: by when, and their number
+
+	turns             uint64
+	ungroupedTurn     uint64
+	ungroupedInFlight int
+	limitedGroups     int // have a message to deliver, and are not free
 }
 
-func (q *queue) ordered() bool { return q.Settings.FIFO && q.Kind == Queue }
+// A standing is a lane's rank and then its group's messages in flight.
+type standing uint64
 
-func (q *queue) grouped(m *message) bool { return m.group != 0 || q.ordered() }
+func standingOf(rank uint64, inFlight int) standing { return standing(rank<<32 | uint64(inFlight)) }
+func (s standing) rank() uint64                     { return uint64(s) >> 32 }
 
-// nextTicket sorts behind everything that has arrived so far.
-func (q *queue) nextTicket() pair {
-	q.tickets++
-	return pair{q.NextSeq, q.tickets}
+// linePlace is where the lineup has a group, so that it can be found again.
+type linePlace struct {
+	turn     uint64
+	oldest   head
+	wakeAt   Time   // if it sleeps
+	inFlight uint32 // when it took its turn
+	ranks    uint8  // a bit for each of its lanes in the line
+	limited  bool
 }
 
-func (q *queue) headOf(group uint64) (seq uint64, found bool) {
-	it, found := q.members.ceiling(pair{a: group})
-	return it.key.b, found && it.key.a == group
+func (l *lineup) nextTurn() uint64 {
+	l.turns++
+	return l.turns
 }
 
-// lineUp gives m, which is about to be placed, its ticket.
-func (q *queue) lineUp(m *message) {
-	m.ticket = pair{}
-	switch {
-	case m.status != Ready && !q.ordered():
-	case !q.grouped(m):
-		m.ticket = q.nextTicket()
-		q.loneLine.put(m.ticket, m.seq)
-	default:
-		head, found := q.headOf(m.group)
-		q.members.put(pair{m.group, m.seq}, struct{}{})
-		if found && head < m.seq {
-			return
+// reline puts a group where it now belongs. It goes to the back when it joins
+// the line, and when its number of messages in flight changes.
+func (q *queue) reline(g *group, now Time) {
+	var place linePlace
+	for rank, h := range q.headsOf(g.number) {
+		if h.seq != 0 {
+			place.ranks |= 1 << rank
 		}
-		if found {
-			q.setTicket(head, pair{})
-		}
-		if m.status == Ready {
-			m.ticket = q.nextTicket()
-			q.groupLine.put(m.ticket, m.seq)
-		}
-	}
-}
-
-// stepOut undoes lineUp.
-func (q *queue) stepOut(m *message) {
-	switch {
-	case m.status != Ready && !q.ordered():
-	case !q.grouped(m):
-		q.loneLine.take(m.ticket)
-	default:
-		q.groupLine.take(m.ticket)
-		q.members.take(pair{m.group, m.seq})
-		if head, found := q.headOf(m.group); found && head > m.seq {
-			q.setTicket(head, q.nextTicket())
+		if h.olderThan(place.oldest) {
+			place.oldest = h
 		}
 	}
-	m.ticket = pair{}
-}
-
-// setTicket moves a group's head within the line, or with a zero ticket out
-// of it. A head that is not ready is in no line.
-func (q *queue) setTicket(seq uint64, ticket pair) {
-	m, ready := q.messages.get(pair{uint64(Ready), seq})
-	if !ready {
-		return
-	}
-	q.groupLine.take(m.ticket)
-	if m.ticket = ticket; ticket != (pair{}) {
-		q.groupLine.put(ticket, seq)
-	}
-	q.messages.put(m.key(), m)
-}
-
-func (q *queue) deliverable() bool {
-	return q.backlog.size+q.loneLine.size+q.groupLine.size > 0
-}
-
-func (q *queue) roomInFlight(taken int) bool {
-	return q.Settings.MaxInFlight == 0 || q.count(InFlight)+taken < q.Settings.MaxInFlight
-}
-
-// mayHold says whether a message that nobody holds may be held now: by a receive
-// that has taken the messages in taken, or with none by its last receiver, who
-// asks for more time too late. In a FIFO queue, whoever holds a message has to
-// hold the head of its group.
-func (q *queue) mayHold(m *message, taken []message, now Time) bool {
-	if m.status != InFlight && !q.roomInFlight(len(taken)) {
-		return false
-	}
-	if !q.ordered() || len(taken) > 0 && taken[len(taken)-1].group == m.group {
-		return true
-	}
-	head := q.headBefore(m)
-	return head.seq == m.seq || head.heldAt(now) && head.holdUntil == m.holdUntil
-}
-
-// headBefore returns the oldest message of m's group in a FIFO queue.
-func (q *queue) headBefore(m *message) message {
-	if seq, _ := q.headOf(m.group); seq != m.seq {
-		head, _ := q.find(seq)
-		return head
-	}
-	return *m
-}
-
-// overtakes reports whether deleting m, whose hold has ended, would finish it
-// ahead of an earlier message of its FIFO group that has gone to someone else.
-func (q *queue) overtakes(m *message) bool {
-	if !q.ordered() || m.givenBack() {
-		return false
-	}
-	head := q.headBefore(m)
-	return head.holdUntil != m.holdUntil && !head.givenBack()
-}
-
-// upNext appends the first n messages that a receive would get.
-func (q *queue) upNext(picks []message, n int, now Time) []message {
-	if q.ordered() {
-		return q.runsUpNext(picks, n, now)
-	}
-	lone := loneTurns{q: q, fresh: q.backlog.scan(), again: q.loneLine.from(pair{})}
-	lone.waiting = lone.again.next()
-	groups := groupTurns{q: q, line: q.groupLine.from(pair{})}
-	for groupsTurn, passes := q.groupsTurn, 0; n > 0 && passes < 2; groupsTurn = !groupsTurn {
-		var m message
-		var found bool
-		if groupsTurn {
-			m, found = groups.next()
-		} else {
-			m, found = lone.next()
+	if place.ranks != 0 {
+		if wait, until := q.groupWaitsFor(g, now); wait != ForWorkers {
+			place = linePlace{limited: true, wakeAt: until}
+		} else if place.inFlight, place.turn = g.counts[InFlight], g.turn; g.ranks == 0 || g.inFlight != place.inFlight {
+			place.turn = q.nextTurn()
 		}
-		if passes++; found && q.mayHold(&m, picks, now) {
-			picks, n, passes = append(picks, m), n-1, 0
+	}
+	if place != g.linePlace {
+		q.leaveLine(g)
+		g.linePlace = place
+		q.joinLine(g)
+	}
+}
+
+func (q *queue) leaveLine(g *group) {
+	for left := g.ranks; left != 0; left &= left - 1 {
+		q.line.take(standingOf(uint64(bits.TrailingZeros8(left)), int(g.inFlight)), g.turn)
+	}
+	if g.ranks != 0 {
+		q.longest.take(g.oldest.born, g.oldest.seq)
+	}
+	if g.wakeAt != 0 {
+		q.sleepers.take(g.wakeAt, g.number)
+	}
+	if g.limited {
+		q.limitedGroups--
+	}
+}
+
+func (q *queue) joinLine(g *group) {
+	for left := g.ranks; left != 0; left &= left - 1 {
+		q.line.put(standingOf(uint64(bits.TrailingZeros8(left)), int(g.inFlight)), g.turn, g)
+	}
+	if g.ranks != 0 {
+		q.longest.add(g.oldest.born, g.oldest.seq)
+	}
+	if g.wakeAt != 0 {
+		q.sleepers.add(g.wakeAt, g.number)
+	}
+	if g.limited {
+		q.limitedGroups++
+	}
+}
+
+// ungroupedHeads is headsOf for the messages without a group, unless they are paused.
+func (q *queue) ungroupedHeads(now Time) (heads [ranks]head) {
+	if q.timesOf(0).pausedUntil > now {
+		return heads
+	}
+	return q.headsOf(0)
+}
+
+// deliverable reports whether a receive would find something, if the queue's
+// own limits let it.
+func (q *queue) deliverable(now Time) bool {
+	if q.lanes.size+q.groupTimes.size == 0 {
+		return q.packed[plainBacklog].size+q.returned.size > 0
+	}
+	return q.line.size > 0 || q.ungroupedHeads(now) != [ranks]head{}
+}
+
+// onlyPlain reports whether no lane competes with the plain messages.
+func (q *queue) onlyPlain() bool {
+	l, _, found := q.lanes.first()
+	return q.line.size == 0 && (found == nil || l.group() != 0)
+}
+
+// While several priorities wait, one delivery in this many goes to the message
+// that has been ready longest.
+const starvationPeriod = 10
+
+// whoseTurn returns the seq of the message to deliver next, or zero.
+func (q *queue) whoseTurn(now Time) (seq uint64) {
+	best, turn, front := q.line.first()
+	var waitingRanks uint8
+	var oldest head
+	if front != nil {
+		_, seq, _ = q.lanes.ceiling(laneAt((*front).number, best.rank()), 0)
+		oldest.born, oldest.seq, _ = q.longest.first()
+		waitingRanks = 1 << best.rank()
+		if lower, _, found := q.line.ceiling(standingOf(best.rank()+1, 0), 0); found != nil {
+			waitingRanks |= 1 << lower.rank()
+		}
+	}
+	for rank, h := range q.ungroupedHeads(now) {
+		if h.seq == 0 {
+			continue
+		}
+		if mine := standingOf(uint64(rank), q.ungroupedInFlight); seq == 0 || mine < best || mine == best && q.ungroupedTurn < turn {
+			best, seq = mine, h.seq
+		}
+		if waitingRanks |= 1 << rank; h.olderThan(oldest) {
+			oldest = h
+		}
+	}
+	if bits.OnesCount8(waitingRanks) > 1 && !q.Settings.StrictPriority && (q.Counts.Delivered+1)%starvationPeriod == 0 {
+		return oldest.seq
+	}
+	return seq
+}
+
+// upNext appends up to n messages that one fact may deliver next.
+func (q *queue) upNext(picks []tracked, n int, onePerGroup bool, now Time) []tracked {
+	if q.onlyPlain() {
+		if q.timesOf(0).pausedUntil > now {
+			return picks
+		}
+		plain := q.plainMessages()
+		for m, _, found := plain.next(); found && len(picks) < n && q.mayHold(&m, len(picks), now); m, _, found = plain.next() {
+			picks = append(picks, m)
+		}
+		return picks
+	}
+	m, found := q.nextOfAFreeGroup(now)
+	if !q.ordered() || onePerGroup {
+		n = 1
+	} else if rate := q.limitsOf(q.group(m.group)).rate; rate > 0 {
+		free, _ := slots(rate, q.timesOf(q.group(m.group).hash).pacedAt, now)
+		n = min(n, free)
+	}
+	for ; found && m.status == Ready && q.mayHold(&m, len(picks), now); m, found = q.inLane(q.laneOf(&m.entry), m.seq+1) {
+		if picks = append(picks, m); len(picks) >= n {
+			break
 		}
 	}
 	return picks
 }
 
-// runsUpNext takes each group's ready messages up to its first hidden one.
-func (q *queue) runsUpNext(picks []message, n int, now Time) []message {
-	line := q.groupLine.from(pair{})
-	for head := line.next(); head != nil && n > 0 && q.roomInFlight(len(picks)); head = line.next() {
-		for m, found := q.ready(head.value); found && n > 0 && q.mayHold(&m, picks, now); m, found = q.readyBehind(&m) {
-			picks, n = append(picks, m), n-1
+// nextOfAFreeGroup is whoseTurn, but looks at the group again: a change of the
+// queue's settings reaches the groups in steps.
+func (q *queue) nextOfAFreeGroup(now Time) (tracked, bool) {
+	for range maxStep {
+		m, found := q.find(q.whoseTurn(now))
+		g := q.group(m.group)
+		if wait, _ := q.groupWaitsFor(g, now); g == nil || wait == ForWorkers {
+			return m, found
 		}
+		q.reline(g, now)
 	}
-	return picks
-}
-
-func (q *queue) ready(seq uint64) (message, bool) { return q.messages.get(pair{uint64(Ready), seq}) }
-
-// readyBehind returns the next member of m's group, if it is ready.
-func (q *queue) readyBehind(m *message) (message, bool) {
-	if it, found := q.members.ceiling(pair{m.group, m.seq + 1}); found && it.key.a == m.group {
-		return q.ready(it.key.b)
-	}
-	return message{}, false
-}
-
-// loneTurns merges the backlog with the messages that became ready later.
-type loneTurns struct {
-	q       *queue
-	fresh   scan
-	again   cursor[uint64]
-	waiting *item[uint64]
-}
-
-func (t *loneTurns) next() (message, bool) {
-	if t.fresh.valid && (t.waiting == nil || t.fresh.seq < t.waiting.key.a) {
-		m := waiting(t.fresh.entry)
-		t.fresh.advance()
-		return m, true
-	}
-	if t.waiting == nil {
-		return message{}, false
-	}
-	seq := t.waiting.value
-	t.waiting = t.again.next()
-	return t.q.ready(seq)
-}
-
-// groupTurns goes round the groups, one message at a time.
-type groupTurns struct {
-	q      *queue
-	line   cursor[uint64]
-	served []message // the latest of each group, in the order of their next turns
-}
-
-func (t *groupTurns) next() (m message, found bool) {
-	if head := t.line.next(); head != nil {
-		m, found = t.q.ready(head.value)
-	}
-	for !found && len(t.served) > 0 {
-		m, found = t.q.readyBehind(&t.served[0])
-		t.served = t.served[1:]
-	}
-	if found {
-		t.served = append(t.served, m)
-	}
-	return m, found
+	return tracked{}, false
 }

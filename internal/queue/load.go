@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 )
 
 // Load fills an empty state from what [Snapshot.Encode] wrote. After an error
 // the state holds what came before it.
 func (s *State) Load(encoded io.Reader) error {
+	defer s.refreshChangedGroups()
 	in := bufio.NewReader(encoded)
 	var section bytes.Buffer
 	var q *queue
@@ -31,12 +33,12 @@ func (s *State) Load(encoded io.Reader) error {
 			if r.json(&h); r.err == nil {
 				list := h.Subscriptions
 				h.Subscriptions = nil
-				q, r.err = s.insert(h)
+				q = s.insert(&r, h)
 				subscriptions[q] = list
 			}
 		case kind == sectionEnd:
 			return s.resubscribe(subscriptions)
-		case kind > sectionEnd:
+		case kind > lastSection:
 			r.newer("unknown section %d", kind)
 		case q == nil:
 			r.fail("section %d comes before any queue", kind)
@@ -84,68 +86,91 @@ func (q *queue) load(r *reader, kind byte) {
 	var e entry
 	for len(r.rest) > 0 {
 		switch kind {
-		case sectionBacklog:
-			if e = r.entry(e); q.checkEntry(r, e) {
-				q.loadEntry(r, e)
-			}
+		case sectionPlain, sectionLaned, sectionMoved:
+			q.loadEntry(r, &e, slices.Index(backlogSections[:], kind))
 		case sectionMessages:
-			if m := r.message(); q.checkEntry(r, m.entry) {
-				q.loadMessage(r, m)
-			}
+			q.loadTracked(r)
 		case sectionKeys:
-			if key, use := (pair{r.fixed(), r.fixed()}), (keyUse{r.number(), r.number(), r.time()}); r.err == nil {
-				q.rememberKey(key, use)
-			}
+			q.state.applyRememberKey(r, q)
+		case sectionGroupNames:
+			q.adoptName(r.text())
+		case sectionOverrides:
+			q.state.applyOverride(r, q)
+		case sectionGroupTimes:
+			q.state.applyGroupTimes(r, q)
 		default:
 			r.fail("there is no section of kind %d", kind)
 		}
 	}
 }
 
-func (q *queue) checkEntry(r *reader, e entry) bool {
-	if e.seq >= q.NextSeq || e.size < recordOverhead || e.size > 2*MaxSendSize || e.born < 0 {
+// entry turns e into the entry after it.
+func (r *reader) entry(e *entry) {
+	step := r.differences(e)
+	e.seq, e.wrapped = e.seq+step>>1, step&1 != 0
+}
+
+func (q *queue) checkEntry(r *reader, e *entry) bool {
+	if e.seq == 0 || e.seq >= min(q.NextSeq, maxSeq) || e.size < recordOverhead || e.size > 2*MaxSendSize || e.born < 0 {
 		r.fail("message %d of %s %q is impossible", e.seq, q.Kind, q.Name)
 	}
 	return r.err == nil
 }
 
-func (q *queue) loadEntry(r *reader, e entry) {
-	if !q.backlog.accepts(e) || q.messages.size > 0 || q.ordered() {
-		r.fail("message %d of %s %q is out of order", e.seq, q.Kind, q.Name)
-		return
+func (q *queue) loadEntry(r *reader, e *entry, into int) {
+	var group groupLabel
+	if r.entry(e); into != plainBacklog {
+		group.hash, e.priority, e.redrives = r.fixed(), r.priority(), uint16(r.upTo(math.MaxUint16))
 	}
-	q.bytes += e.weight()
-	q.backlog.push(e)
+	b := &q.packed[into]
+	if !b.accepts(e) || into != movedBacklog && !b.continues(e) || into == plainBacklog && q.ordered() || q.messages.size > 0 {
+		r.fail("message %d of %s %q is out of order", e.seq, q.Kind, q.Name)
+	}
+	if q.checkEntry(r, e) {
+		e.group = q.groupNumber(group)
+		q.pack(into, e)
+	}
 }
 
-func (q *queue) loadMessage(r *reader, m message) {
+func (q *queue) loadTracked(r *reader) {
+	m, group := r.tracked()
 	if _, twice := q.findTracked(m.seq); twice {
 		r.fail("message %d of %s %q is there twice", m.seq, q.Kind, q.Name)
+	}
+	if !q.checkEntry(r, &m.entry) {
 		return
 	}
 	// Tickets are not kept. Drawing one as of the message's arrival puts it
 	// back among its peers in the backlog.
 	next := q.NextSeq
-	q.NextSeq = m.seq
+	q.NextSeq, m.group = m.seq, q.groupNumber(group)
 	q.bytes += m.weight()
 	q.track(&m)
-	q.place(m)
+	q.place(&m)
 	q.NextSeq = next
 }
 
-func (r *reader) message() message {
-	e, state := r.entry(entry{}), r.known("state of a message", snoozedBit<<1-1)
+func (r *reader) tracked() (m tracked, group groupLabel) {
+	r.entry(&m.entry)
+	state := r.known("state of a message", stateBits)
 	if state&statusBits >= uint64(statuses) {
 		r.newer("unknown state of a message %d", state)
+		return m, group
 	}
-	m := message{
-		entry: e, status: Status(state & statusBits), queueDelayed: state&queueDelayedBit != 0, delivery: r.delivery(),
-		until: r.time(), holdUntil: r.time(), firstDelivered: r.time(), group: r.number(),
-		earlier: uint32(r.upTo(math.MaxUint32)), redrives: uint16(r.upTo(math.MaxUint16)),
-	}
-	m.setDetails(detail{r.text(), r.text(), r.numbers()})
+	m.status, m.queueDelayed, m.rejected = Status(state&statusBits), state&queueDelayedBit != 0, state&rejectedBit != 0
+	m.delivery, m.until, m.holdUntil, m.firstDelivered, group.hash = r.delivery(), r.time(), r.time(), r.time(), r.number()
+	m.earlier, m.redrives = uint32(r.upTo(math.MaxUint32)), uint16(r.upTo(math.MaxUint16))
+	details := detail{lastError: r.text(), source: r.text(), skip: r.numbers()}
 	if state&snoozedBit != 0 {
 		m.snoozes = uint32(r.upTo(math.MaxUint32))
 	}
-	return m
+	if state&priorityBit != 0 {
+		m.priority = r.priority()
+	}
+	if state&uniqueBit != 0 {
+		details.unique = r.uniqueness()
+		details.unique.since = r.time()
+	}
+	m.setDetails(details)
+	return m, group
 }

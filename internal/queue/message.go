@@ -1,74 +1,123 @@
 package queue
 
-// Status is the state that a message is in.
-type Status uint8
-
-// The states, in the order in which a lookup is likeliest to find a message.
-const (
-	InFlight Status = iota
-	Ready
-	Delayed
-	statuses
+import (
+	"cmp"
+	"time"
 )
 
-// AnyStatus makes a peek show messages in every state.
-const AnyStatus = statuses
+// A Message is what a sender hands over, and what a receiver gets back.
+type Message struct {
+	// These are stored once, in the message's record.
+	Body       []byte
+	Attributes []Attribute
+	System     []Attribute // the fronts' own, such as SQS's AWSTraceHeader
+	Key        string
+	Group      string
+	Unique     string    // names a piece of work within the group, while it is pending
+	SentAt     time.Time // a sender leaves it zero, unless it imports
 
-func (s Status) String() string { return [...]string{"in_flight", "ready", "delayed", "any"}[s] }
+	// These are kept for each queue's copy.
+	Priority int    // MinPriority to MaxPriority; higher goes first
+	Attempts uint32 // deliveries less snoozes; a sender leaves it zero, unless it imports
 
-// A message is an entry with a past or a future: it is held, delayed, tried
-// before, moved or grouped. The rest of a queue is its backlog.
-type message struct {
-	entry
-	delivery              // the latest
-	until          Time   // the deadline, or the end of the delay
-	holdUntil      Time   // the latest delivery's hold limit, or zero once it is given back
-	firstDelivered Time   // or zero
-	group          uint64 // a hash of its name, or zero
-	ticket         pair   // its place in a line, if any; a checkpoint does not keep it
-	*detail               // never changed once set
-	earlier        uint32 // attempts that it came to this queue with
-	snoozes        uint32 // deliveries that were no attempts
-	redrives       uint16
-	status         Status
-	queueDelayed   bool // in a FIFO queue: it waits for the queue's delay, and follows a change of it
+	// The rest only says how to send it.
+
+	// Delay replaces the queue's delay if it is above zero or NoQueueDelay is set.
+	Delay        time.Duration
+	At           time.Time // in place of Delay; in the past it means now
+	NoQueueDelay bool
+	KeyPerGroup  bool // the same key in another group is no repeat
+	IfPending    IfPending
+	MaxWait      time.Duration // with Replace: bounds the delay, from the first send that is still pending
+	Skip         []string      // the subscribers of a topic that get no copy
 }
 
-// detail is what few messages have.
-type detail struct {
-	lastError string
-	source    string   // the queue that it was dead-lettered from
-	skip      []uint64 // in a topic: subscribers that get no copy
+// An Attribute is a named value beside a body. Type is SQS's data type, such
+// as "String" or "Binary.gif"; empty means "String".
+type Attribute struct {
+	Name  string
+	Type  string
+	Value []byte
 }
 
-// detailSize is about how many bytes the details add to a checkpoint.
-func (m *message) detailSize() int {
-	d := m.details()
-	return len(d.lastError) + len(d.source) + 3*len(d.skip)
-}
-
-func (m *message) details() detail {
-	if m.detail == nil {
-		return detail{}
+func (m *Message) check() error {
+	switch {
+	case len(m.Key) > MaxKeyLength || len(m.Group) > MaxKeyLength || len(m.Unique) > MaxKeyLength:
+		return refuse(ErrInvalid, "a key, a group or a unique value is at most %d bytes long", MaxKeyLength)
+	case len(m.Attributes) > MaxAttributes || len(m.System) > MaxAttributes:
+		return refuse(ErrInvalid, "a message has at most %d attributes", MaxAttributes)
+	case m.Attempts > MaxImportedAttempts:
+		return refuse(ErrInvalid, "a message brings at most %d attempts, not %d", MaxImportedAttempts, m.Attempts)
+	case m.Priority < MinPriority || m.Priority > MaxPriority:
+		return refuse(ErrInvalid, "priority is %d to %d, not %d", MinPriority, MaxPriority, m.Priority)
+	case m.hasDelay() && !m.At.IsZero():
+		return refuse(ErrInvalid, "a message takes delay or at, not both")
+	case m.IfPending >= ifPendingChoices || m.IfPending != Keep && m.Unique == "":
+		return refuse(ErrInvalid, "if_pending is keep, replace or skip, and goes with a unique value")
+	case m.MaxWait != 0 && m.IfPending != Replace:
+		return refuse(ErrInvalid, "max_wait goes with a unique value and if_pending replace")
+	case m.Delay == 0 && m.MaxWait == 0:
+		return nil
 	}
-	return *m.detail
+	return cmp.Or(checkPeriod("delay", m.Delay, MaxDelay), checkPeriod("max_wait", m.MaxWait, MaxDelay))
 }
 
-func (m *message) setDetails(d detail) {
-	m.detail = nil
-	if d.lastError != "" || d.source != "" || len(d.skip) > 0 {
-		m.detail = new(d)
+func (m *Message) hasDelay() bool { return m.Delay > 0 || m.NoQueueDelay }
+
+// delayUntil turns a time on the wall clock into a delay.
+func delayUntil(at, wall time.Time) (time.Duration, error) {
+	if at.Sub(wall) > MaxDelay {
+		return 0, refuse(ErrInvalid, "at is at most %d days ahead, not %s", MaxDelay/day, at.Format(time.RFC3339))
 	}
+	return max(0, at.Sub(wall)), nil
 }
 
-// plain reports whether m's entry says all there is to say.
-func (m *message) plain() bool { return *m == waiting(m.entry) }
+// A Delivery is a message as a receive or a peek shows it. What is stored in
+// the record is missing until [Delivery.SetContent].
+type Delivery struct {
+	Message
 
-func waiting(e entry) message { return message{entry: e, status: Ready} }
+	ID       ID
+	Receipt  Receipt // zero in a peek
+	Sequence uint64  // rises with each arrival in this queue
+	Status   Status
 
-func (m *message) heldAt(now Time) bool { return m.status == InFlight && m.until > now }
+	Deliveries  uint32 // so far; unlike Attempts it never falls
+	MaxAttempts int    // of the queue
 
-func (m *message) key() pair { return pair{uint64(m.status), m.seq} }
+	Until          time.Time // the deadline or the end of the delay, if it is hidden and not Exhausted
+	FirstReady     time.Time
+	FirstDelivered time.Time // zero if never
 
-// weight is what a message counts against a cap on bytes.
-func (e *entry) weight() int64 { return int64(e.size) - recordOverhead }
+	LastError string
+	Source    string // the queue that it was dead-lettered from
+	Redrives  uint16 // how often a redrive has made it new
+	Exhausted bool   // it is out of attempts or rejected, and its dead-letter queue is missing or full
+	Wrapped   bool   // see Subscription.Wrapped
+
+	Position uint64 // of its record in the log
+	Size     uint32 // of its record
+}
+
+// SetContent completes d with what [DecodeRecord] found.
+func (d *Delivery) SetContent(content *Message) {
+	priority, attempts := d.Priority, d.Attempts
+	d.Message = *content
+	d.Priority, d.Attempts = priority, attempts
+}
+
+// show appends m as a Delivery.
+func (d *Decider) show(into []Delivery, q *queue, m *tracked) []Delivery {
+	into = append(into, Delivery{})
+	shown := &into[len(into)-1]
+	shown.Priority, shown.Attempts = int(m.priority), m.attempts()
+	shown.ID, shown.Sequence, shown.Status = d.state.idAt(m.position), m.seq, m.status
+	shown.Deliveries, shown.MaxAttempts = m.deliveries, q.Settings.MaxAttempts
+	shown.Until, shown.FirstReady, shown.FirstDelivered = d.onWall(m.until), d.onWall(m.born), d.onWall(m.firstDelivered)
+	shown.Redrives, shown.Exhausted, shown.Wrapped = m.redrives, m.parked(), m.wrapped
+	shown.Position, shown.Size = m.position, m.size
+	if m.detail != nil {
+		shown.LastError, shown.Source = m.lastError, m.source
+	}
+	return into
+}

@@ -45,6 +45,9 @@ func (m *mix) adjust(s *Settings) error {
 		func() {
 			s.MaxMessages, s.MaxBytes = oneOf[int64](m, 0, 3, math.MaxInt64), oneOf[int64](m, 0, 9, math.MaxInt64)
 		},
+		func() { s.MaxAttempts, s.DeadLetter = 0, oneOf(m, "", m.name()) },
+		func() { s.GroupRate, s.GroupMaxInFlight = m.rate(), oneOf(m, 0, 1, math.MaxInt) },
+		func() { s.GroupMaxMessages, s.StrictPriority = oneOf[int64](m, 0, 2, math.MaxInt64), m.seldom() },
 		func() { s.Paused, s.DropUnheard = m.seldom(), m.seldom() },
 	)()
 	return nil
@@ -64,13 +67,22 @@ func (m *mix) sendSome() {
 			Delay: oneOf(m, 0, m.period(MaxDelay)), NoQueueDelay: m.seldom(), Skip: oneOf(m, nil, nil, []string{m.name()}),
 			Attempts: oneOf[uint32](m, 0, 0, 0, MaxImportedAttempts),
 		}
+		if m.seldom() {
+			messages[i].Priority = oneOf(m, MinPriority, 1, MaxPriority)
+		}
+		if m.seldom() {
+			messages[i].Unique, messages[i].IfPending = oneOf(m, "u", "v"), oneOf(m, Keep, Replace, Skip)
+		}
+		if messages[i].IfPending == Replace {
+			messages[i].MaxWait = m.period(MaxDelay)
+		}
 	}
 	_, _ = m.send(m.kind(), m.name(), messages...)
 }
 
 func (m *mix) receive() {
 	name, before := m.name(), m.End()
-	want := Want{Max: oneOf(m, 1, 3, MaxReceiveCount), Visibility: m.period(MaxHold), NoQueueVisibility: m.seldom(), HoldLimit: m.period(MaxHold)}
+	want := Want{Max: oneOf(m, 1, 3, MaxReceiveCount), Visibility: m.period(MaxHold), NoQueueVisibility: m.seldom(), HoldLimit: m.period(MaxHold), OnePerGroup: m.seldom()}
 	got, err := m.Receive(name, want, nil)
 	if err == nil && len(got.Deliveries) == 0 && got.RetryAt <= m.Now && m.End() == before {
 		m.t.Fatalf("a receiver of %s is to try again at once, but nothing was done", name)
@@ -89,11 +101,15 @@ func (m *mix) useReceipts() {
 	if m.seldom() {
 		_, _ = m.Cancel(m.kind(), m.name(), first.ID, oneOf(m, 0, first.Sequence))
 	}
+	if m.seldom() {
+		_, _ = m.Reschedule(first.queue, first.ID, 0, When{Delay: m.period(MaxDelay)})
+	}
 	var list []Settlement
 	for _, h := range []handed{first, oneOf(m, recent...), oneOf(m, recent...)} {
 		list = append(list, Settlement{
-			Action: oneOf(m, Delete, Release, Release, Extend, Discard), Receipt: h.Receipt, Duration: m.period(MaxHold),
+			Action: oneOf(m, Delete, Release, Release, Extend, Discard, Reject), Receipt: h.Receipt, Duration: m.period(MaxHold),
 			Error: oneOf(m, "", "boom\xff"), OnlyInFlight: m.seldom(), Exact: m.seldom(), Snooze: m.seldom(), DefaultBackoff: m.seldom(),
+			PauseGroup: oneOf(m, 0, 0, m.period(MaxGroupPause)),
 		})
 	}
 	_ = m.Settle(first.queue, list)
@@ -110,6 +126,12 @@ func (m *mix) administer() {
 		func() { _, _ = m.Unsubscribe(m.name(), m.name()) },
 		func() { _, _ = m.StartRedrive(m.name(), oneOf(m, "", m.name()), m.rate()) },
 		func() { _, _ = m.CancelRedrive(m.name(), 0) },
+		func() {
+			_ = m.OverrideGroup(m.name(), "g", GroupOverride{Rate: oneOf(m, nil, new(m.rate())), MaxInFlight: oneOf(m, nil, new(0), new(1)), Paused: m.seldom()})
+		},
+		func() { _ = m.ResetGroup(m.name(), "g") },
+		func() { _, _ = m.RescheduleUnique(m.name(), oneOf(m, "", "g"), "u", When{Delay: m.period(MaxDelay)}) },
+		func() { _, _ = m.CancelUnique(m.name(), oneOf(m, "", "g"), "u") },
 		m.takeCheckpoint,
 		func() { m.crash(); m.DropEphemeral() },
 	)()
@@ -135,14 +157,15 @@ func (m *mix) runTimers() {
 // verifyFormatOne fails if the state holds anything that format 1 lacks.
 func (m *mix) verifyFormatOne() {
 	checkpoint := string(encoded(m.state))
-	for _, key := range []string{"format", "snoozed", "undeliverable", "outlives", "orphans", "shown", "skipped", "missing", "from"} {
+	for _, key := range []string{"format", "snoozed", "undeliverable", "outlives", "orphans", "shown", "skipped", "missing", "from",
+		"group_rate", "group_max_in_flight", "group_max_messages", "strict_priority", "rejected", "replaced"} {
 		if strings.Contains(checkpoint, `"`+key+`":`) {
 			m.t.Fatalf("a state of format 1 has %q", key)
 		}
 	}
 	for _, q := range m.state.byID {
-		if q.exhausted > 0 {
-			m.t.Fatalf("%s has messages that a leader of format 1 would never look at again", q.Name)
+		if q.exhausted+q.packedSize()-q.packed[plainBacklog].size+q.overrides.size+q.groupTimes.size+q.uniques.size > 0 {
+			m.t.Fatalf("%s has state that a member of format 1 could not take over", q.Name)
 		}
 	}
 }
@@ -161,6 +184,9 @@ func TestNoMixOfCallsBreaksTheStateOrItsTimers(t *testing.T) {
 				oneOf(m, m.create, configure, m.sendSome, m.sendSome, m.receive, m.receive, m.useReceipts, m.administer, pass)()
 				if m.noteChanges(); !m.seldom() {
 					m.runTimers()
+				}
+				if step%20 == 19 {
+					verifyIndexes(t, m.state)
 				}
 				if step%100 == 99 {
 					m.verify()

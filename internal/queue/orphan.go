@@ -62,6 +62,8 @@ func (s *State) adoptOrphans(q *queue) {
 	}
 }
 
+var factUndeliverable = queueFact(20, 2, func(_ *State, r *reader, topic *queue) { topic.Counts.Undeliverable += r.number() })
+
 // countUndeliverable counts the copies that a topic's orphans miss.
 func (d *Decider) countUndeliverable(topic *queue, copies int) {
 	if copies > 0 {

@@ -19,16 +19,16 @@ func (d *Decider) Peek(kind Kind, name string, status Status, after uint64, limi
 	d.picks = d.picks[:0]
 	for each := range statuses {
 		if end := len(d.picks) + limit; status == each || status == AnyStatus {
-			q.walk(each, after+1, func(m message) bool {
-				d.picks = append(d.picks, m)
+			q.walk(each, after+1, func(m *tracked) bool {
+				d.picks = append(d.picks, *m)
 				return len(d.picks) < end
 			})
 		}
 	}
-	slices.SortFunc(d.picks, func(a, b message) int { return cmp.Compare(a.seq, b.seq) })
+	slices.SortFunc(d.picks, func(a, b tracked) int { return cmp.Compare(a.seq, b.seq) })
 	var shown []Delivery
-	for _, m := range withinSize(d.picks[:min(limit, len(d.picks))]) {
-		shown = append(shown, d.show(&m))
+	for _, m := range withinSize(d.picks[:min(limit, len(d.picks))], new(int)) {
+		shown = d.show(shown, q, &m)
 	}
 	return shown, nil
 }
@@ -46,9 +46,8 @@ func (d *Decider) Held(name string, receipts []Receipt) ([]Delivery, error) {
 		if outcome != Done || m.status != InFlight || m.delivery != receipt.delivery {
 			return nil, nil
 		}
-		again := d.show(&m)
-		again.Receipt = receipt
-		shown = append(shown, again)
+		shown = d.show(shown, q, &m)
+		shown[len(shown)-1].Receipt = receipt
 	}
 	return shown, nil
 }

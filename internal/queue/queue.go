@@ -20,72 +20,137 @@ type header struct {
 	Shown uint64 `json:"shown,omitzero"`
 }
 
+// A queue's packed messages are in three backlogs, each in the order of arrival.
+const (
+	plainBacklog = iota // plain entries, which are delivered from its front
+	lanedBacklog        // with a group or a priority, or in a FIFO queue
+	movedBacklog        // whose positions are out of order, as after a redrive
+	backlogs
+)
+
+// contents are a queue's messages.
+type contents struct {
+	packed   [backlogs]backlog
+	messages index[Status, uint64, tracked]    // by status and seq
+	groups   index[uint64, uint64, namedGroup] // by number
+}
+
 // stored is what a checkpoint keeps of a queue.
 type stored struct {
 	header
-	backlog  backlog
-	messages sorted[message] // by status and seq
-	keys     sorted[keyUse]  // by the key's hash
+	contents
+	keys       index[uint64, uint64, keyUse]     // by the key's digest
+	overrides  index[uint64, uint64, *override]  // by the group's hash
+	groupTimes index[uint64, uint64, groupTimes] // by the group's hash
 }
 
-// indexes follow from what is stored, and are rebuilt when that is loaded.
+// indexes follow from the contents, and are rebuilt when those are loaded.
 type indexes struct {
-	timers    sorted[struct{}] // hidden messages, by until and seq
-	ages      sorted[struct{}] // by born and seq
-	positions sorted[struct{}] // by position and seq
+	timers    set[Time, uint64]             // hidden messages, by until and seq
+	ages      set[Time, uint64]             // tracked messages, by born and seq
+	positions set[uint64, uint64]           // tracked messages, by position and seq
+	uniques   index[uint64, uint64, uint64] // by the high half of a unique value and seq: its low half
+	groupTable
 	lineup
-	inStatus   [statuses]int // not counting the backlog
+	inStatus   [statuses]int // not counting the packed
 	exhausted  int           // of the delayed ones
 	bytes      int64
-	detailText int // bytes of the messages' details
+	detailText int // bytes of the messages' details and the groups' names
 }
 
 type queue struct {
 	stored
 	indexes
-	keyAges    sorted[uint64] // by time of use and the hash's first half: its second half
-	topics     []*queue       // that it subscribes to
-	headerText int            // about how many bytes its tags, notes and subscriptions take
+	state       *State
+	keyAges     index[Time, uint64, uint64] // by time of use and the digest's high half: its low half
+	timesExpire set[Time, uint64]           // when to forget groupTimes, and whose
+	topics      []*queue                    // that it subscribes to
+	headerText  int                         // about how many bytes its tags, notes, subscriptions and overrides take
 
 	lastingSubscribers int // those that are not ephemeral
 
 	// The rest belongs to the Decider, and is not state.
-	tallies Tallies
-	due     Time   // under which it is in the schedule, or zero
-	movedAt uint64 // position of the latest fact that moved messages here
-	changed bool
-
-	recheckAt Time // when exhausted messages next try to move
+	tallies   Tallies
+	due       Time   // under which it is in the schedule, or zero
+	movedAt   uint64 // position of the latest fact that moved messages here
+	recheckAt Time   // when exhausted messages next try to move
+	changed   bool
 }
 
-func (q *queue) size() int { return q.backlog.size + q.messages.size }
+func (c *contents) packedSize() int {
+	return c.packed[plainBacklog].size + c.packed[lanedBacklog].size + c.packed[movedBacklog].size
+}
+
+func (c *contents) size() int { return c.packedSize() + c.messages.size }
+
+func (c *contents) clone() contents {
+	clone := contents{messages: c.messages.clone(), groups: c.groups.clone()}
+	for i := range c.packed {
+		clone.packed[i] = c.packed[i].clone()
+	}
+	return clone
+}
 
 func (q *queue) count(status Status) int {
 	if status == Ready {
-		return q.inStatus[Ready] + q.backlog.size
+		return q.inStatus[Ready] + q.packedSize()
 	}
 	return q.inStatus[status]
 }
 
+func (q *queue) ordered() bool { return q.Settings.FIFO && q.Kind == Queue }
+
 // add takes in a message, wherever it is cheapest to keep.
-func (q *queue) add(m message) {
-	q.bytes += m.weight()
-	if m.plain() && !q.ordered() && q.backlog.accepts(m.entry) {
-		q.backlog.push(m.entry)
-		return
+func (q *queue) add(m *tracked) {
+	if m.packable() {
+		switch e := &m.entry; {
+		case e.plain() && !q.ordered() && q.packed[plainBacklog].continues(e):
+			q.pack(plainBacklog, e)
+			return
+		case q.state.Format() < 2: // its checkpoints have only that backlog
+		case e.redrives == 0 && q.packed[lanedBacklog].continues(e):
+			q.pack(lanedBacklog, e)
+			return
+		case q.packed[movedBacklog].accepts(e):
+			q.pack(movedBacklog, e)
+			return
+		}
 	}
-	q.track(&m)
+	q.bytes += m.weight()
+	q.track(m)
 	q.place(m)
 }
 
+func (q *queue) pack(into int, e *entry) {
+	q.bytes += e.weight()
+	if into == plainBacklog {
+		q.packed[into].push(e, plainChunkSize)
+		return
+	}
+	q.packed[into].push(e, smallChunkSize)
+	q.countInGroup(e, Ready, 1)
+	q.enterLane(e)
+}
+
+func (q *queue) unpack(seq uint64) (tracked, bool) {
+	for from := range q.packed {
+		if e, found := q.packed[from].take(seq); found {
+			if from != plainBacklog {
+				q.countInGroup(&e, Ready, -1)
+				q.leaveLane(&e)
+			}
+			return waiting(e), true
+		}
+	}
+	return tracked{}, false
+}
+
 // remove lets go of a message.
-func (q *queue) remove(seq uint64) (message, bool) {
+func (q *queue) remove(seq uint64) (tracked, bool) {
 	m, found := q.unplace(seq)
 	if found {
 		q.untrack(&m)
-	} else if e, found := q.backlog.take(seq); found {
-		m = waiting(e)
-	} else {
+	} else if m, found = q.unpack(seq); !found {
 		return m, false
 	}
 	q.bytes -= m.weight()
@@ -93,122 +158,59 @@ func (q *queue) remove(seq uint64) (message, bool) {
 }
 
 // lift takes a message out for a change of status; place puts it back.
-func (q *queue) lift(seq uint64) (message, bool) {
-	if m, found := q.unplace(seq); found {
-		return m, true
-	}
-	e, found := q.backlog.take(seq)
-	m := waiting(e)
-	if found {
-		q.track(&m)
+func (q *queue) lift(seq uint64) (tracked, bool) {
+	m, found := q.unplace(seq)
+	if !found {
+		if m, found = q.unpack(seq); found {
+			q.track(&m)
+		}
 	}
 	return m, found
 }
 
-func (q *queue) track(m *message) {
-	q.ages.put(pair{uint64(m.born), m.seq}, struct{}{})
-	q.positions.put(pair{m.position, m.seq}, struct{}{})
+func (q *queue) track(m *tracked) {
+	q.ages.add(m.born, m.seq)
+	q.positions.add(m.position, m.seq)
+	q.trackUnique(m)
 }
 
-func (q *queue) untrack(m *message) {
-	q.ages.take(pair{uint64(m.born), m.seq})
-	q.positions.take(pair{m.position, m.seq})
+func (q *queue) untrack(m *tracked) {
+	q.ages.take(m.born, m.seq)
+	q.positions.take(m.position, m.seq)
+	q.untrackUnique(m)
 }
 
-func (q *queue) place(m message) {
+func (q *queue) place(m *tracked) {
 	if m.status != Ready {
-		q.timers.put(pair{uint64(m.until), m.seq}, struct{}{})
+		q.timers.add(m.until, m.seq)
 	}
-	if m.parked() {
-		q.exhausted++
-	}
-	q.inStatus[m.status]++
-	q.detailText += m.detailSize()
-	q.lineUp(&m)
-	q.messages.put(m.key(), m)
+	q.countTracked(m, 1)
+	q.lineUp(m)
+	q.messages.put(m.status, m.seq, *m)
 }
 
-func (q *queue) unplace(seq uint64) (message, bool) {
+func (q *queue) unplace(seq uint64) (tracked, bool) {
 	for status := range statuses {
 		if q.inStatus[status] == 0 {
 			continue
 		}
-		if m, found := q.messages.take(pair{uint64(status), seq}); found {
+		if m, found := q.messages.take(status, seq); found {
 			if status != Ready {
-				q.timers.take(pair{uint64(m.until), seq})
+				q.timers.take(m.until, seq)
 			}
-			if m.parked() {
-				q.exhausted--
-			}
-			q.inStatus[status]--
-			q.detailText -= m.detailSize()
+			q.countTracked(&m, -1)
 			q.stepOut(&m)
 			return m, true
 		}
 	}
-	return message{}, false
+	return tracked{}, false
 }
 
-func (q *queue) findTracked(seq uint64) (message, bool) {
-	for status := range statuses {
-		if q.inStatus[status] == 0 {
-			continue
-		}
-		if m, found := q.messages.get(pair{uint64(status), seq}); found {
-			return m, true
-		}
+func (q *queue) countTracked(m *tracked, change int) {
+	q.inStatus[m.status] += change
+	q.detailText += change * m.detailSize()
+	if m.parked() {
+		q.exhausted += change
 	}
-	return message{}, false
-}
-
-func (q *queue) find(seq uint64) (message, bool) {
-	if m, found := q.findTracked(seq); found {
-		return m, true
-	}
-	s := q.backlog.fromSeq(seq)
-	return waiting(s.entry), s.valid && s.seq == seq
-}
-
-// seqsAt lists the copies of the message whose record is at position.
-func (q *queue) seqsAt(position uint64) (seqs []uint64) {
-	c := q.positions.from(pair{a: position})
-	for it := c.next(); it != nil && it.key.a == position; it = c.next() {
-		seqs = append(seqs, it.key.b)
-	}
-	if s := q.backlog.fromPosition(position); s.valid && s.position == position {
-		seqs = append(seqs, s.seq)
-	}
-	return seqs
-}
-
-// walk visits the messages in one status in the order of arrival, from seq on.
-func (q *stored) walk(status Status, seq uint64, visit func(message) bool) {
-	var s scan
-	if status == Ready {
-		s = q.backlog.fromSeq(seq)
-	}
-	c := q.messages.from(pair{uint64(status), seq})
-	for it := c.next(); ; it = c.next() {
-		more := it != nil && it.key.a == uint64(status)
-		for ; s.valid && (!more || s.seq < it.key.b); s.advance() {
-			if !visit(waiting(s.entry)) {
-				return
-			}
-		}
-		if !more || !visit(it.value) {
-			return
-		}
-	}
-}
-
-// oldest returns the earliest birth in the queue.
-func (q *queue) oldest() Time {
-	born := Never
-	if s := q.backlog.scan(); s.valid {
-		born = s.born
-	}
-	if it, found := q.ages.first(); found {
-		born = min(born, Time(it.key.a))
-	}
-	return born
+	q.countInGroup(&m.entry, m.status, change)
 }

@@ -2,6 +2,8 @@ package queue
 
 import (
 	"cmp"
+	"math"
+	"slices"
 	"time"
 )
 
@@ -15,32 +17,10 @@ type Want struct {
 	NoQueueVisibility bool
 
 	HoldLimit time.Duration // zero means MaxHold
-}
 
-// A Delivery is a message as a receive or a peek shows it.
-type Delivery struct {
-	Content // filled in by whoever reads the record
-
-	ID       ID
-	Receipt  Receipt // zero in a peek
-	Sequence uint64  // rises with each arrival in this queue
-	Status   Status
-
-	Deliveries uint32 // so far; it never falls
-	Attempts   uint32 // the deliveries less the snoozes
-
-	Until          time.Time // the deadline or the end of the delay, if it is hidden and not Exhausted
-	FirstReady     time.Time
-	FirstDelivered time.Time // zero if never
-
-	LastError string
-	Source    string // the queue that it was dead-lettered from
-	Redrives  uint16 // how often a redrive has made it new
-	Exhausted bool   // it is out of attempts, and its dead-letter queue is missing or full
-	Wrapped   bool   // see Subscription.Wrapped
-
-	Position uint64 // of its record in the log
-	Size     uint32 // of its record
+	// OnePerGroup takes only the first message of each group of a FIFO queue,
+	// so that all of them can be worked on at once. Other queues ignore it.
+	OnePerGroup bool
 }
 
 // Received is the result of a receive.
@@ -49,7 +29,7 @@ type Received struct {
 	// Needs is a position that has to be committed before the receiver may
 	// see the deliveries.
 	Needs uint64
-	// RetryAt, after an empty receive, is when to try again even if no fact
+	// RetryAt, after an empty receive, is when to try again even if nothing
 	// touches the queue. It is not after now if work was left for another step.
 	RetryAt Time
 }
@@ -74,87 +54,116 @@ func (d *Decider) Receive(name string, want Want, into []Delivery) (Received, er
 	if err != nil || q.Settings.Paused {
 		return got, err
 	}
-	if q.retentionDue() <= d.Now || !q.deliverable() && q.hiddenDue() <= d.Now {
+	if q.retentionDue() <= d.Now {
 		got.RetryAt = d.Now
-		return got, nil
-	}
-	if !q.deliverable() {
 		return got, nil
 	}
 	limit, slot := want.Max, d.Now
-	if !q.roomInFlight(0) {
-		return got, nil
-	}
 	if rate := q.Settings.Rate; rate > 0 {
 		var free int
-		if free, slot = slots(rate, q.PacedAt, d.Now); free == 0 {
-			got.RetryAt = slot
-			return got, nil
-		}
+		free, slot = slots(rate, q.PacedAt, d.Now)
 		limit = min(limit, free)
 	}
-	picks := withinSize(d.pickSound(q, limit))
-	if len(picks) > 0 {
-		d.deliver(q, &want, picks, slot, &got)
-	} else if q.deliverable() {
-		got.RetryAt = d.Now
+	if d.fill(q, &want, limit, slot, &got); len(got.Deliveries) == len(into) {
+		got.RetryAt = q.nextChance(slot, d.Now)
 	}
 	return got, nil
 }
 
-// pickSound returns the next messages, after dead-lettering those among them
-// that have used up their attempts.
-func (d *Decider) pickSound(q *queue, limit int) []message {
-	for round := 1; ; round++ {
-		d.picks = q.upNext(d.picks[:0], limit, d.Now)
-		sound := d.picks[:0]
-		var exhausted []message
-		for i := range d.picks {
-			if m := &d.picks[i]; q.exhausts(m) {
-				exhausted = append(exhausted, *m)
-			} else {
-				sound = append(sound, *m)
-			}
+// nextChance is the RetryAt of an empty receive, if the queue's rate allows a delivery at slot.
+func (q *queue) nextChance(slot, now Time) Time {
+	switch pausedUntil := q.timesOf(0).pausedUntil; {
+	case q.deliverable(now) && q.roomInFlight(0):
+		return max(slot, now)
+	case q.hiddenDue() <= now || q.groupsDue() <= now:
+		return now
+	case pausedUntil > now:
+		return pausedUntil
+	}
+	return Never
+}
+
+// fill delivers up to limit messages; the first takes the rate's slot at slot.
+// Each delivery changes whose turn it is, so it goes fact by fact.
+func (d *Decider) fill(q *queue, want *Want, limit int, slot Time, got *Received) {
+	for size, rounds := 0, 0; limit > 0 && rounds < maxDeadLetterRounds; {
+		d.picks = q.upNext(d.picks[:0], limit, want.OnePerGroup, d.Now)
+		picks, exhausted := q.partExhausted(d.picks)
+		if len(exhausted) > 0 {
+			d.deadLetter(q, exhausted)
+			rounds++
+		} else if len(picks) == 0 {
+			return
 		}
-		if len(exhausted) == 0 {
-			return sound
+		fitting := withinSize(picks, &size)
+		if len(fitting) > 0 {
+			slot = d.deliver(q, want, fitting, slot, got)
 		}
-		if d.deadLetter(q, exhausted); round == maxDeadLetterRounds {
-			return nil
+		if limit -= len(fitting); len(fitting) < len(picks) {
+			return
 		}
 	}
 }
 
-func withinSize(picks []message) []message {
-	size := 0
+// partExhausted keeps exhausted messages from a delivery. In a FIFO queue that
+// also ends the delivery, since one that cannot be moved holds up its group.
+func (q *queue) partExhausted(picks []tracked) (sound, exhausted []tracked) {
+	sound = picks[:0]
 	for i := range picks {
-		if size += int(picks[i].size); size > MaxReceiveSize && i > 0 {
+		switch m := &picks[i]; {
+		case q.exhausts(m):
+			if q.ordered() && len(sound) > 0 {
+				return sound, nil
+			}
+			exhausted = append(exhausted, *m)
+		case q.ordered() && len(exhausted) > 0:
+			return nil, exhausted
+		case len(exhausted) == 0:
+			sound = picks[:i+1]
+		default:
+			sound = append(sound, *m)
+		}
+	}
+	return sound, exhausted
+}
+
+// withinSize returns the first picks that fit into one answer, and adds them to its size.
+func withinSize(picks []tracked, size *int) []tracked {
+	for i := range picks {
+		if *size > 0 && *size+int(picks[i].size) > MaxReceiveSize {
 			return picks[:i]
 		}
+		*size += int(picks[i].size)
 	}
 	return picks
 }
 
-// deliver holds picks; the first of them takes the rate's slot at slot.
-func (d *Decider) deliver(q *queue, want *Want, picks []message, slot Time, got *Received) {
+var factDeliver = queueFact(9, 1, (*State).applyDeliver)
+
+// deliver holds picks, which are of one group. The first takes the rate's slot
+// at slot, and it returns the slot after the last.
+func (d *Decider) deliver(q *queue, want *Want, picks []tracked, slot Time, got *Received) (nextSlot Time) {
 	hold, visibility := cmp.Or(want.HoldLimit, MaxHold), want.Visibility
 	if visibility == 0 && !want.NoQueueVisibility {
 		visibility = q.Settings.Visibility
 	}
 	visibility = min(visibility, hold)
-	if q.Settings.Rate > 0 {
-		slot += Time(len(picks)-1) * slotLength(q.Settings.Rate)
+	if nextSlot = slot; q.Settings.Rate > 0 {
+		nextSlot += Time(len(picks)) * slotLength(q.Settings.Rate)
+		slot = nextSlot - slotLength(q.Settings.Rate)
 	}
-	got.Needs = q.movedAt
-	if q.ordered() {
-		got.Needs = d.End() // a forgotten delivery could break the order
+	d.paceGroup(q, q.group(picks[0].group), len(picks))
+	got.Needs = max(got.Needs, q.movedAt)
+	if q.ordered() || picks[0].hasUnique() {
+		// A forgotten delivery could break the order, or let a message whose
+		// receipt is out pass for one that was never delivered.
+		got.Needs = d.End()
 	}
-	d.seqs = d.seqs[:0]
+	d.seqs, got.Deliveries = d.seqs[:0], slices.Grow(got.Deliveries, len(picks))
 	for i := range picks {
 		m := &picks[i]
-		m.status, m.until, m.delivery = InFlight, d.Now.Add(visibility), m.nextDelivery(d.term)
-		m.firstDelivered = cmp.Or(m.firstDelivered, d.Now)
-		got.Deliveries = append(got.Deliveries, d.show(m))
+		m.deliver(d.term, d.Now, d.Now.Add(visibility))
+		got.Deliveries = d.show(got.Deliveries, q, m)
 		got.Deliveries[len(got.Deliveries)-1].Receipt = Receipt{d.state.store, q.ID, m.seq, m.delivery}
 		got.Needs, d.seqs = max(got.Needs, m.position), append(d.seqs, m.seq)
 	}
@@ -164,16 +173,27 @@ func (d *Decider) deliver(q *queue, want *Want, picks []message, slot Time, got 
 	w.time(Time(visibility))
 	w.time(Time(hold))
 	w.time(d.Now - slot)
-	w.runs(d.seqs)
+	w.ranges(d.seqs)
 	d.apply()
+	return nextSlot
 }
 
-func (d *Decider) show(m *message) Delivery {
-	details := m.details()
-	return Delivery{
-		ID: d.state.idAt(m.position), Sequence: m.seq, Status: m.status, Deliveries: m.deliveries, Attempts: m.attempts(),
-		Until: d.onWall(m.until), FirstReady: d.onWall(m.born), FirstDelivered: d.onWall(m.firstDelivered),
-		LastError: details.lastError, Source: details.source, Redrives: m.redrives, Exhausted: m.parked(), Wrapped: m.wrapped,
-		Position: m.position, Size: m.size,
+func (*State) applyDeliver(r *reader, q *queue) {
+	term, at := r.number(), r.time()
+	until, holdUntil := at+r.time(), at+r.time()
+	q.PacedAt = at - r.time()
+	for seq := range r.ranges {
+		if m, found := q.lift(seq); r.expect(found, q, seq) {
+			m.deliver(term, at, until)
+			m.holdUntil = holdUntil
+			q.place(&m)
+			q.Counts.Delivered++
+		}
 	}
+}
+
+func (m *tracked) deliver(term uint64, at, until Time) {
+	m.status, m.until, m.rejected = InFlight, until, false
+	m.delivery = delivery{term, min(m.deliveries, math.MaxUint32-1) + 1}
+	m.firstDelivered = cmp.Or(m.firstDelivered, at)
 }

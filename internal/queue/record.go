@@ -7,30 +7,13 @@ import (
 	"time"
 )
 
-// An Attribute is a named value beside a body. Type is SQS's data type, such
-// as "String" or "Binary.gif"; empty means "String".
-type Attribute struct {
-	Name  string
-	Type  string
-	Value []byte
-}
-
-// Content is the part of a message that never changes. It is stored once, as
-// a record in the log, however many queues hold the message:
+// A record is the part of a message that never changes. It is stored once, in
+// the log, however many queues hold the message:
 //
-//	| CRC 4 | sent at 8 | parts 1 | key? | group? | attributes? | system? | body |
+//	| CRC 4 | sent at 8 | parts 1 | key? | group? | attributes? | system? | unique? | body |
 //
 // The CRC-32C covers the rest and is salted with the record's position, so a
 // sound record from the wrong place fails it too.
-type Content struct {
-	Body       []byte
-	Attributes []Attribute
-	System     []Attribute // the fronts' own, such as SQS's AWSTraceHeader
-	Key        string
-	Group      string
-	SentAt     time.Time
-}
-
 const (
 	checksumSize   = 4
 	recordOverhead = checksumSize + 8 + 1
@@ -41,6 +24,8 @@ const (
 	hasGroup
 	hasAttributes
 	hasSystem
+	hasUnique // format 2
+	allParts  = 1<<iota - 1
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -51,7 +36,7 @@ func (w *writer) record(m *Message, sentAt time.Time) {
 	*w = append(*w, 0, 0, 0, 0)
 	w.fixed(uint64(sentAt.UnixNano()))
 	w.number(flag(m.Key != "", hasKey) | flag(m.Group != "", hasGroup) |
-		flag(len(m.Attributes) > 0, hasAttributes) | flag(len(m.System) > 0, hasSystem))
+		flag(len(m.Attributes) > 0, hasAttributes) | flag(len(m.System) > 0, hasSystem) | flag(m.Unique != "", hasUnique))
 	for _, text := range [...]string{m.Key, m.Group} {
 		if text != "" {
 			w.text(text)
@@ -59,6 +44,9 @@ func (w *writer) record(m *Message, sentAt time.Time) {
 	}
 	w.attributes(m.Attributes)
 	w.attributes(m.System)
+	if m.Unique != "" {
+		w.text(m.Unique)
+	}
 	*w = append(*w, m.Body...)
 	record := (*w)[start:]
 	binary.LittleEndian.PutUint32(record, crc32.Checksum(record[checksumSize:], castagnoli))
@@ -90,13 +78,13 @@ func salted(record []byte, position uint64) uint32 {
 
 // DecodeRecord verifies the record that was read from position. The result
 // points into record.
-func DecodeRecord(record []byte, position uint64) (Content, error) {
+func DecodeRecord(record []byte, position uint64) (Message, error) {
 	if len(record) < recordOverhead || salted(record, position) != crc32.Checksum(record[checksumSize:], castagnoli) {
-		return Content{}, fmt.Errorf("%w: a message fails its checksum", ErrCorrupt)
+		return Message{}, fmt.Errorf("%w: a message fails its checksum", ErrCorrupt)
 	}
 	r := reader{rest: record[checksumSize:]}
-	c := Content{SentAt: time.Unix(0, int64(r.fixed()))}
-	parts := r.known("parts of a message", hasSystem<<1-1)
+	c := Message{SentAt: time.Unix(0, int64(r.fixed()))}
+	parts := r.known("parts of a message", allParts)
 	if parts&hasKey != 0 {
 		c.Key = r.text()
 	}
@@ -109,6 +97,21 @@ func DecodeRecord(record []byte, position uint64) (Content, error) {
 	if parts&hasSystem != 0 {
 		c.System = r.attributes()
 	}
+	if parts&hasUnique != 0 {
+		c.Unique = r.text()
+	}
 	c.Body = r.rest
 	return c, r.err
+}
+
+// groupInRecord returns the name that has the hash, or nothing if damage has altered it.
+func groupInRecord(record []byte, hash uint64) string {
+	r := reader{rest: record[recordOverhead-1:]}
+	if r.number()&hasKey != 0 {
+		r.bytes()
+	}
+	if name := r.text(); groupHash(name) == hash {
+		return name
+	}
+	return ""
 }

@@ -110,7 +110,7 @@ func (d *Decider) redrive(q *queue) {
 	}
 	var to string
 	seqs := d.seqs[:0]
-	q.walk(Ready, task.From, func(m message) bool {
+	q.walk(Ready, task.From, func(m *tracked) bool {
 		next := cmp.Or(task.To, m.details().source)
 		if m.seq >= task.Before || len(seqs) == limit || len(seqs) > 0 && next != to {
 			return false
@@ -125,7 +125,7 @@ func (d *Decider) redrive(q *queue) {
 	case destination == nil:
 		d.skipInRedrive(q, to, seqs)
 	default:
-		d.move(q, byRedrive, d.Now, seqs, target{queue: destination})
+		d.move(q, byRedrive, seqs, target{queue: destination})
 	}
 	if q.redriving() && q.Redrives[0].left() == 0 {
 		d.endRedrive(q, RedriveCompleted)
@@ -159,13 +159,15 @@ func (d *Decider) endRedrive(q *queue, status RedriveStatus) {
 	d.record(q, task)
 }
 
+var factRedrive = queueFact(15, 1, (*State).applyRedrive)
+
 func (d *Decider) record(q *queue, task Redrive) {
 	encoded, _ := json.Marshal(task) // its rate is checked, and nothing else can fail
 	d.begin(factRedrive, q).bytes(encoded)
 	d.apply()
 }
 
-func applyRedrive(r *reader, q *queue) {
+func (*State) applyRedrive(r *reader, q *queue) {
 	var task Redrive
 	r.json(&task)
 	older := q.Redrives

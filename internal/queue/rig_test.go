@@ -109,14 +109,14 @@ func (r *rig) crash() {
 }
 
 func (r *rig) send(kind Kind, name string, messages ...Message) ([]Sent, error) {
-	var run Run
-	if err := run.Prepare(messages, time.Unix(0, r.Wall)); err != nil {
+	var prepared Prepared
+	if err := prepared.Prepare(messages, time.Unix(0, r.Wall)); err != nil {
 		return nil, err
 	}
-	return r.Send(kind, name, &run, nil)
+	return r.Send(kind, name, &prepared, nil)
 }
 
-func (r *rig) content(d *Delivery) Content {
+func (r *rig) content(d *Delivery) Message {
 	log := slices.Concat(r.log, r.facts)
 	return must(DecodeRecord(log[d.Position:d.Position+uint64(d.Size)], d.Position))
 }
@@ -140,58 +140,20 @@ func (r *rig) verify() {
 	verifyIndexes(r.t, r.state)
 }
 
+type labelled struct {
+	tracked
+	group groupLabel
+}
+
 // messagesOf does not go through the encoding, which would hide a field that it leaves out.
-func messagesOf(s *State) map[uint64][]message {
-	all := map[uint64][]message{}
+func messagesOf(s *State) map[uint64][]labelled {
+	all := map[uint64][]labelled{}
 	for id, q := range s.byID {
-		q.eachMessage(func(m message) {
-			m.ticket = pair{}
-			all[id] = append(all[id], m)
+		q.eachMessage(func(m *tracked) {
+			label := q.labelOf(m.group)
+			m.ticket, m.group = ticket{}, 0
+			all[id] = append(all[id], labelled{*m, label})
 		})
 	}
 	return all
-}
-
-func verifyIndexes(t testing.TB, s *State) {
-	t.Helper()
-	for _, q := range s.byID {
-		var weight int64
-		var hidden, lone int
-		heads := map[uint64]message{}
-		for status := range statuses {
-			n := 0
-			q.walk(status, 0, func(m message) bool {
-				n, weight = n+1, weight+m.weight()
-				if head, seen := heads[m.group]; q.grouped(&m) && (q.ordered() || status == Ready) && (!seen || m.seq < head.seq) {
-					heads[m.group] = m
-				}
-				if status != Ready {
-					hidden++
-				} else if !q.grouped(&m) {
-					lone++
-				}
-				return true
-			})
-			if n != q.count(status) {
-				t.Fatalf("%s has %d messages %s, but counts %d", q.Name, n, status, q.count(status))
-			}
-		}
-		open := 0
-		for _, m := range heads {
-			if seq, inLine := q.groupLine.get(m.ticket); inLine != (m.status == Ready) || inLine && seq != m.seq {
-				t.Fatalf("%s: the head of a group, %d, is %s, but in line: %v", q.Name, m.seq, m.status, inLine)
-			} else if inLine {
-				open++
-			}
-		}
-		c := q.Counts
-		exits := c.Deleted + c.Cancelled + c.Purged + c.Expired + c.DeadLettered + c.Redriven + c.HandedOut + c.Dropped + c.Damaged
-		got := []int64{q.bytes, int64(q.timers.size), int64(q.ages.size), int64(q.positions.size),
-			int64(q.loneLine.size + q.backlog.size), int64(q.groupLine.size), int64(q.keyAges.size), int64(c.Arrived - exits)}
-		want := []int64{weight, int64(hidden), int64(q.messages.size), int64(q.messages.size),
-			int64(lone), int64(open), int64(q.keys.size), int64(q.size())}
-		if !slices.Equal(got, want) {
-			t.Fatalf("%s: bytes, timers, ages, positions, lone, groups, keys, arrivals less exits are %v, want %v", q.Name, got, want)
-		}
-	}
 }

@@ -3,14 +3,65 @@ package queue
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 )
 
-// The methods here change a state without facts. They are for a repair, which
-// writes the result as a checkpoint.
+// The methods here are for a repair, which writes their result as a checkpoint.
+// A live broker calls none of them.
+
+// Salvage is Apply for a log with gaps. It passes over facts about messages
+// that it does not know, and makes up a queue named "recovered-N" for the
+// messages of a queue whose creation is lost.
+func (s *State) Salvage(batch []byte, at uint64) error {
+	for end := at + uint64(len(batch)); len(batch) > 0; {
+		r := s.applyFact(batch, end)
+		if r.err == nil {
+			batch = r.rest
+		} else if id, missing := errors.AsType[missingQueue](r.err); missing {
+			s.insertRecovered(header{ID: uint64(id), Settings: recoveredSettings(), NextSeq: 1})
+		} else if namesake, taken := errors.AsType[nameTaken](r.err); taken { // its deletion is lost
+			s.rename(namesake.queue)
+		} else {
+			return fmt.Errorf("fact at position %d: %w", end-uint64(len(batch)), r.err)
+		}
+	}
+	return nil
+}
+
+func recoveredSettings() Settings {
+	settings := DefaultSettings()
+	settings.MaxMessageSize = MaxMessageSize
+	return settings
+}
+
+// insertRecovered takes a header whose id is free, and gives it a free name.
+func (s *State) insertRecovered(h header) *queue {
+	h.Name, h.Subscriptions = s.freeName(h.Kind, cmp.Or(h.Name, fmt.Sprintf("recovered-%d", h.ID))), nil
+	return s.insert(new(reader), h)
+}
+
+// rename makes room for a namesake.
+func (s *State) rename(q *queue) {
+	kept := q.stored
+	s.applyDrop(nil, q)
+	kept.Name = ""
+	s.insertRecovered(kept.header).absorbMessages(&kept.contents)
+	s.Discarded -= uint64(kept.size())
+}
+
+func (q *queue) absorbMessages(from *contents) {
+	from.eachMessage(func(m *tracked) {
+		if _, found := q.find(m.seq); !found {
+			m.group, m.ticket = q.groupNumber(from.labelOf(m.group)), ticket{}
+			q.add(m)
+		}
+	})
+	q.state.refreshChangedGroups()
+}
 
 // A Census describes one queue or topic.
 type Census struct {
@@ -36,12 +87,6 @@ func (s *State) Census() (list []Census) {
 }
 
 func (q *queue) madeUp() bool { return q.Created == 0 }
-
-func (q *stored) eachMessage(visit func(message)) {
-	for status := range statuses {
-		q.walk(status, 0, func(m message) bool { visit(m); return true })
-	}
-}
 
 // Complete fills an empty state from the pieces of a damaged snapshot, and what
 // they lack from a state that was salvaged from the log up to the same moment.
@@ -114,18 +159,16 @@ func queueAt(p []byte) (id uint64, found bool) {
 func (s *State) absorb(from *queue) {
 	q := s.byID[from.ID]
 	if q == nil {
-		h := from.header
-		h.Name, h.Subscriptions = s.freeName(h.Kind, h.Name), nil
-		q, _ = s.insert(h) // both its id and its name are free
+		q = s.insertRecovered(from.header)
 	}
 	q.NextSeq = max(q.NextSeq, from.NextSeq)
-	from.eachMessage(func(m message) {
-		if _, found := q.find(m.seq); !found {
-			q.add(m)
-		}
-	})
-	for it := range from.keys.all {
-		q.rememberKey(it.key, it.value)
+	for o := range from.overrides.all().values {
+		q.setOverride(*o)
+	}
+	q.absorbMessages(&from.contents)
+	for high, low := range from.keys.all().keys {
+		use, _ := from.keys.get(high, low)
+		q.rememberKey(digest{high, low}, use)
 	}
 }
 
@@ -145,7 +188,7 @@ func (s *State) SetAsideAll(positions map[uint64]bool) (lost []Holding) {
 	}
 	for _, q := range s.byID {
 		var seqs []uint64
-		q.eachMessage(func(m message) {
+		q.eachMessage(func(m *tracked) {
 			if positions[m.position] {
 				seqs = append(seqs, m.seq)
 				lost = append(lost, Holding{q.Kind, q.Name, s.idAt(m.position), m.position, m.size})
@@ -156,13 +199,13 @@ func (s *State) SetAsideAll(positions map[uint64]bool) (lost []Holding) {
 			q.Counts.add(byDamage)
 		}
 		keys := q.keys.clone()
-		for it := range keys.all {
-			if positions[it.value.position] {
-				q.keys.take(it.key)
-				q.keyAges.take(pair{uint64(it.value.at), it.key.a})
+		for high, low := range keys.all().keys {
+			if use, _ := keys.get(high, low); positions[use.position] {
+				q.forgetKey(digest{high, low})
 			}
 		}
 	}
+	s.refreshChangedGroups()
 	slices.SortFunc(lost, func(a, b Holding) int { return cmp.Compare(a.Position, b.Position) })
 	return lost
 }
@@ -174,21 +217,18 @@ func (s *State) Leap(next func(known uint64) uint64) {
 	s.NextID = next(s.NextID)
 	for _, q := range s.byID {
 		if q.NextSeq = next(q.NextSeq); q.madeUp() && q.size() == 0 {
-			s.drop(q)
+			s.applyDrop(nil, q)
 		}
 	}
 }
 
 // Shelter puts strays, in order, into a new queue, and returns its name.
 func (s *State) Shelter(strays []Stray, wall time.Time) string {
-	settings := DefaultSettings()
-	settings.MaxMessageSize = MaxMessageSize
-	h := header{ID: s.NextID, Name: s.freeName(Queue, "recovered"), Settings: settings, NextSeq: 1}
-	h.Created, h.Modified = wall.UnixNano(), wall.UnixNano()
-	q, _ := s.insert(h) // both its id and its name are free
+	q := s.insertRecovered(header{ID: s.NextID, Name: "recovered", Settings: recoveredSettings(), NextSeq: 1, Created: wall.UnixNano(), Modified: wall.UnixNano()})
 	now, to := s.Clock().Resume(wall), target{queue: q, seq: q.NextSeq}
 	for _, stray := range strays {
-		s.arrive(new(reader), &to, message{entry: entry{position: stray.Position, size: stray.Size}, group: stray.group}, now)
+		to.arrive(new(reader), tracked{entry: entry{position: stray.Position, size: stray.Size}}, stray.group, now)
 	}
+	s.refreshChangedGroups()
 	return q.Name
 }

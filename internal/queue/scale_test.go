@@ -111,22 +111,6 @@ func TestSalvageKeepsWhatALostBatchDidNotHold(t *testing.T) {
 	}
 }
 
-func TestDelaysInFallingOrderFillTheirLeaves(t *testing.T) {
-	r := newRig(t)
-	must(r.Create(Queue, "q", DefaultSettings()))
-	messages := make([]Message, manyMessages)
-	for i := range messages {
-		if messages[i].Delay = time.Second; i >= leafSize {
-			messages[i].Delay = day - time.Duration(i)*time.Second
-		}
-	}
-	must(r.send(Queue, "q", messages...))
-	if leaves := len(r.state.byName[Queue]["q"].timers.leaves); leaves > 3*manyMessages/leafSize {
-		t.Errorf("%d timers take %d leaves", manyMessages, leaves)
-	}
-	r.verify()
-}
-
 func TestABusyQueueKeepsItsTurnAtTheTimers(t *testing.T) {
 	r := crowded(t, DefaultSettings())
 	must(r.Create(Queue, "busy", DefaultSettings()))

@@ -102,14 +102,15 @@ func (s *script) run(words []string) (string, error) {
 		return s.sendBodies()
 	case "receive":
 		want := Want{Max: s.number("max", "100"), Visibility: s.duration("for"), NoQueueVisibility: s.options["for"] != "", HoldLimit: s.duration("limit")}
+		want.OnePerGroup = s.options["one"] != ""
 		got, err := s.Receive(s.name, want, nil)
 		return s.list(got.Deliveries, true), err
 	case "peek":
 		status := map[string]Status{"ready": Ready, "in_flight": InFlight, "delayed": Delayed, "any": AnyStatus}[s.args[0]]
 		shown, err := s.Peek(s.kind, s.name, status, uint64(s.number("after", "0")), s.number("max", "100"))
 		return s.list(shown, false), err
-	case "delete", "release", "extend", "discard":
-		return s.settleAll(map[string]Action{"delete": Delete, "release": Release, "extend": Extend, "discard": Discard}[words[0]])
+	case "delete", "release", "extend", "discard", "reject":
+		return s.settleAll(map[string]Action{"delete": Delete, "release": Release, "extend": Extend, "discard": Discard, "reject": Reject}[words[0]])
 	case "cancel":
 		return unless(s.Cancel(s.kind, s.name, s.ids[s.args[0]], uint64(s.number("sequence", "0"))))
 	case "redrive":
@@ -142,7 +143,7 @@ func (s *script) run(words []string) (string, error) {
 		s.crash()
 		s.DropEphemeral()
 	default:
-		panic("unknown command " + words[0])
+		return s.runJobCommand(words[0])
 	}
 	return "", nil
 }
@@ -184,7 +185,7 @@ func (s *script) showFields() (string, error) {
 	return strings.Join(values, " "), err
 }
 
-// sendBodies sends each "body" or "body/group", and answers only for repeats.
+// sendBodies sends each "body" or "body/group", and answers only for those that are not simply stored.
 func (s *script) sendBodies() (string, error) {
 	var messages []Message
 	for _, arg := range s.args {
@@ -192,19 +193,22 @@ func (s *script) sendBodies() (string, error) {
 		messages = append(messages, Message{
 			Body: []byte(body), Group: group, Key: s.options["key"], KeyPerGroup: s.options["scope"] != "",
 			Delay: s.duration("delay"), NoQueueDelay: s.options["delay"] != "", Skip: strings.Fields(s.options["skip"]),
+			Priority: s.number("priority", "0"), Unique: s.options["unique"], MaxWait: s.duration("max_wait"), At: s.at(),
+			IfPending: map[string]IfPending{"replace": Replace, "skip": Skip}[s.options["pending"]],
 		})
 	}
 	sent, err := s.send(s.kind, s.name, messages...)
 	var repeats []string
 	for i, answer := range sent {
-		if !answer.Repeat {
-			s.ids[string(messages[i].Body)] = answer.ID
-			continue
-		}
-		for body, id := range s.ids {
-			if id == answer.ID {
-				repeats = append(repeats, fmt.Sprintf("%s repeats %s", messages[i].Body, body))
-			}
+		switch body := string(messages[i].Body); {
+		case answer.Repeat:
+			repeats = append(repeats, body+" repeats "+s.bodyOf(answer.ID))
+		case answer.Effect == Kept:
+			repeats = append(repeats, body+" keeps "+s.bodyOf(answer.ID))
+		case answer.Effect == Replaced:
+			repeats, s.ids[body] = append(repeats, body+" replaces"), answer.ID
+		default:
+			s.ids[body] = answer.ID
 		}
 	}
 	return strings.Join(repeats, ", "), err
@@ -246,7 +250,7 @@ func (s *script) settleAll(action Action) (string, error) {
 		list = append(list, Settlement{
 			Action: action, Receipt: s.receipts[name], Duration: s.duration("for"), Error: s.options["error"],
 			OnlyInFlight: s.options["strict"] != "", Exact: s.options["exact"] != "",
-			Snooze: s.options["snooze"] != "", DefaultBackoff: s.options["backoff"] != "",
+			Snooze: s.options["snooze"] != "", DefaultBackoff: s.options["backoff"] != "", PauseGroup: s.duration("pause"),
 		})
 	}
 	err := s.Settle(s.name, list)

@@ -1,172 +1,121 @@
 package queue
 
-import (
-	"encoding/binary"
-	"fmt"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Sent is the answer to one message of a send.
 type Sent struct {
 	ID       ID
 	Sequence uint64 // rises within the queue or topic that it was sent to
 	Repeat   bool   // its key was in use: nothing was stored, and the rest names the first
+	Effect   Effect // Kept for a repeat
 }
 
-// Send stores all of a run in a queue, or through a topic in all of its
-// subscribers, or refuses all of it. It appends an answer for each message.
-func (d *Decider) Send(kind Kind, name string, run *Run, answers []Sent) ([]Sent, error) {
+// Send stores all of the messages in a queue, or through a topic in all of its
+// subscribers, or refuses all of them. It appends an answer for each message.
+func (d *Decider) Send(kind Kind, name string, p *Prepared, answers []Sent) ([]Sent, error) {
 	q, err := d.open(kind, name)
+	if err == nil {
+		err = d.checkSend(q, p)
+	}
 	if err != nil {
 		return answers, err
 	}
-	if limit := q.Settings.MaxMessageSize; run.largest > limit {
-		return answers, refuse(ErrTooLarge, "a message of %d bytes is over the limit of %d for %s %q", run.largest, limit, kind, name)
-	}
-	all := slices.Grow(answers, len(run.items))[:len(answers)+len(run.items)]
+	all := slices.Grow(answers, len(p.items))[:len(answers)+len(p.items)]
 	sent := all[len(answers):]
-	count, bytes := d.findRepeats(q, run, sent)
-	targets, err := d.admit(q, run, sent, count, bytes)
+	fresh := d.findRepeats(q, p, sent)
+	targets, err := d.admit(q, p, sent, fresh)
 	if err != nil {
 		return answers, err
 	}
-	q.tallies.RepeatedKeys += uint64(len(sent) - count)
+	q.tallies.RepeatedKeys += uint64(len(sent) - fresh.count)
 	if len(q.Orphans) > 0 && !d.keeps(q) {
-		d.countUndeliverable(q, d.copiesForOrphans(q, run, sent))
+		d.countUndeliverable(q, d.copiesForOrphans(q, p, sent))
 	}
-	if run.skips && kind == Topic {
-		d.storeEach(q, run, sent, targets)
-	} else if count > 0 {
-		d.store(q, run.records, run.items, sent, count, targets)
+	if p.fields&sendsUnique != 0 || p.fields&sendsSkip != 0 && kind == Topic {
+		d.storeEach(q, p, sent, targets)
+	} else if fresh.count > 0 {
+		d.store(q, p.records, p.items, sent, fresh.count, targets)
 	}
-	for i := range run.items {
-		if first := run.items[i].repeats; first > 0 && sent[i].Repeat {
+	for i := range p.items {
+		if first := p.items[i].repeats; first > 0 && sent[i].Repeat {
 			sent[i].ID, sent[i].Sequence = sent[first-1].ID, sent[first-1].Sequence
 		}
 	}
 	return all, nil
 }
 
+func (d *Decider) checkSend(q *queue, p *Prepared) error {
+	switch limit := q.Settings.MaxMessageSize; {
+	case p.largest > limit:
+		return refuse(ErrTooLarge, "a message of %d bytes is over the limit of %d for %s %q", p.largest, limit, q.Kind, q.Name)
+	case p.fields&(sendsPriority|sendsUnique) == 0:
+		return nil
+	case q.ordered():
+		return refuse(ErrInvalid, "queue %q is FIFO, so its messages take no priority and no unique value", q.Name)
+	}
+	return d.needFormat(2, "a priority or a unique value")
+}
+
 // findRepeats answers the messages whose key is in use, and sizes up the rest.
-func (d *Decider) findRepeats(q *queue, run *Run, sent []Sent) (count int, bytes int64) {
-	for i := range run.items {
-		it := &run.items[i]
+func (d *Decider) findRepeats(q *queue, p *Prepared, sent []Sent) (fresh load) {
+	for i := range p.items {
+		it := &p.items[i]
 		sent[i] = Sent{Repeat: it.repeats > 0 && q.Settings.KeyWindow > 0}
-		if it.brings&bringsKey != 0 {
+		if it.fields&sendsKey != 0 {
 			if use, found := q.keyInUse(it.key, d.Now); found {
-				sent[i] = Sent{d.state.idAt(use.position), use.seq, true}
+				sent[i] = Sent{ID: d.state.idAt(use.position), Sequence: use.seq, Repeat: true}
 			}
 		}
+		if sent[i].Repeat {
+			sent[i].Effect = Kept
+		} else {
+			fresh.count, fresh.bytes = fresh.count+1, fresh.bytes+it.weight()
+		}
+	}
+	return fresh
+}
+
+func (d *Decider) copiesForOrphans(topic *queue, p *Prepared, sent []Sent) (n int) {
+	for i := range p.items {
 		if !sent[i].Repeat {
-			count, bytes = count+1, bytes+it.weight()
-		}
-	}
-	return count, bytes
-}
-
-// admit returns where a send to q goes, unless a cap refuses it.
-func (d *Decider) admit(q *queue, run *Run, sent []Sent, count int, bytes int64) ([]target, error) {
-	if d.keeps(q) {
-		d.targets = append(d.targets[:0], target{queue: q, delay: q.Settings.Delay})
-	} else {
-		d.targets = d.subscribers(d.targets[:0], q)
-	}
-	for i := range d.targets {
-		t := &d.targets[i]
-		if t.queue.fits(count, bytes) || run.skips && t.queue != q && t.queue.fits(run.shareOf(t.queue.Name, sent)) {
-			continue
-		}
-		if !t.queue.Settings.Ephemeral {
-			t.queue.tallies.RefusedSends++
-			return nil, t.queue.fullError()
-		}
-		t.dropped = true
-	}
-	return d.targets, nil
-}
-
-func (q *queue) fits(count int, bytes int64) bool {
-	s := &q.Settings
-	return count == 0 ||
-		(s.MaxMessages == 0 || int64(q.size()+count) <= s.MaxMessages) && (s.MaxBytes == 0 || q.bytes+bytes <= s.MaxBytes)
-}
-
-func (q *queue) fullError() error {
-	var caps []string
-	if q.Settings.MaxMessages > 0 {
-		caps = append(caps, fmt.Sprintf("%d of %d messages", q.size(), q.Settings.MaxMessages))
-	}
-	if q.Settings.MaxBytes > 0 {
-		caps = append(caps, fmt.Sprintf("%d of %d bytes", q.bytes, q.Settings.MaxBytes))
-	}
-	return refuse(ErrFull, "%s %q holds %s, and this send would pass its cap", q.Kind, q.Name, strings.Join(caps, " and "))
-}
-
-// shareOf sizes up the messages that do not skip a subscriber.
-func (r *Run) shareOf(subscriber string, sent []Sent) (count int, bytes int64) {
-	for i := range r.items {
-		if it := &r.items[i]; !sent[i].Repeat && !slices.Contains(it.skip, subscriber) {
-			count, bytes = count+1, bytes+it.weight()
-		}
-	}
-	return count, bytes
-}
-
-func (d *Decider) copiesForOrphans(topic *queue, run *Run, sent []Sent) (n int) {
-	for i := range run.items {
-		if !sent[i].Repeat {
-			n += topic.orphansWanting(d.skipList(topic, run.items[i].skip))
+			n += topic.orphansWanting(d.skipList(topic, p.items[i].skip))
 		}
 	}
 	return n
 }
 
-// storeEach writes a fact for each message, since their targets differ.
-func (d *Decider) storeEach(q *queue, run *Run, sent []Sent, targets []target) {
-	for i := range run.items {
-		if !sent[i].Repeat {
-			d.store(q, run.records, run.items[i:i+1], sent[i:i+1], 1, without(targets, d.skipList(q, run.items[i].skip)))
+// storeEach writes facts for each message, since their targets or effects differ.
+func (d *Decider) storeEach(q *queue, p *Prepared, sent []Sent, all []target) {
+	for i := range p.items {
+		if sent[i].Repeat {
+			continue
+		}
+		it, targets := &p.items[i], without(all, d.skipList(q, p.items[i].skip))
+		store := func() { d.store(q, p.records, p.items[i:i+1], sent[i:i+1], 1, targets) }
+		switch {
+		case it.unique == nil:
+			store()
+		case q.Kind == Topic:
+			d.bringUnique(it.unique, targets, store)
+		case !d.keepPending(q, it, &sent[i]):
+			effect := d.bringUnique(it.unique, targets, store)
+			sent[i].Effect = effect
 		}
 	}
 }
 
-// store writes the send fact for the count items that are no repeats.
-func (d *Decider) store(q *queue, records []byte, items []runItem, sent []Sent, count int, targets []target) {
-	seq := q.NextSeq
-	w := d.begin(factSend, q)
-	w.time(d.Now)
-	w.number(seq)
-	w.targets(targets)
-	w.count(count)
-	for i := range items {
-		it := &items[i]
-		if sent[i].Repeat {
-			continue
-		}
-		brings := it.brings&^flag(q.Settings.KeyWindow == 0, bringsKey) | flag(len(it.skip) > 0 && q.Kind == Topic && d.keeps(q), bringsSkip)
-		w.number(brings)
-		if brings&bringsDelay != 0 {
-			w.number(uint64(it.delay))
-		}
-		if brings&bringsGroup != 0 {
-			w.fixed(it.group)
-		}
-		if brings&bringsKey != 0 {
-			w.fixed(it.key.a)
-			w.fixed(it.key.b)
-		}
-		if brings&bringsAttempts != 0 {
-			w.number(uint64(it.attempts))
-		}
-		if brings&bringsSkip != 0 {
-			w.numbers(d.skipList(q, it.skip))
-		}
-		w.bytes(records[it.start:it.end])
-		size := it.end - it.start
-		record, position := (*w)[len(*w)-size:], d.End()-uint64(size)
-		binary.LittleEndian.PutUint32(record, salted(record, position))
-		sent[i], seq = Sent{ID: d.state.idAt(position), Sequence: seq}, seq+1
+// keepPending answers a send that its unique value makes needless, and reports
+// whether it did. The key is still recorded: a resend must not come to life
+// once the pending message has left.
+func (d *Decider) keepPending(q *queue, it *preparedItem, answer *Sent) bool {
+	pending, found := q.findTracked(q.meet(it.unique).keptBy)
+	if !found {
+		return false
 	}
-	d.apply()
+	if it.fields&sendsKey != 0 && q.Settings.KeyWindow > 0 {
+		d.rememberKey(q, it.key, keyUse{pending.position, pending.seq, d.Now})
+	}
+	q.tallies.KeptSends++
+	*answer = Sent{ID: d.state.idAt(pending.position), Sequence: pending.seq, Effect: Kept}
+	return true
 }

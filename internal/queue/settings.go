@@ -25,6 +25,13 @@ type Settings struct {
 	Rate        float64 `json:"rate,omitzero"` // deliveries a second
 	MaxInFlight int     `json:"max_in_flight,omitzero"`
 
+	// The limits of each group, unless it has an override. Messages without a group have none.
+	GroupRate        float64 `json:"group_rate,omitzero"`
+	GroupMaxInFlight int     `json:"group_max_in_flight,omitzero"`
+	GroupMaxMessages int64   `json:"group_max_messages,omitzero"`
+	// StrictPriority lets a higher priority starve a lower one.
+	StrictPriority bool `json:"strict_priority,omitzero"`
+
 	// Backoff is the pause after the first failed attempt. It doubles with
 	// each further one up to MaxBackoff (an hour if zero), and a random part
 	// of up to a half is taken off.
@@ -32,7 +39,7 @@ type Settings struct {
 	MaxBackoff time.Duration `json:"max_backoff,omitzero"`
 
 	// After MaxAttempts attempts in this queue a message moves to the queue
-	// named DeadLetter. While that is missing or full, the message waits.
+	// named DeadLetter, as a rejected one does. While that is missing or full, the message waits.
 	MaxAttempts int    `json:"max_attempts,omitzero"`
 	DeadLetter  string `json:"dead_letter,omitzero"`
 
@@ -67,6 +74,11 @@ func (s Settings) Editable() Settings {
 	return s
 }
 
+// sharesOut reports whether s says anything about groups or priorities.
+func (s *Settings) sharesOut() bool {
+	return s.GroupRate != 0 || s.GroupMaxInFlight != 0 || s.GroupMaxMessages != 0 || s.StrictPriority
+}
+
 func (s *Settings) textSize() int { return pairsSize(s.Tags) + pairsSize(s.Notes) }
 
 // pairsSize is about how many bytes the pairs take as JSON.
@@ -87,6 +99,7 @@ func (s *Settings) Check() error {
 		checkPeriod("backoff", s.Backoff, MaxDelay),
 		checkPeriod("max backoff", s.MaxBackoff, MaxDelay),
 		checkRate(s.Rate),
+		checkRate(s.GroupRate),
 		checkText("tag", s.Tags),
 		checkText("attribute", s.Notes),
 	)
@@ -95,12 +108,12 @@ func (s *Settings) Check() error {
 		return err
 	case s.MaxMessageSize < 1 || s.MaxMessageSize > MaxMessageSize:
 		return refuse(ErrInvalid, "max message size is 1 to %d bytes, not %d", MaxMessageSize, s.MaxMessageSize)
-	case s.MaxInFlight < 0 || s.MaxAttempts < 0 || s.MaxMessages < 0 || s.MaxBytes < 0:
+	case s.MaxInFlight < 0 || s.MaxAttempts < 0 || s.MaxMessages < 0 || s.MaxBytes < 0 || s.GroupMaxInFlight < 0 || s.GroupMaxMessages < 0:
 		return refuse(ErrInvalid, "max in flight, max attempts, max messages and max bytes cannot be negative")
 	case s.MaxBackoff != 0 && s.MaxBackoff < s.Backoff:
 		return refuse(ErrInvalid, "max backoff %s is shorter than backoff %s", s.MaxBackoff, s.Backoff)
-	case (s.MaxAttempts == 0) != (s.DeadLetter == ""):
-		return refuse(ErrInvalid, "max attempts and a dead-letter queue are set together")
+	case s.MaxAttempts > 0 && s.DeadLetter == "":
+		return refuse(ErrInvalid, "max attempts needs a dead-letter queue")
 	}
 	return nil
 }

@@ -1,6 +1,9 @@
 package queue
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // An Action is what the holder of a receipt does with its message.
 type Action uint8
@@ -11,6 +14,7 @@ const (
 	Release        // after Duration, or the queue's backoff if that is longer
 	Extend         // until Duration from now, up to the hold limit
 	Discard        // like Delete, but counted as dropped: NSQ's sample_rate
+	Reject         // to the dead-letter queue, or if the queue names none, away
 )
 
 // A Settlement is one use of a receipt. Settle fills in its last two fields.
@@ -18,12 +22,14 @@ type Settlement struct {
 	Action   Action
 	Receipt  Receipt
 	Duration time.Duration
-	Error    string // why it is released
+	Error    string // why it is released or rejected
 
 	// Snooze makes a release give the attempt back, with no backoff.
 	Snooze bool
 	// DefaultBackoff makes a release wait even if the queue has no backoff.
 	DefaultBackoff bool
+	// PauseGroup makes a release hold back all of the message's group for that long.
+	PauseGroup time.Duration
 
 	OnlyInFlight bool // the receipt ends at its deadline
 	Exact        bool // refuse an extension that passes the hold limit, instead of cutting it
@@ -71,7 +77,7 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 			deleted = deleted[:0]
 		}
 		m, outcome := d.redeem(q, s.Receipt)
-		if outcome == Done && !m.heldAt(d.Now) && (s.OnlyInFlight || s.Action == Delete && q.overtakes(&m)) {
+		if outcome == Done && !m.heldAt(d.Now) && (s.OnlyInFlight || (s.Action == Delete || s.Action == Reject) && q.overtakes(&m)) {
 			outcome = Lapsed
 		}
 		if s.Outcome = outcome; outcome == Done && s.Action == Delete {
@@ -86,28 +92,32 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 	return nil
 }
 
-func (d *Decider) checkSettlement(s *Settlement) error {
-	if s.Snooze {
-		if err := d.needFormat(2, "a snooze"); err != nil {
-			return err
-		}
-	}
-	if s.Action == Extend {
+func (d *Decider) checkSettlement(s *Settlement) (err error) {
+	switch {
+	case s.Action == Delete:
+		return nil
+	case s.Action == Extend:
 		return checkPeriod("visibility timeout", s.Duration, MaxHold)
+	case s.Action == Reject:
+		err = d.needFormat(2, "a reject")
+	case s.Snooze:
+		err = d.needFormat(2, "a snooze")
+	case s.PauseGroup != 0:
+		err = d.needFormat(2, "pausing a group")
 	}
-	return checkPeriod("delay", s.Duration, MaxDelay)
+	return cmp.Or(checkPeriod("delay", s.Duration, MaxDelay), checkPeriod("pause_group", s.PauseGroup, MaxGroupPause), err)
 }
 
 // redeem finds the message that a receipt is still good for. A receipt may be
 // later than the message's latest delivery: then a crash forgot that one.
-func (d *Decider) redeem(q *queue, r Receipt) (message, Outcome) {
+func (d *Decider) redeem(q *queue, r Receipt) (tracked, Outcome) {
 	switch {
 	case r.store != d.state.store || r.term > d.term || r.queue >= d.state.NextID:
-		return message{}, Foreign
+		return tracked{}, Foreign
 	case r.queue != q.ID && d.state.byID[r.queue] != nil:
-		return message{}, Foreign
+		return tracked{}, Foreign
 	case r.queue != q.ID:
-		return message{}, Stale
+		return tracked{}, Stale
 	}
 	m, found := q.find(r.seq)
 	switch {
@@ -121,44 +131,37 @@ func (d *Decider) redeem(q *queue, r Receipt) (message, Outcome) {
 	return m, Done
 }
 
-func (d *Decider) settle(q *queue, m *message, s *Settlement) {
+func (d *Decider) settle(q *queue, m *tracked, s *Settlement) {
 	forgotten := m.delivery != s.Receipt.delivery
 	if forgotten {
 		m.delivery, m.holdUntil = s.Receipt.delivery, d.Now.Add(MaxHold)
+	}
+	if forgotten && (s.Action == Release || s.Action == Reject) { // count the attempt after all
+		d.hold(q, m, d.Now)
 	}
 	switch s.Action {
 	case Extend:
 		s.Outcome, s.Deadline = d.extend(q, m, s)
 	case Release:
-		if forgotten { // count the attempt after all
-			d.hold(q, m, d.Now)
-		}
 		d.release(q, m, s)
+	case Reject:
+		d.reject(q, m, s)
 	default:
 		d.remove(q, byDropping, []uint64{m.seq})
 	}
 }
 
-func (d *Decider) extend(q *queue, m *message, s *Settlement) (Outcome, time.Time) {
+func (d *Decider) extend(q *queue, m *tracked, s *Settlement) (Outcome, time.Time) {
 	until := d.Now.Add(s.Duration)
 	switch {
 	case m.givenBack():
 		return Lapsed, time.Time{}
 	case d.Now >= m.holdUntil || s.Exact && until > m.holdUntil:
 		return PastHoldLimit, time.Time{}
-	case !m.heldAt(d.Now) && !q.mayHold(m, nil, d.Now):
+	case !m.heldAt(d.Now) && !q.mayHold(m, 0, d.Now):
 		return Lapsed, time.Time{}
 	}
 	until = min(until, m.holdUntil)
 	d.hold(q, m, until)
 	return Done, d.onWall(until)
-}
-
-func (d *Decider) hold(q *queue, m *message, until Time) {
-	w := d.begin(factExtend, q)
-	w.number(m.seq)
-	w.delivery(m.delivery)
-	w.time(until)
-	w.time(m.holdUntil)
-	d.apply()
 }

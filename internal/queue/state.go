@@ -1,9 +1,6 @@
 package queue
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // State is every queue and topic of one store. It is not safe for concurrent use.
 type State struct {
@@ -16,9 +13,13 @@ type State struct {
 	orphans  map[string][]*queue // by missing queue: the topics that wait for it
 	released int64
 
-	salvaging bool
-	touched   func(*queue) // tells the Decider, if there is one
-	targets   []target     // scratch
+	touched func(*queue) // tells the Decider, if there is one
+	now     Time         // the Decider's, if there is one; it only spares the lineup work
+
+	// For the fact that is being applied.
+	reader        reader
+	targets       []target
+	changedGroups []changedGroup
 }
 
 // totals is what a checkpoint keeps beside the queues.
@@ -51,9 +52,10 @@ func (s *State) Released() int64 { return s.released }
 
 // Size estimates a checkpoint's bytes, for the disk's reserve.
 func (s *State) Size() (size int64) {
-	const forQueue, forMessage, forKey = 1024, 80, 48
+	const forQueue, forPlain, forPacked, forTracked, forKey = 1024, 8, 12, 80, 48
 	for _, q := range s.byID {
-		size += int64(forQueue + q.backlog.size*8 + q.messages.size*forMessage + q.keys.size*forKey + q.headerText + q.detailText)
+		size += int64(forQueue + q.packedSize()*forPlain + (q.packedSize()-q.packed[plainBacklog].size)*forPacked + q.messages.size*forTracked +
+			(q.keys.size+q.groupTimes.size)*forKey + q.groups.size + q.headerText + q.detailText)
 	}
 	return size
 }
@@ -63,33 +65,6 @@ func (s *State) lookup(kind Kind, name string) (*queue, error) {
 		return q, nil
 	}
 	return nil, refuse(ErrNotFound, "%s %.300q does not exist", kind, name)
-}
-
-func (s *State) insert(h header) (*queue, error) {
-	if h.Kind >= kinds || s.byID[h.ID] != nil || s.byName[h.Kind][h.Name] != nil {
-		return nil, fmt.Errorf("%w: %s %q (number %d) is there twice", ErrCorrupt, h.Kind, h.Name, h.ID)
-	}
-	q := &queue{stored: stored{header: h}, headerText: h.Settings.textSize()}
-	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
-	s.names[h.Kind] = withName(s.names[h.Kind], h.Name)
-	s.addSource(q)
-	q.Orphans = nil
-	for _, sub := range h.Orphans {
-		s.addOrphan(q, sub)
-	}
-	s.NextID = max(s.NextID, h.ID+1)
-	return q, nil
-}
-
-func (s *State) drop(q *queue) {
-	s.Discarded += uint64(q.size())
-	s.empty(q)
-	s.endSubscriptions(q)
-	q.Redrives, q.keyAges = nil, sorted[uint64]{} // nothing is due any more
-	delete(s.byID, q.ID)
-	delete(s.byName[q.Kind], q.Name)
-	s.names[q.Kind] = withoutName(s.names[q.Kind], q.Name)
-	s.removeSource(q)
 }
 
 func (s *State) addSource(q *queue) {
@@ -115,11 +90,6 @@ func withoutName(names []string, name string) []string {
 		return slices.Delete(names, i, i+1)
 	}
 	return names
-}
-
-func (s *State) empty(q *queue) {
-	s.released += q.bytes + int64(q.size())*recordOverhead
-	q.backlog, q.messages, q.indexes = backlog{}, sorted[message]{}, indexes{}
 }
 
 func (s *State) touch(q *queue) {

@@ -38,6 +38,8 @@ func (s *subscription) textSize() int {
 	return len(`{"queue":1000000,"wrapped":true,"outlives":true},`) + len(s.Name) + pairsSize(s.Notes)
 }
 
+var factSubscribe = queueFact(6, 1, (*State).applySubscribe)
+
 // Subscribe adds a subscription, or replaces the one that the queue has.
 func (d *Decider) Subscribe(topic string, sub Subscription) error {
 	t, err := d.state.lookup(Topic, topic)
@@ -65,6 +67,14 @@ func (d *Decider) Subscribe(topic string, sub Subscription) error {
 	d.apply()
 	return nil
 }
+
+var factUnsubscribe = queueFact(7, 1, func(s *State, r *reader, topic *queue) {
+	if subscriber := s.subject(r, r.number()); r.err == nil {
+		s.unsubscribe(topic, subscriber)
+	}
+})
+
+var factForgetOrphan = queueFact(19, 2, func(s *State, r *reader, topic *queue) { s.removeOrphan(topic, r.text()) })
 
 // Unsubscribe ends a subscription, and reports whether there was one.
 func (d *Decider) Unsubscribe(topic, name string) (bool, error) {
@@ -113,12 +123,12 @@ func (q *queue) subscriptionOf(id uint64) (int, bool) {
 
 func (s *State) applySubscribe(r *reader, topic *queue) {
 	var sub subscription
-	if r.json(&sub); r.err != nil || !s.expect(r, topic.Kind == Topic, topic, 0) {
+	if r.json(&sub); r.err != nil || !r.expect(topic.Kind == Topic, topic, 0) {
 		return
 	}
 	if sub.Name != "" {
 		s.addOrphan(topic, sub)
-	} else if q := s.subject(r, sub.Queue); r.err == nil && s.expect(r, q.Kind == Queue, topic, 0) {
+	} else if q := s.subject(r, sub.Queue); r.err == nil && r.expect(q.Kind == Queue, topic, 0) {
 		s.subscribe(topic, q, sub)
 	}
 }

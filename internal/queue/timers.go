@@ -1,49 +1,33 @@
 package queue
 
+import "time"
+
 // NextDue returns when [Decider.RunTimers] next has work.
-func (d *Decider) NextDue() Time {
-	if it, found := d.schedule.first(); found {
-		return Time(it.key.a)
-	}
-	return Never
-}
+func (d *Decider) NextDue() Time { return earliest(&d.schedule) }
 
 // RunTimers takes one bounded step for the queue that has been due longest.
 func (d *Decider) RunTimers() {
-	if it, found := d.schedule.first(); found && Time(it.key.a) <= d.Now {
-		q := d.state.byID[it.key.b]
+	if d.NextDue() <= d.Now {
+		_, id, _ := d.schedule.first()
+		q := d.state.byID[id]
 		d.step(q)
 		d.setDue(q, 0) // with more to do, it queues behind the others
-		d.reschedule(q)
+		d.updateDue(q)
 	}
 }
 
-func (d *Decider) reschedule(q *queue) {
+func (d *Decider) updateDue(q *queue) {
 	switch due := d.nextDue(q); {
 	case due == Never:
 		d.setDue(q, 0)
-	case due <= d.Now && q.overdue(d.Now): // it keeps its turn
+	case due <= d.Now && q.overdue(d.Now): // it keeps its place
 	default:
 		d.setDue(q, max(due, d.Now, 1))
 	}
 }
 
 func (d *Decider) nextDue(q *queue) Time {
-	return min(q.hiddenDue(), q.retentionDue(), q.keysDue(), q.redriveDue(), q.exhaustedDue(), d.handOutDue(q))
-}
-
-func (q *queue) overdue(now Time) bool { return q.due != 0 && q.due <= now }
-
-func (d *Decider) setDue(q *queue, due Time) {
-	if due == q.due {
-		return
-	}
-	if q.due != 0 {
-		d.schedule.take(pair{uint64(q.due), q.ID})
-	}
-	if q.due = due; due != 0 {
-		d.schedule.put(pair{uint64(due), q.ID}, struct{}{})
-	}
+	return min(q.retentionDue(), q.hiddenDue(), q.keysDue(), q.redriveDue(), q.exhaustedDue(), d.handOutDue(q), q.groupsDue(), q.groupTimesDue())
 }
 
 func (d *Decider) step(q *queue) {
@@ -65,64 +49,33 @@ func (d *Decider) step(q *queue) {
 	if d.handOutDue(q) <= d.Now {
 		d.handOut(q)
 	}
-}
-
-func (q *queue) hiddenDue() Time {
-	if it, found := q.timers.first(); found {
-		return Time(it.key.a)
+	if q.groupsDue() <= d.Now {
+		d.relineGroups(q)
 	}
-	return Never
+	if q.groupTimesDue() <= d.Now {
+		d.forgetGroupTimes(q)
+	}
 }
 
-func (q *queue) retentionDue() Time {
-	if q.Settings.Retention == 0 || q.size() == 0 {
+func (q *queue) overdue(now Time) bool { return q.due != 0 && q.due <= now }
+
+func (d *Decider) setDue(q *queue, due Time) {
+	if due == q.due {
+		return
+	}
+	if q.due != 0 {
+		d.schedule.take(q.due, q.ID)
+	}
+	if q.due = due; due != 0 {
+		d.schedule.add(due, q.ID)
+	}
+}
+
+// soonAfter is when to do what only frees memory. Waiting a second lets one
+// step do a second's worth.
+func soonAfter(t Time) Time {
+	if t == Never {
 		return Never
 	}
-	return q.oldest().Add(q.Settings.Retention)
-}
-
-func (d *Decider) expire(q *queue) {
-	seqs, bornBy := d.seqs[:0], d.Now.Add(-q.Settings.Retention)
-	for it := range q.ages.all {
-		if Time(it.key.a) > bornBy || len(seqs) == maxStep {
-			break
-		}
-		seqs = append(seqs, it.key.b)
-	}
-	for s := q.backlog.scan(); s.valid && s.born <= bornBy && len(seqs) < maxStep; s.advance() {
-		seqs = append(seqs, s.seq)
-	}
-	d.seqs = seqs
-	d.remove(q, byRetention, seqs)
-}
-
-// unhide ends delays and holds, in the order in which they were due.
-func (d *Decider) unhide(q *queue) {
-	due := d.picks[:0]
-	for it := range q.timers.all {
-		if Time(it.key.a) > d.Now || len(due) == maxStep {
-			break
-		}
-		m, _ := q.find(it.key.b)
-		due = append(due, m)
-	}
-	d.picks = due
-	seqs, why, lastError := d.seqs[:0], byDelayEnding, ""
-	for i := range due {
-		m, next, nextError := &due[i], byDelayEnding, ""
-		if m.status == InFlight {
-			next, nextError = byTimeout, q.ownError(m, timeoutError)
-			if until := m.until.Add(q.backoff(m, false)); until > d.Now {
-				d.giveBack(q, next, until, nextError, m.seq)
-				continue
-			}
-		}
-		if next != why || nextError != lastError {
-			d.giveBack(q, why, 0, lastError, seqs...)
-			seqs, why, lastError = seqs[:0], next, nextError
-		}
-		seqs = append(seqs, m.seq)
-	}
-	d.seqs = seqs
-	d.giveBack(q, why, 0, lastError, seqs...)
+	return t.Add(time.Second)
 }

@@ -63,7 +63,7 @@ func (d *Decider) handOutDue(q *queue) Time {
 func (d *Decider) handOut(topic *queue) {
 	targets := d.subscribers(d.targets[:0], topic)
 	for i := range targets {
-		targets[i].dropped = targets[i].queue.Settings.Ephemeral && !targets[i].queue.fits(1, 0)
+		targets[i].dropped = targets[i].queue.Settings.Ephemeral && !targets[i].queue.fits(load{count: 1})
 	}
 	d.targets = targets
 	if !topic.heard() {
@@ -75,25 +75,33 @@ func (d *Decider) handOut(topic *queue) {
 	if targets = without(targets, skip); seqs[0] < topic.Shown {
 		targets = slices.DeleteFunc(targets, func(t target) bool { return t.queue.Settings.Ephemeral })
 	}
-	d.move(topic, byHandOut, d.Now, seqs, targets...)
+	move := func() { d.move(topic, byHandOut, seqs, targets...) }
+	if first, _ := topic.findTracked(seqs[0]); first.hasUnique() {
+		d.bringUnique(&first.unique, targets, move)
+	} else {
+		move()
+	}
 	d.countUndeliverable(topic, len(seqs)*topic.orphansWanting(skip))
 }
 
-// nextKept returns one step's messages from seq on that go to the same subscribers.
+// nextKept returns one step's messages from seq on that go to the same
+// subscribers. One with a unique value goes alone.
 func (d *Decider) nextKept(topic *queue, seq uint64) (seqs, skip []uint64) {
 	seqs, limit := d.seqs[:0], max(1, maxStep/len(topic.Subscriptions))
-	topic.walk(Ready, seq, func(m message) bool {
+	topic.walk(Ready, seq, func(m *tracked) bool {
 		if len(seqs) == 0 {
 			skip = m.details().skip
-		} else if !slices.Equal(skip, m.details().skip) || seqs[0] < topic.Shown && m.seq >= topic.Shown {
+		} else if m.hasUnique() || !slices.Equal(skip, m.details().skip) || seqs[0] < topic.Shown && m.seq >= topic.Shown {
 			return false
 		}
 		seqs = append(seqs, m.seq)
-		return len(seqs) < limit
+		return len(seqs) < limit && !m.hasUnique()
 	})
 	d.seqs = seqs
 	return seqs, skip
 }
+
+var factShow = queueFact(18, 2, (*State).applyShow)
 
 func (d *Decider) showCopies(topic *queue, seqs []uint64, targets []target) {
 	shown := topic.NextSeq
@@ -112,19 +120,14 @@ func (d *Decider) showCopies(topic *queue, seqs []uint64, targets []target) {
 
 func (s *State) applyShow(r *reader, topic *queue) {
 	at, shown, targets := r.time(), r.number(), s.readTargets(r)
-	if r.err != nil || !s.expect(r, !slices.ContainsFunc(targets, func(t target) bool { return t.queue == topic }), topic, shown) {
+	if r.err != nil || !r.expect(!slices.ContainsFunc(targets, func(t target) bool { return t.queue == topic }), topic, shown) {
 		return
 	}
-	topic.walk(Ready, topic.Shown, func(kept message) bool {
+	topic.walk(Ready, topic.Shown, func(kept *tracked) bool {
 		for i := 0; i < len(targets) && kept.seq < shown; i++ {
-			s.arrive(r, &targets[i], kept.handedOut(), at)
+			targets[i].arrive(r, kept.afterMove(byHandOut, topic.Name, at), topic.labelOf(kept.group), at)
 		}
 		return kept.seq < shown
 	})
 	topic.Shown = shown
-}
-
-// handedOut is what a subscriber gets of a message that a topic kept.
-func (m *message) handedOut() message {
-	return message{entry: m.entry, group: m.group, delivery: delivery{deliveries: m.deliveries}, until: m.until}
 }

@@ -50,6 +50,8 @@ type Totals struct {
 	HandedOut     uint64 `json:"handed_out"`
 	Dropped       uint64 `json:"dropped"`
 	Damaged       uint64 `json:"damaged"`
+	Rejected      uint64 `json:"rejected"`
+	Replaced      uint64 `json:"replaced"`
 }
 
 // Tallies count from the broker's start.
@@ -58,6 +60,7 @@ type Tallies struct {
 	LateReceipts  uint64 `json:"late_receipts"`
 	RepeatedKeys  uint64 `json:"repeated_keys"`
 	RefusedSends  uint64 `json:"refused_sends"`
+	KeptSends     uint64 `json:"kept_sends"`
 }
 
 // A Listing is one page of queues or of topics.

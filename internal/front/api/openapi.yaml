@@ -738,7 +738,7 @@ components:
       type: object
       description: Totals since creation. The last four count from the broker's start.
       required: [arrived, arrived_bytes, delivered, extended, released, timed_out, snoozed, undeliverable, deleted, cancelled, purged, expired, dead_lettered,
-        redriven, handed_out, dropped, damaged, stale_receipts, late_receipts, repeated_keys, refused_sends]
+        redriven, handed_out, dropped, damaged, rejected, replaced, stale_receipts, late_receipts, repeated_keys, refused_sends, kept_sends]
       properties:
         arrived: {$ref: '#/components/schemas/Count'}
         arrived_bytes: {$ref: '#/components/schemas/Count'}
@@ -757,6 +757,9 @@ components:
         handed_out: {$ref: '#/components/schemas/Count'}
         dropped: {$ref: '#/components/schemas/Count'}
         damaged: {$ref: '#/components/schemas/Count'}
+        rejected: {$ref: '#/components/schemas/Count'}
+        replaced: {$ref: '#/components/schemas/Count'}
+        kept_sends: {$ref: '#/components/schemas/Count'}
         stale_receipts: {$ref: '#/components/schemas/Count'}
         late_receipts: {$ref: '#/components/schemas/Count'}
         repeated_keys: {$ref: '#/components/schemas/Count'}

@@ -43,7 +43,7 @@ type filterSet struct {
 // still the topic's, and otherwise is tried again with the new ones.
 func (c *call) fanOut(topic string, messages []queue.Message) (sent []queue.Sent, err error) {
 	known, _ := c.filters.get(topic)
-	var run queue.Run
+	var run queue.Prepared
 	for {
 		for i := range messages {
 			messages[i].Skip = known.refusing(&messages[i])

@@ -1,0 +1,125 @@
+package queue
+
+import "bytes"
+
+var factConfigure = queueFact(3, 1, (*State).applyConfigure)
+
+// Configure lets change edit a copy of the settings, whose maps are not nil,
+// and stores the result. An error from change is returned as it is.
+func (d *Decider) Configure(kind Kind, name string, change func(*Settings) error) error {
+	q, err := d.open(kind, name)
+	if err != nil {
+		return err
+	}
+	settings, encoded, err := d.changedSettings(q, change)
+	if err != nil {
+		return err
+	}
+	if old, _ := encodeBounded("", q.Settings); bytes.Equal(old, encoded) {
+		return nil
+	}
+	if shift := settings.Delay - q.Settings.Delay; shift != 0 && q.ordered() {
+		// Otherwise later messages would wait behind the old delay.
+		w := d.begin(factShiftDelays, q)
+		w.signed(int64(shift))
+		w.time(d.Now)
+		d.apply()
+	}
+	w := d.begin(factConfigure, q)
+	w.signed(d.Wall)
+	w.bytes(encoded)
+	d.apply()
+	q.recheckAt = 0
+	return nil
+}
+
+func (s *State) applyConfigure(r *reader, q *queue) {
+	modified, settings := r.signed(), Settings{}
+	if r.json(&settings); r.err != nil {
+		return
+	}
+	settings.FIFO, settings.Ephemeral = q.Settings.FIFO, q.Settings.Ephemeral // the indexes depend on them
+	if settings.GroupRate != q.Settings.GroupRate || settings.GroupMaxInFlight != q.Settings.GroupMaxInFlight {
+		q.sweepFrom = 1
+	}
+	s.removeSource(q)
+	q.headerText += settings.textSize() - q.Settings.textSize()
+	q.Modified, q.Settings = modified, settings
+	s.addSource(q)
+}
+
+// PreviewConfigure checks a change as Configure does, but makes none. It returns
+// a count of the messages that the change would remove now, which is slow for a
+// long queue and needs no lock.
+func (d *Decider) PreviewConfigure(kind Kind, name string, change func(*Settings) error) (count func() int, err error) {
+	q, err := d.open(kind, name)
+	if err != nil {
+		return nil, err
+	}
+	settings, _, err := d.changedSettings(q, change)
+	if err != nil || settings.Retention == 0 {
+		return func() int { return 0 }, err
+	}
+	held, bornBy := q.clone(), d.Now.Add(-settings.Retention)
+	return func() (n int) {
+		held.eachMessage(func(m *tracked) {
+			if m.born <= bornBy {
+				n++
+			}
+		})
+		return n
+	}, nil
+}
+
+func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (settings Settings, encoded []byte, err error) {
+	settings = q.Settings.Editable()
+	if err := change(&settings); err != nil {
+		return settings, nil, err
+	}
+	if settings.FIFO != q.Settings.FIFO || settings.Ephemeral != q.Settings.Ephemeral {
+		return settings, nil, refuse(ErrInvalid, "whether a %s is FIFO or ephemeral is fixed when it is created", q.Kind)
+	}
+	encoded, err = d.encodeSettings(q.Kind, q.Name, &settings, q.Settings.DeadLetter)
+	return settings, encoded, err
+}
+
+func (d *Decider) encodeSettings(kind Kind, name string, s *Settings, oldDeadLetter string) ([]byte, error) {
+	err := s.Check()
+	switch {
+	case err != nil:
+	case kind == Topic && (s.DeadLetter != "" || s.Rate != 0 || s.MaxInFlight != 0 || s.Backoff != 0 || s.Delay != 0 || s.sharesOut()):
+		err = refuse(ErrInvalid, "a topic has no delay, rate, max in flight, backoff, group limits, priorities or dead-letter queue: set them on its queues")
+	case s.DeadLetter != "" && s.DeadLetter != oldDeadLetter:
+		err = d.checkDeadLetter(name, s.DeadLetter)
+	}
+	if err == nil && s.sharesOut() {
+		err = d.needFormat(2, "a group limit or strict priority")
+	}
+	if err == nil && s.DeadLetter != "" && s.MaxAttempts == 0 {
+		err = d.needFormat(2, "a dead-letter queue without max attempts")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return encodeBounded("settings, tags and attributes", s)
+}
+
+var factShiftDelays = queueFact(16, 1, (*State).applyShiftDelays)
+
+// applyShiftDelays moves the time of every message that waits for the queue's delay.
+func (*State) applyShiftDelays(r *reader, q *queue) {
+	shift, soonest := Time(r.signed()), r.time()
+	var seqs []uint64
+	q.walk(Delayed, 0, func(m *tracked) bool {
+		if m.queueDelayed {
+			seqs = append(seqs, m.seq)
+		}
+		return true
+	})
+	for _, seq := range seqs {
+		m, _ := q.remove(seq)
+		m.until = max(m.until+shift, soonest)
+		m.born = m.until.roundedUp()
+		q.add(&m)
+	}
+}

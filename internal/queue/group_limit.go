@@ -1,0 +1,174 @@
+package queue
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"unicode/utf8"
+)
+
+// A GroupOverride replaces the queue's group limits for one group. A nil field
+// leaves the queue's, and zero means no limit. The JSON names are part of the format.
+type GroupOverride struct {
+	Rate        *float64 `json:"rate,omitzero"`
+	MaxInFlight *int     `json:"max_in_flight,omitzero"`
+	MaxMessages *int64   `json:"max_messages,omitzero"`
+	Paused      bool     `json:"paused,omitzero"`
+}
+
+// override is the stored form. One that overrides nothing is not kept.
+type override struct {
+	Name string `json:"name"`
+	GroupOverride
+}
+
+func (o *override) textSize() int { return len(o.Name) + 96 }
+
+type groupLimits struct {
+	rate        float64
+	maxInFlight int
+	maxMessages int64
+	paused      bool
+}
+
+func valueOr[T any](p *T, otherwise T) T {
+	if p == nil {
+		return otherwise
+	}
+	return *p
+}
+
+// limitsOf returns none for the messages without a group.
+func (q *queue) limitsOf(g *group) groupLimits {
+	if g == nil {
+		return groupLimits{}
+	}
+	return q.limitsByHash(g.hash)
+}
+
+func (q *queue) limitsByHash(hash uint64) groupLimits {
+	s := &q.Settings
+	if o, found := q.overrides.get(hash, 0); found {
+		return groupLimits{valueOr(o.Rate, s.GroupRate), valueOr(o.MaxInFlight, s.GroupMaxInFlight), valueOr(o.MaxMessages, s.GroupMaxMessages), o.Paused}
+	}
+	return groupLimits{s.GroupRate, s.GroupMaxInFlight, s.GroupMaxMessages, false}
+}
+
+// A Wait is what keeps a group from its next delivery.
+type Wait string
+
+// The waits. A group with nothing ready or delayed waits for nothing, which is empty.
+const (
+	ForWorkers     Wait = "workers" // the group is free
+	ForResume      Wait = "paused"
+	ForPauseToEnd  Wait = "pause_group"
+	ForRate        Wait = "rate"
+	ForMaxInFlight Wait = "max_in_flight"
+	ForOrder       Wait = "order" // of a FIFO group or a unique value
+	ForDelay       Wait = "delay"
+)
+
+// groupWaitsFor returns the limit that holds a group back, if any, and the
+// time when it ends by itself, or zero.
+func (q *queue) groupWaitsFor(g *group, now Time) (Wait, Time) {
+	if g == nil {
+		return ForWorkers, 0
+	}
+	limits, times := q.limitsOf(g), q.timesOf(g.hash)
+	switch {
+	case limits.paused:
+		return ForResume, 0
+	case times.pausedUntil > now:
+		return ForPauseToEnd, times.pausedUntil
+	case !q.roomInGroup(g.number, 0):
+		return ForMaxInFlight, 0
+	case limits.rate > 0 && times.pacedAt+slotLength(limits.rate) > now:
+		return ForRate, times.pacedAt + slotLength(limits.rate)
+	}
+	return ForWorkers, 0
+}
+
+func checkGroupName(name string) error {
+	if name == "" || len(name) > MaxKeyLength || !utf8.ValidString(name) {
+		return refuse(ErrInvalid, "a group's name is 1 to %d bytes of UTF-8", MaxKeyLength)
+	}
+	return nil
+}
+
+var factOverride = queueFact(22, 2, (*State).applyOverride)
+
+// OverrideGroup replaces a group's override. The group need not have messages.
+func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
+	q, err := d.open(Queue, name)
+	if err = cmp.Or(err, checkGroupName(group), checkRate(valueOr(o.Rate, 0)), d.needFormat(2, "an override for a group")); err != nil {
+		return err
+	}
+	_, exists := q.overrides.get(groupHash(group), 0)
+	switch {
+	case valueOr(o.MaxInFlight, 0) < 0 || valueOr(o.MaxMessages, 0) < 0:
+		return refuse(ErrInvalid, "a group's max in flight and max messages cannot be negative")
+	case !exists && o == GroupOverride{}:
+		return nil
+	case !exists && q.overrides.size >= MaxOverrides:
+		return refuse(ErrLimit, "queue %q has overrides for %d groups, which is the limit", name, MaxOverrides)
+	}
+	encoded, _ := json.Marshal(override{group, o}) // its rate is checked, and nothing else can fail
+	d.begin(factOverride, q).bytes(encoded)
+	d.apply()
+	return nil
+}
+
+// ResetGroup removes a group's override, and ends a pause that a release began.
+func (d *Decider) ResetGroup(name, group string) error {
+	if err := d.OverrideGroup(name, group, GroupOverride{}); err != nil {
+		return err
+	}
+	q, hash := d.state.byName[Queue][name], groupHash(group)
+	if times := q.timesOf(hash); times.pausedUntil != 0 {
+		d.setGroupTimes(q, hash, times.pacedAt, 0)
+	}
+	return nil
+}
+
+func (*State) applyOverride(r *reader, q *queue) {
+	o := new(override)
+	if r.json(o); r.err == nil {
+		q.setOverride(o)
+	}
+}
+
+func (q *queue) setOverride(o *override) {
+	hash := groupHash(o.Name)
+	if old, found := q.overrides.take(hash, 0); found {
+		q.headerText -= old.textSize()
+	}
+	if o.GroupOverride != (GroupOverride{}) {
+		q.overrides.put(hash, 0, o)
+		q.headerText += o.textSize()
+	}
+	q.markChanged(q.byHash[hash])
+}
+
+// A GroupFullError is the ErrFull of one group's cap. Other groups may go on.
+type GroupFullError struct {
+	Queue, Group string
+	Size, Cap    int64
+}
+
+func (e *GroupFullError) Error() string {
+	return fmt.Sprintf("group %q of queue %q holds %d of %d messages, and this send would pass its cap", e.Group, e.Queue, e.Size, e.Cap)
+}
+
+func (e *GroupFullError) Unwrap() error { return ErrFull }
+
+// checkGroupRoom refuses so many more messages for a group that is at its cap.
+func (q *queue) checkGroupRoom(label groupLabel, more int) error {
+	var size int64
+	if g := q.byHash[label.hash]; g != nil {
+		size = int64(g.size())
+	}
+	if limit := q.limitsByHash(label.hash).maxMessages; limit > 0 && size+int64(more) > limit {
+		return &GroupFullError{q.Name, label.name, size, limit}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package queue
+
+// Status is the state that a message is in.
+type Status uint8
+
+// The states, in the order in which a lookup is likeliest to find a message.
+const (
+	InFlight Status = iota
+	Ready
+	Delayed
+	statuses
+)
+
+// AnyStatus makes a peek show messages in every state.
+const AnyStatus = statuses
+
+func (s Status) String() string { return [...]string{"in_flight", "ready", "delayed", "any"}[s] }
+
+// A tracked message is an entry with a past or a future: it is held, delayed,
+// tried before, dead-lettered or unique. All others are packed into backlogs.
+type tracked struct {
+	entry
+	delivery              // the latest
+	until          Time   // the deadline, or the end of the delay
+	holdUntil      Time   // the latest delivery's hold limit, or zero once it is given back
+	firstDelivered Time   // or zero
+	ticket         ticket // its place among the returned, if any; a checkpoint does not keep it
+	*detail               // never changed once set
+	earlier        uint32 // attempts that it came to this queue with
+	snoozes        uint32 // deliveries that were no attempts
+	status         Status
+	queueDelayed   bool // in a FIFO queue: it waits for the queue's delay, and follows a change of it
+	rejected       bool // and not delivered since
+}
+
+// detail is what few messages have.
+type detail struct {
+	lastError string
+	source    string   // the queue that it was dead-lettered from
+	skip      []uint64 // in a topic: subscriptions that get no copy
+	unique    uniqueness
+}
+
+// detailSize is about how many bytes the details add to a checkpoint.
+func (m *tracked) detailSize() int {
+	if m.detail == nil {
+		return 0
+	}
+	return len(m.lastError) + len(m.source) + 3*len(m.skip) + int(flag(m.hasUnique(), uniquenessSize))
+}
+
+func (m *tracked) details() detail {
+	if m.detail == nil {
+		return detail{}
+	}
+	return *m.detail
+}
+
+func (m *tracked) setDetails(d detail) {
+	m.detail = nil
+	if d.lastError != "" || d.source != "" || len(d.skip) > 0 || d.unique.value != (digest{}) {
+		m.detail = new(d)
+	}
+}
+
+// packable reports whether m's entry says all there is to say.
+func (m *tracked) packable() bool { return *m == waiting(m.entry) }
+
+func waiting(e entry) tracked { return tracked{entry: e, status: Ready} }
+
+func (m *tracked) heldAt(now Time) bool { return m.status == InFlight && m.until > now }

@@ -1,0 +1,190 @@
+package queue
+
+import (
+	"cmp"
+	"time"
+)
+
+// A queue delivers only the oldest message of each unique value, so two are
+// never held together. A FIFO queue and a topic only carry the value along.
+
+// IfPending says what a send does if its unique value already has messages.
+type IfPending uint8
+
+// The choices. The numbers are the format.
+const (
+	Keep    IfPending = iota // stores nothing if one of them was never delivered
+	Replace                  // removes those that are not in flight
+	Skip                     // stores nothing
+	ifPendingChoices
+)
+
+// Effect is what a send did.
+type Effect uint8
+
+// The effects.
+const (
+	Stored Effect = iota
+	Kept          // nothing was stored, and the answer names the message that is pending
+	Replaced
+)
+
+func (e Effect) String() string { return [...]string{"stored", "kept", "replaced"}[e] }
+
+type uniqueness struct {
+	value     digest // of the group and the value
+	ifPending IfPending
+	maxWait   time.Duration
+	since     Time // of the first send that is still pending
+}
+
+const uniquenessSize = 36
+
+func (w *writer) uniqueness(u *uniqueness) {
+	w.digest(u.value)
+	w.number(uint64(u.ifPending))
+	w.number(uint64(u.maxWait))
+}
+
+func (r *reader) uniqueness() uniqueness {
+	return uniqueness{value: r.digest(), ifPending: IfPending(r.known("if_pending", uint64(ifPendingChoices-1))), maxWait: r.delay()}
+}
+
+func (m *tracked) hasUnique() bool { return m.detail != nil && m.unique.value != digest{} }
+
+func (q *queue) enforcesUnique() bool { return q.Kind == Queue && !q.Settings.FIFO }
+
+// messagesOf is an iterator over the seqs of a value's messages, oldest first.
+func (q *queue) messagesOf(value digest) func(yield func(seq uint64) bool) {
+	return func(yield func(uint64) bool) {
+		c := q.uniques.from(value.high, 0)
+		for high, seq, low := c.next(); low != nil && high == value.high; high, seq, low = c.next() {
+			if *low == value.low && !yield(seq) {
+				return
+			}
+		}
+	}
+}
+
+func (q *queue) firstOf(value digest) uint64 {
+	for seq := range q.messagesOf(value) {
+		return seq
+	}
+	return 0
+}
+
+func (q *queue) waitsBehindItsValue(m *tracked) bool {
+	return m.hasUnique() && q.firstOf(m.unique.value) != m.seq
+}
+
+func (q *queue) trackUnique(m *tracked) {
+	if !m.hasUnique() || !q.enforcesUnique() {
+		return
+	}
+	if first, found := q.findTracked(q.firstOf(m.unique.value)); found && first.seq > m.seq {
+		q.stepOut(&first)
+	}
+	q.uniques.put(m.unique.value.high, m.seq, m.unique.value.low)
+}
+
+func (q *queue) untrackUnique(m *tracked) {
+	if !m.hasUnique() || !q.enforcesUnique() {
+		return
+	}
+	q.uniques.take(m.unique.value.high, m.seq)
+	if first, found := q.findTracked(q.firstOf(m.unique.value)); found && first.seq > m.seq {
+		q.lineUp(&first)
+	}
+}
+
+// A meeting is what an arrival finds of its value in one queue.
+type meeting struct {
+	keptBy   uint64   // the seq of the message that makes the arrival needless, or zero
+	replaces []uint64 // or the messages that it takes the place of
+	since    Time     // the earliest of theirs
+}
+
+func (q *queue) meet(u *uniqueness) meeting {
+	met := meeting{since: Never}
+	for seq := range q.messagesOf(u.value) {
+		switch m, _ := q.findTracked(seq); {
+		case u.ifPending == Skip, u.ifPending == Keep && m.deliveries == 0:
+			met.keptBy = seq
+		case u.ifPending == Replace && m.status != InFlight:
+			met.replaces, met.since = append(met.replaces, seq), min(met.since, m.unique.since)
+		}
+	}
+	return met
+}
+
+// bringUnique has write state the fact that brings one message to the targets,
+// and applies the message's IfPending in each of them around it.
+func (d *Decider) bringUnique(u *uniqueness, targets []target, write func()) (effect Effect) {
+	meetings := make([]meeting, len(targets))
+	for i := range targets {
+		t := &targets[i]
+		if meetings[i] = t.queue.meet(u); meetings[i].keptBy != 0 {
+			t.needless = true
+			t.queue.tallies.KeptSends++
+		}
+	}
+	write()
+	for i, t := range targets {
+		if t.needless || t.dropped || !t.queue.enforcesUnique() || len(meetings[i].replaces) == 0 && u.maxWait == 0 {
+			continue
+		}
+		d.remove(t.queue, byReplace, meetings[i].replaces)
+		m, _ := t.queue.findTracked(t.queue.NextSeq - 1)
+		since := min(m.unique.since, meetings[i].since)
+		if u.maxWait > 0 {
+			m.until = min(m.until, since.Add(u.maxWait))
+		}
+		if d.setTime(t.queue, m.seq, m.until, since); len(meetings[i].replaces) > 0 {
+			effect = Replaced
+		}
+	}
+	return effect
+}
+
+// PendingUnique shows, without content, the newest message of a unique value, and
+// says how many the value has.
+func (d *Decider) PendingUnique(name, group, value string) (newest Delivery, count int, err error) {
+	q, seqs, err := d.openUnique(name, group, value)
+	if err != nil {
+		return Delivery{}, 0, err
+	}
+	m, _ := q.findTracked(seqs[len(seqs)-1])
+	return d.show(nil, q, &m)[0], len(seqs), nil
+}
+
+// RescheduleUnique is [Decider.Reschedule] for the newest message of a value.
+func (d *Decider) RescheduleUnique(name, group, value string, when When) (Delivery, error) {
+	q, seqs, err := d.openUnique(name, group, value)
+	if err != nil {
+		return Delivery{}, err
+	}
+	return d.reschedule(q, seqs[len(seqs)-1], when)
+}
+
+// CancelUnique removes every message of a value, held ones too, and returns their number.
+func (d *Decider) CancelUnique(name, group, value string) (int, error) {
+	q, seqs, err := d.openUnique(name, group, value)
+	if err == nil {
+		d.remove(q, byCancel, seqs)
+	}
+	return len(seqs), err
+}
+
+func (d *Decider) openUnique(name, group, value string) (q *queue, seqs []uint64, err error) {
+	q, err = d.open(Queue, name)
+	if err = cmp.Or(err, (&Message{Group: group, Unique: value}).check()); err != nil {
+		return nil, nil, err
+	}
+	for seq := range q.messagesOf(digestOf(group, value)) {
+		seqs = append(seqs, seq)
+	}
+	if len(seqs) == 0 {
+		err = refuse(ErrNotFound, "queue %q has nothing pending for the unique value %q in group %q", name, value, group)
+	}
+	return q, seqs, err
+}
