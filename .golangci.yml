@@ -49,9 +49,15 @@ linters:
             - github.com/vowq/vowq/internal/server$
         leaves:
           list-mode: strict
-          files: ["**/internal/{queue,wire,sqldb,auth,budget,console}/*.go", "!$test"]
+          files: ["**/internal/{settings,sqldb,auth,budget,console}/*.go", "!$test"]
           allow:
             - $gostd
+        above-settings:
+          list-mode: strict
+          files: ["**/internal/{queue,wire}/*.go", "**/internal/settings/generate/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/settings$
         vfs:
           list-mode: strict
           files: ["**/internal/vfs/*.go", "!$test"]

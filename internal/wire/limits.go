@@ -1,6 +1,10 @@
 package wire
 
-import "time"
+import (
+	"time"
+
+	"github.com/vowq/vowq/internal/settings"
+)
 
 // Limits of the native API, beside those of the core.
 const (
@@ -24,7 +28,7 @@ const (
 const (
 	MaxKeyLength  = 1024
 	MaxAttributes = 256
-	MaxDelay      = Duration(365 * day)
+	MaxDelay      = Duration(settings.MaxDelay)
 )
 
 // What an import may claim of a message's past.

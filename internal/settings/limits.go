@@ -1,0 +1,15 @@
+package settings
+
+import "time"
+
+// Limits that settings share with the fields of single calls.
+const (
+	MaxHold  = 12 * time.Hour
+	MaxDelay = 365 * day
+
+	MinRate = 0.001
+	MaxRate = 1_000_000
+
+	DefaultMessageSize = 1 << 20
+	MaxMessageSize     = 32 << 20
+)
