@@ -56,11 +56,3 @@ func publicError(err error) error {
 	}
 	return fmt.Errorf("vowq: %w", err)
 }
-
-// checkAnswers keeps a reply that is not the broker's from passing for an OK.
-func checkAnswers(got, want int) error {
-	if got != want {
-		return publicError(wire.Errorf(wire.UnknownRoute, "the reply holds %d results for %d entries", got, want))
-	}
-	return nil
-}

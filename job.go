@@ -122,15 +122,11 @@ func (w *worker) release(ctx context.Context, deliveries []Delivery, why *failur
 	for i := range deliveries {
 		order.Receipts = append(order.Receipts, deliveries[i].Receipt)
 	}
-	var err error
+	giveBack := w.queue.place.client.api.Release
 	if why.snooze {
-		order.Delay = cmp.Or(order.Delay, new(wire.Duration(0)))
-		err = w.queue.release(ctx, wire.Release{Receipts: order.Receipts, Delay: order.Delay, Snooze: true})
+		giveBack = w.queue.place.client.api.SnoozeOrRelease
 	}
-	// An older broker calls a snooze invalid, and a half-upgraded cluster a conflict.
-	if !why.snooze || errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) {
-		err = w.queue.release(ctx, order)
-	}
+	err := publicError(giveBack(ctx, w.queue.Name(), order))
 	if err != nil && !errors.Is(err, ErrHoldLost) {
 		w.logger.Warn("cannot release a message, so it comes again at its deadline",
 			"id", deliveries[0].ID, "messages", len(deliveries), "error", err)

@@ -12,35 +12,12 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-// maxReason is how much of a release's reason the broker keeps.
-const maxReason = 4096
-
-// A Delivery is a message as a receiver gets it.
-type Delivery struct {
-	// ID is the same in every delivery, but a producer that sends twice makes
-	// two ids. To recognise work that is done, use a key from the business.
-	ID string
-	// Receipt names this delivery. It is good until the message is delivered again.
-	Receipt string
-
-	Body       []byte
-	Attributes map[string]string
-	Key        string // the sender's, or the one that its client made up
-	Group      string
-	SentAt     time.Time
-
-	// Attempts counts the deliveries so far, this one included, less those that
-	// were snoozed.
-	Attempts int
-	// Deadline is when others may get the message, unless it is extended. It is
-	// on this machine's clock and errs on the early side.
-	Deadline time.Time
-
-	// LastError is the reason given with the latest release.
-	LastError string
-	// Source is the queue that a dead letter came from.
-	Source string
-}
+const (
+	// maxReason is how much of a release's reason the broker keeps.
+	maxReason = 4096
+	// receiveGrace is how long Receive may outlast its context.
+	receiveGrace = 500 * time.Millisecond
+)
 
 // ReceiveOptions are all optional.
 type ReceiveOptions struct {
@@ -54,27 +31,27 @@ type ReceiveOptions struct {
 
 // Receive holds ready messages until their deadline, and returns none if none
 // came in time. Each must then be deleted, or it comes again. Most programs
-// want [Queue.Work] instead, which also hands back what arrives just as ctx ends.
+// want [Queue.Work] instead.
+//
+// If ctx ends first, messages that were on their way are handed back, at no cost
+// of an attempt. Receive waits up to half a second for that, and returns ctx's error.
 func (q *Queue) Receive(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
-	return q.receive(ctx, options, apiclient.Call{})
+	got, err := q.place.client.api.Receive(ctx, q.receiveRequest(options), receiveGrace)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return deliveriesFromWire(got.Messages, got.Answered)
 }
 
-// receive completes call and makes it.
-func (q *Queue) receive(ctx context.Context, options ReceiveOptions, call apiclient.Call) ([]Delivery, error) {
-	query := url.Values{"wait": {options.Wait.String()}}
+func (q *Queue) receiveRequest(options ReceiveOptions) apiclient.Receive {
+	query := url.Values{}
 	if options.Max != 0 {
 		query.Set("max", strconv.Itoa(options.Max))
 	}
 	if options.Visibility != 0 {
 		query.Set("visibility", options.Visibility.String())
 	}
-	var got wire.Received
-	call.Method, call.Query, call.Out, call.Wait = http.MethodPost, query, &got, max(options.Wait, 0)
-	reply, err := q.place.call(ctx, call, "receive")
-	if err != nil {
-		return nil, err
-	}
-	return incoming(got.Messages, reply.Asked.Add(time.Duration(got.Waited)))
+	return apiclient.Receive{Queue: q.Name(), Query: query, Wait: options.Wait}
 }
 
 // Peek returns the oldest messages, in any state and at most limit of them,
@@ -87,32 +64,7 @@ func (q *Queue) Peek(ctx context.Context, limit int) ([]Delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	return incoming(page.Messages, reply.Asked)
-}
-
-// incoming takes messages from a reply that was written no earlier than answered.
-func incoming(messages []wire.Delivery, answered time.Time) ([]Delivery, error) {
-	deliveries := make([]Delivery, len(messages))
-	for i := range messages {
-		m := &messages[i]
-		body, err := m.Bytes()
-		if err != nil {
-			return nil, publicError(err)
-		}
-		d := Delivery{
-			ID: m.ID, Receipt: m.Receipt, Body: body, Key: m.Key, Group: m.Group, SentAt: m.SentAt,
-			Attempts: int(m.Attempts), LastError: m.LastError, Source: m.Source,
-			Attributes: make(map[string]string, len(m.Attributes)),
-		}
-		if m.State == wire.InFlight {
-			d.Deadline = answered.Add(time.Duration(m.ExpiresIn))
-		}
-		for name, attribute := range m.Attributes {
-			d.Attributes[name] = string(attribute.Value)
-		}
-		deliveries[i] = d
-	}
-	return deliveries, nil
+	return deliveriesFromWire(page.Messages, reply.Asked)
 }
 
 // Delete says that the work is done. Deleting a message that has already left
@@ -149,18 +101,8 @@ func shortReason(reason string) string {
 	return strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "\uFFFD")
 }
 
-// release returns the first refusal among order's receipts.
 func (q *Queue) release(ctx context.Context, order wire.Release) error {
-	var settled wire.Settled
-	if _, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: order, Out: &settled}, "release"); err != nil {
-		return err
-	}
-	for _, result := range settled.Results {
-		if err := result.Outcome.Err(); err != nil {
-			return publicError(err)
-		}
-	}
-	return checkAnswers(len(settled.Results), len(order.Receipts))
+	return publicError(q.place.client.api.Release(ctx, q.Name(), order))
 }
 
 // Extend hides a message for visibility from now, or for the queue's timeout if
@@ -185,7 +127,7 @@ func (q *Queue) settle(ctx context.Context, action string, order any) (result wi
 	var settled wire.Settled
 	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: order, Out: &settled}, action)
 	if err == nil {
-		err = checkAnswers(len(settled.Results), 1)
+		err = publicError(apiclient.CheckAnswers(len(settled.Results), 1))
 	}
 	if err != nil {
 		return result, asked, err

@@ -3,9 +3,7 @@ package vowq
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
-	"time"
 
 	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
@@ -13,27 +11,6 @@ import (
 
 // MaxBatch is the most messages that one call sends, receives or peeks at.
 const MaxBatch = 1000
-
-// A Message is what a sender hands over. Every field is optional.
-type Message struct {
-	// Body is any bytes, up to the queue's limit: 1 MiB by default.
-	Body []byte
-
-	// Attributes travel beside the body, and count towards its limit.
-	Attributes map[string]string
-
-	// Key makes sends that share it, inside the queue's key window (5 minutes
-	// by default), one message. Take it from the business, such as an order's
-	// id. Without one the client makes up a key, which covers its own retries
-	// but not yours.
-	Key string
-
-	// Group is the unit of order in a FIFO queue, and the tenant in any other.
-	Group string
-
-	// Delay hides the message for up to 365 days. Zero means the queue's delay.
-	Delay time.Duration
-}
 
 // Sent is the broker's answer to one message.
 type Sent struct {
@@ -71,7 +48,7 @@ func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, erro
 	}
 	batch := wire.Batch{Messages: make([]wire.Message, len(messages))}
 	for i := range messages {
-		batch.Messages[i] = p.client.outgoing(ctx, &messages[i])
+		batch.Messages[i] = p.client.messageToWire(ctx, messages[i])
 		if err := batch.Messages[i].Check(); err != nil {
 			return nil, publicError(wire.Errorf(wire.Invalid, "message %d: %v", i, err))
 		}
@@ -84,34 +61,12 @@ func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, erro
 	} else if err != nil {
 		return nil, err
 	}
-	if err := checkAnswers(len(answer.Results), len(messages)); err != nil {
-		return nil, err
+	if err := apiclient.CheckAnswers(len(answer.Results), len(messages)); err != nil {
+		return nil, publicError(err)
 	}
 	sent := make([]Sent, len(messages))
 	for i, result := range answer.Results {
 		sent[i] = Sent(result)
 	}
 	return sent, nil
-}
-
-func (c *Client) outgoing(ctx context.Context, m *Message) wire.Message {
-	// As JSON text a body can double, and a full batch would then be refused.
-	out := wire.Message{Content: wire.Content{BodyBase64: m.Body, Key: m.Key, Group: m.Group}}
-	if m.Body == nil {
-		out.BodyBase64 = []byte{}
-	}
-	if out.Key == "" {
-		out.Key = wire.GenerateKey()
-	}
-	if m.Delay != 0 {
-		out.Delay = new(wire.Duration(m.Delay))
-	}
-	attributes := m.Attributes
-	if c.config.Inject != nil {
-		attributes = map[string]string{}
-		c.config.Inject(ctx, attributes)
-		maps.Copy(attributes, m.Attributes)
-	}
-	out.Attributes = wire.TextAttributes(attributes)
-	return out
 }

@@ -3,13 +3,7 @@ package vowq
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
-	"net/http"
 	"time"
-
-	"github.com/vowq/vowq/internal/apiclient"
-	"github.com/vowq/vowq/internal/wire"
 )
 
 const (
@@ -21,12 +15,6 @@ const (
 	// usualHold is for a queue that hides nothing, and the most that a worker
 	// raises its hold to.
 	usualHold = 30 * time.Second
-
-	// firstEndPause, which doubles, lies between the calls that end a receive.
-	firstEndPause = 5 * time.Millisecond
-	// answerTime is left to a receive that the broker cannot end. One that has
-	// messages answers sooner, and one that is only waiting is abandoned.
-	answerTime = 500 * time.Millisecond
 )
 
 // receive returns messages to start at once, and the hold to extend them by.
@@ -45,7 +33,11 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 	if w.settings.FIFO {
 		options.Max = 1 // more could be of one group, and only the first of those could start
 	}
-	if deliveries, err = w.receiveToItsEnd(ctx, options); len(deliveries) == 0 {
+	got, err := w.queue.place.client.api.ReceiveToEnd(ctx, w.queue.receiveRequest(options))
+	if err != nil {
+		return nil, 0, publicError(err)
+	}
+	if deliveries, err = deliveriesFromWire(got.Messages, got.Answered); len(deliveries) == 0 {
 		return nil, 0, err
 	}
 	switch left := time.Until(deliveries[0].Deadline); {
@@ -76,38 +68,4 @@ func (w *worker) handBack(ctx context.Context, deliveries []Delivery, reason str
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCallTime)
 	defer cancel()
 	w.release(ctx, deliveries, &failure{reason: reason, snooze: true})
-}
-
-// receiveToItsEnd does not hang up when ctx ends, since messages in an answer on
-// its way would stay hidden and lose an attempt. It has the broker answer at once.
-func (w *worker) receiveToItsEnd(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	id := rand.Text()
-	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer hangUp()
-	stop := context.AfterFunc(ctx, func() {
-		defer hangUp()
-		w.endReceive(call, id)
-	})
-	defer stop()
-	return w.queue.receive(call, options, apiclient.Call{Header: http.Header{wire.ReceiveIDHeader: {id}}, NoRetry: ctx.Done()})
-}
-
-// endReceive returns when the receive's context has ended, or its answer is not
-// worth waiting for. It asks again and again, since it can overtake the receive.
-func (w *worker) endReceive(receive context.Context, id string) {
-	ctx, cancel := context.WithTimeout(receive, lastCallTime)
-	defer cancel()
-	for wait := firstEndPause; ; wait *= 2 {
-		_, err := w.queue.place.call(ctx, apiclient.Call{Method: http.MethodDelete}, "receives", id)
-		if apiclient.Permanent(err) && !errors.Is(err, ErrNotFound) { // as from an older broker
-			pause(ctx.Done(), answerTime)
-			return
-		}
-		if !pause(ctx.Done(), wait) {
-			return
-		}
-	}
 }

@@ -7,28 +7,26 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 	"unicode/utf8"
 
 	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/internal/wire"
 )
 
 // errNewer is no reason to set a row aside: in a deploy, the next relay can send it.
 var errNewer = errors.New("its header may be from a newer release")
 
-// A header is all of a message but its body. Rows outlive upgrades, so the JSON
-// names never change.
+// A header is all of a message but its body, as a row holds it in JSON.
 type header struct {
-	Key        string            `json:"key"`
-	Group      string            `json:"group,omitzero"`
-	Delay      time.Duration     `json:"delay,omitzero"`
-	Attributes map[string][]byte `json:"attributes,omitempty"` // values need not be text
+	wire.Draft
+	Base64Attributes map[string][]byte `json:"attributes,omitempty"` // values need not be text
 }
 
 func encodeHeader(m *vowq.Message) ([]byte, error) {
-	h := header{Key: cmp.Or(m.Key, rand.Text()), Group: m.Group, Delay: m.Delay, Attributes: map[string][]byte{}}
+	h := header{wire.Draft(*m), map[string][]byte{}}
+	h.Key = cmp.Or(m.Key, rand.Text())
 	for name, value := range m.Attributes {
-		h.Attributes[name] = []byte(value)
+		h.Base64Attributes[name] = []byte(value)
 	}
 	return json.Marshal(h)
 }
@@ -48,8 +46,9 @@ func decodeHeader(encoded []byte) (vowq.Message, error) {
 		}
 		return vowq.Message{}, fmt.Errorf("%w: %w", errNewer, unknown)
 	}
-	m := vowq.Message{Key: h.Key, Group: h.Group, Delay: h.Delay, Attributes: map[string]string{}}
-	for name, value := range h.Attributes {
+	m := vowq.Message(h.Draft)
+	m.Attributes = map[string]string{}
+	for name, value := range h.Base64Attributes {
 		m.Attributes[name] = string(value)
 	}
 	return m, nil

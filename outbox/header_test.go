@@ -2,12 +2,26 @@ package outbox
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/vowq/vowq"
 )
+
+// A relay of the last release refuses a header with any other name in it.
+func TestAHeaderKeepsItsReleasedForm(t *testing.T) {
+	const want = `{"key":"k","group":"g","delay":1000000000,"attributes":{"a":"/w=="}}`
+	m := vowq.Message{Key: "k", Group: "g", Delay: time.Second, Attributes: map[string]string{"a": "\xff"}}
+	if got, err := encodeHeader(&m); err != nil || string(got) != want {
+		t.Errorf("wrote %s, %v", got, err)
+	}
+	if got, err := decodeHeader([]byte(want)); err != nil || !reflect.DeepEqual(got, m) {
+		t.Errorf("read %+v, %v", got, err)
+	}
+}
 
 func FuzzHeader(f *testing.F) {
 	for _, seed := range []string{`{"key":"k","group":"g","delay":1,"attributes":{"a":"Yg=="}}`, `{"x":1}`, `{"group":1}`, "null", "{"} {

@@ -64,10 +64,7 @@ func check(name string, m *vowq.Message) error {
 	if size := sizeOf(m); size > maxMessageSize {
 		return fmt.Errorf("a message of %d bytes is over the %d that any queue can take", size, maxMessageSize)
 	}
-	sent := wire.Message{
-		Content: wire.Content{Key: m.Key, Group: m.Group, Attributes: wire.TextAttributes(m.Attributes)},
-		Delay:   new(wire.Duration(m.Delay)),
-	}
+	sent := wire.Draft(*m).Message()
 	return sent.Check()
 }
 

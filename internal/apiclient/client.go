@@ -160,7 +160,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		}
 		// A node that has just lost its leader holds the call until there is a new one,
 		// while the next address may be the very leader that has frozen.
-		if !stayed && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && call.mayRetry() && isUnavailable(err) {
+		if !stayed && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && call.mayRetry() && hasCode(err, wire.Unavailable) {
 			stayed, tries = true, tries-1
 			continue
 		}
@@ -194,9 +194,9 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 	}
 }
 
-func isUnavailable(err error) bool {
+func hasCode(err error, code wire.Code) bool {
 	refusal, ok := errors.AsType[*wire.Error](err)
-	return ok && refusal.Code == wire.Unavailable
+	return ok && refusal.Code == code
 }
 
 // transient tells a passing fault from an answer. A full queue or disk is an

@@ -84,7 +84,7 @@ func printPeeked(cmd *cobra.Command, messages []wire.Delivery) error {
 		if m.Exhausted {
 			state = "exhausted"
 		}
-		t.row(m.ID, m.Sequence, state, m.Attempts, wholeSeconds(time.Since(m.SentAt)),
+		t.row(m.ID, m.Sequence, state, m.Attempts, wholeSeconds(time.Since(m.SentAt.Time)),
 			shortened(cmp.Or(m.LastError, "-"), errorWidth), shortened(string(body), bodyWidth))
 	}
 	return t.Flush()

@@ -36,7 +36,7 @@ func newImportCommand() *cobra.Command {
 			return err
 		}
 		defer closeSource()
-		job := importJob{queue: &info, run: wire.GenerateKey(), newKeys: *newKeys, keepAttempts: *keepAttempts}
+		job := importJob{queue: &info, keyPrefix: wire.GenerateKey(), newKeys: *newKeys, keepAttempts: *keepAttempts}
 		total, err := job.check(cmd.Context(), source.first)
 		if err != nil {
 			return fmt.Errorf("%w; nothing was sent", err)
@@ -83,8 +83,8 @@ func openTwice(in io.Reader, path []string) (_ twoPasses, closeAll func(), err e
 }
 
 type importJob struct {
-	queue *wire.Info
-	run   string // makes up keys, so that the retry of a batch stores nothing twice
+	queue     *wire.Info
+	keyPrefix string // of the keys that lines get, so that the retry of a batch stores nothing twice
 
 	newKeys, keepAttempts bool
 }
@@ -108,10 +108,10 @@ func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
 		m.Attempts = exported.Attempts
 	}
 	if !exported.ReadyAt.IsZero() {
-		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt), 0))
+		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt.Time), 0))
 	}
-	if wire.IsGeneratedKey(m.Key) || j.newKeys {
-		m.Key = j.run + ":" + strconv.Itoa(number)
+	if m.Key == "" || wire.IsGeneratedKey(m.Key) || j.newKeys {
+		m.Key = j.keyPrefix + ":" + strconv.Itoa(number)
 	}
 	body, err := m.Bytes()
 	m.SetBody(body)

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"maps"
-	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -14,6 +11,10 @@ import (
 	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
+
+// receiveGrace is how long an interrupted receive may take to hand back the
+// messages that were on their way.
+const receiveGrace = 2 * time.Second
 
 func newReceiveCommand() *cobra.Command {
 	var wait, visibility wire.Duration
@@ -60,10 +61,7 @@ func newReceiveCommand() *cobra.Command {
 // receive strings polls together for a wait that is longer than the API's.
 func (r *remote) receive(ctx context.Context, name string, query url.Values, wait time.Duration) ([]wire.Delivery, error) {
 	for end := time.Now().Add(wait); ; {
-		var got wire.Received
-		poll := min(wait, wire.MaxWait)
-		query.Set("wait", poll.String())
-		err := r.call(ctx, apiclient.Call{Method: http.MethodPost, Path: queues.path(name, "receive"), Query: query, Out: &got, Wait: max(poll, 0)})
+		got, err := r.Receive(ctx, apiclient.Receive{Queue: name, Query: query, Wait: min(wait, wire.MaxWait)}, receiveGrace)
 		if wait = time.Until(end); err != nil || len(got.Messages) > 0 || wait <= 0 {
 			return got.Messages, err
 		}
@@ -79,24 +77,12 @@ func printDeliveries(cmd *cobra.Command, messages []wire.Delivery) error {
 	}
 	t := newTextTable(cmd.OutOrStdout())
 	for i := range messages {
-		m := &messages[i]
-		body, err := m.Bytes()
-		if err != nil {
-			return err
-		}
 		if i > 0 {
 			t.row("")
 		}
-		t.row("id", m.ID)
-		t.row("receipt", m.Receipt)
-		t.row("attempts", m.Attempts)
-		rowIfSet(t, "group", m.Group)
-		for _, name := range slices.Sorted(maps.Keys(m.Attributes)) {
-			t.row("attribute", name+"="+string(m.Attributes[name].Value))
+		if err := addDeliveryRows(t, &messages[i]); err != nil {
+			return err
 		}
-		rowIfSet(t, "source", m.Source)
-		rowIfSet(t, "last error", m.LastError)
-		t.row("body", string(body))
 	}
 	return t.Flush()
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,15 +14,8 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-type sendFlags struct {
-	file, key, group string
-	attributes       []string
-	delay            wire.Duration
-}
-
 // sendCommand's examples start with call.
 func (c collection) sendCommand(call string) *cobra.Command {
-	var f sendFlags
 	cmd := &cobra.Command{
 		Use:   "send " + strings.ToUpper(c.noun) + " [BODY]",
 		Short: "Send a message, or one for each line of standard input",
@@ -36,13 +28,10 @@ func (c collection) sendCommand(call string) *cobra.Command {
 		ValidArgsFunction: completeNames(c),
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.file, "file", "f", "", "send this `file` whole, as one message; - is standard input")
-	flags.StringVar(&f.key, "idempotency-key", "", "sends with the same `key` are one message; lines get KEY:1, KEY:2, …")
-	flags.StringVar(&f.group, "group", "", "the `name` of the unit of order (FIFO) or the tenant")
-	flags.StringArrayVar(&f.attributes, "attribute", nil, "an attribute, as `NAME=VALUE`; repeatable")
-	addDurationFlag(flags, &f.delay, "delay", "hide the message for this long")
+	file := flags.StringP("file", "f", "", "send this `file` whole, as one message; - is standard input")
+	fields := addMessageFlags(flags)
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
-		template, err := f.template(cmd)
+		template, err := fields.template()
 		if err != nil {
 			return err
 		}
@@ -66,26 +55,12 @@ func (c collection) sendCommand(call string) *cobra.Command {
 		if !flags.Changed("file") {
 			return sendEachLine(cmd, &sender, template, &info)
 		}
-		body, err := readBody(cmd, f.file, info.Settings.MaxMessageSize)
+		body, err := readBody(cmd, *file, info.Settings.MaxMessageSize)
 		if err != nil {
 			return err
 		}
 		return sendOne(cmd, &sender, template, body)
 	})
-}
-
-// template is a message without a body. It always has a key, so that a retry
-// stores nothing twice.
-func (f *sendFlags) template(cmd *cobra.Command) (wire.Message, error) {
-	if cmd.Flags().Changed("idempotency-key") && f.key == "" { // as from a variable that is not set
-		return wire.Message{}, errors.New("--idempotency-key is empty")
-	}
-	attributes, err := parsePairs("--attribute", f.attributes)
-	m := wire.Message{Content: wire.Content{Key: cmp.Or(f.key, wire.GenerateKey()), Group: f.group, Attributes: wire.TextAttributes(attributes)}}
-	if cmd.Flags().Changed("delay") {
-		m.Delay = &f.delay
-	}
-	return m, cmp.Or(err, m.Check())
 }
 
 func readBody(cmd *cobra.Command, path string, limit int) ([]byte, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"strconv"
 	"time"
 
 	"github.com/vowq/vowq"
@@ -27,8 +25,6 @@ const (
 	startPause = time.Second
 	// maxStderrTail is how much of a program's last words its release can carry.
 	maxStderrTail = 1024
-	// maxAttributesVariable stays below Linux's limit for one variable.
-	maxAttributesVariable = 100 << 10
 )
 
 // A program is what `vowq work` runs for each message.
@@ -82,21 +78,6 @@ func (p *program) stopsWithin(d time.Duration) bool {
 		return true
 	case <-time.After(d):
 		return false
-	}
-}
-
-func messageVariables(queue string, d *vowq.Delivery) []string {
-	attributes, err := json.Marshal(d.Attributes)
-	if err != nil || len(attributes) > maxAttributesVariable {
-		attributes = nil
-	}
-	return []string{
-		"VOWQ_QUEUE=" + queue,
-		"VOWQ_MESSAGE_ID=" + d.ID,
-		"VOWQ_MESSAGE_KEY=" + d.Key,
-		"VOWQ_MESSAGE_GROUP=" + d.Group,
-		"VOWQ_MESSAGE_ATTEMPTS=" + strconv.Itoa(d.Attempts),
-		"VOWQ_MESSAGE_ATTRIBUTES=" + string(attributes),
 	}
 }
 

@@ -11,5 +11,6 @@ const generatedPrefix = "vowq-auto-"
 // send stores nothing twice.
 func GenerateKey() string { return generatedPrefix + rand.Text() }
 
-// IsGeneratedKey reports whether a key is missing or was made up.
-func IsGeneratedKey(key string) bool { return key == "" || strings.HasPrefix(key, generatedPrefix) }
+// IsGeneratedKey reports whether a key is from [GenerateKey], and so says
+// nothing about its message.
+func IsGeneratedKey(key string) bool { return strings.HasPrefix(key, generatedPrefix) }

@@ -7,12 +7,59 @@ import (
 	"unicode/utf8"
 )
 
-// A Message is one entry of a batch. System, SentAt and Attempts are for
-// imports, and take the admin right.
+// Content is the part of a message that is both sent and delivered. A field
+// here passes through peek, receive, export and import with no further code.
+type Content struct {
+	// One of these two is set: Body for text, BodyBase64 for anything.
+	Body       *string `json:"body,omitzero"`
+	BodyBase64 []byte  `json:"body_base64,omitzero"`
+
+	Key        string               `json:"key,omitzero"`
+	Group      string               `json:"group,omitzero"`
+	Attributes map[string]Attribute `json:"attributes,omitempty"`
+	System     map[string]Attribute `json:"system_attributes,omitempty"`
+	SentAt     Time                 `json:"sent_at,omitzero"`
+}
+
+// SetBody stores body as text if it reads as text. It may keep body.
+func (c *Content) SetBody(body []byte) { c.Body, c.BodyBase64 = textOrBinary(body) }
+
+// Bytes returns the body, in whichever field it came.
+func (c *Content) Bytes() ([]byte, error) { return either("body", c.Body, c.BodyBase64) }
+
+// A Message is one entry of a batch: Content, and what matters only to the send.
+// System, SentAt and Attempts are for imports, and take the admin right.
 type Message struct {
 	Content
 	Delay    *Duration `json:"delay,omitzero"` // nil: the queue's
 	Attempts uint32    `json:"attempts,omitzero"`
+}
+
+// A Draft is a message as a Go program writes it. It has the same fields as the
+// public vowq.Message, so that each converts to the other and the compiler keeps
+// them alike.
+//
+// Its JSON is the header of an outbox's row. Rows outlive upgrades, so these
+// names never change, and a new field is left out when it is zero.
+type Draft struct {
+	Body       []byte            `json:"-"` // in a column of its own
+	Attributes map[string]string `json:"-"` // the outbox adds them in base64
+	Key        string            `json:"key"`
+	Group      string            `json:"group,omitzero"`
+	Delay      time.Duration     `json:"delay,omitzero"`
+}
+
+// Message returns the draft as the API takes it.
+func (d Draft) Message() Message {
+	// The body goes in base64: as JSON text it can double, and a full batch would be refused.
+	m := Message{Content: Content{BodyBase64: d.Body, Key: d.Key, Group: d.Group, Attributes: TextAttributes(d.Attributes)}}
+	if d.Body == nil {
+		m.BodyBase64 = []byte{}
+	}
+	if d.Delay != 0 {
+		m.Delay = new(Duration(d.Delay))
+	}
+	return m
 }
 
 // Check finds what is wrong with a message whatever its queue, so that a sender
@@ -75,9 +122,9 @@ type Delivery struct {
 	Attempts uint32 `json:"attempts"`
 
 	Hold
-	ReadyAt          time.Time `json:"ready_at,omitzero"`  // if it is delayed, and not exhausted
-	Exhausted        bool      `json:"exhausted,omitzero"` // out of attempts, with no dead-letter queue to take it
-	FirstDeliveredAt time.Time `json:"first_delivered_at,omitzero"`
+	ReadyAt          Time `json:"ready_at,omitzero"`  // if it is delayed, and not exhausted
+	Exhausted        bool `json:"exhausted,omitzero"` // out of attempts, with no dead-letter queue to take it
+	FirstDeliveredAt Time `json:"first_delivered_at,omitzero"`
 
 	LastError string `json:"last_error,omitzero"`
 	Source    string `json:"source,omitzero"` // the queue that it was dead-lettered from
@@ -86,7 +133,7 @@ type Delivery struct {
 
 // A Hold says how long a message in flight stays hidden.
 type Hold struct {
-	Deadline time.Time `json:"deadline,omitzero"`
+	Deadline Time `json:"deadline,omitzero"`
 	// ExpiresIn counts from the reply, for callers whose clock differs.
 	ExpiresIn Duration `json:"expires_in,omitzero"`
 }
@@ -103,76 +150,4 @@ type Received struct {
 type Peeked struct {
 	Messages []Delivery `json:"messages"`
 	Next     string     `json:"next,omitzero"` // the next page's "after"
-}
-
-// Deletion asks for a delete.
-type Deletion struct {
-	Receipts []string `json:"receipts"`
-}
-
-// Release asks for a release.
-type Release struct {
-	Receipts []string `json:"receipts"`
-	// Delay is the least wait. If it is nil and there is an Error, a queue with
-	// no backoff of its own uses the default one.
-	Delay  *Duration `json:"delay,omitzero"`
-	Error  string    `json:"error,omitzero"`
-	Snooze bool      `json:"snooze,omitzero"` // gives the attempt back
-}
-
-// Extension asks for an extend.
-type Extension struct {
-	Receipts   []string  `json:"receipts"`
-	Visibility *Duration `json:"visibility,omitzero"` // nil: the queue's
-}
-
-// Settled answers a Deletion, Release or Extension, in the order of its receipts.
-type Settled struct {
-	Results []Settlement `json:"results"`
-}
-
-// A Settlement says what one receipt did.
-type Settlement struct {
-	Outcome Outcome `json:"outcome"`
-	Hold            // after an extension
-}
-
-// An Outcome other than Done changed nothing.
-type Outcome string
-
-// The outcomes.
-const (
-	Done          Outcome = "done"
-	Gone          Outcome = "gone"
-	Stale         Outcome = "stale"
-	Lapsed        Outcome = "lapsed"
-	PastHoldLimit Outcome = "past_hold_limit"
-	Foreign       Outcome = "foreign"
-)
-
-// Err returns nil for Done, and otherwise says why the receipt did nothing.
-func (o Outcome) Err() error {
-	switch o {
-	case Done:
-		return nil
-	case Gone:
-		return Errorf(StaleReceipt, "the message has left the queue")
-	case Stale:
-		return Errorf(StaleReceipt, "the receipt is stale: the message was delivered again, or its queue was deleted")
-	case Lapsed:
-		return Errorf(StaleReceipt, "the hold has ended: the message was released, or its deadline passed and a cap or its group's order keeps it out")
-	case PastHoldLimit:
-		return Errorf(StaleReceipt, "the message has been held for as long as the hold limit allows")
-	case Foreign:
-		return Errorf(Invalid, "the receipt is not from this queue")
-	}
-	return Errorf(Internal, "unknown outcome %q", o)
-}
-
-// DeleteErr is Err for a delete, to which a message that is gone is success.
-func (o Outcome) DeleteErr() error {
-	if o == Gone {
-		return nil
-	}
-	return o.Err()
 }

@@ -84,7 +84,7 @@ func TestLifeOfAMessage(t *testing.T) {
 		peeked := get[wire.Peeked](c, "GET /v1/queues/q/messages?state=delayed", "").Messages[0]
 		equal(t, "peeked error", peeked.LastError, "provider down")
 		equal(t, "peeked receipt", peeked.Receipt, "")
-		equal(t, "time to ready", time.Until(peeked.ReadyAt), 7*time.Second)
+		equal(t, "time to ready", time.Until(peeked.ReadyAt.Time), 7*time.Second)
 
 		second := c.receive("wait=20")
 		equal(t, "attempts", second.Attempts, 2)

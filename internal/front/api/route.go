@@ -52,7 +52,7 @@ func routes() []route {
 		both(post, "/{name}/pause", auth.Admin, noBody, (*front).pause)
 		both(post, "/{name}/resume", auth.Admin, noBody, (*front).resume)
 		both(post, "/{name}/purge", auth.Admin, noBody, (*front).purge, "forget_keys")
-		both(post, "/{name}/messages", auth.Send, messageBody, (*front).send, "delay", "group", attributeParameter)
+		both(post, "/{name}/messages", auth.Send, messageBody, (*front).send, sendParameters...)
 		both(post, "/{name}/batch", auth.Send, batchBody, (*front).sendBatch)
 		both(get, "/{name}/messages", auth.Receive, noBody, (*front).peek, "state", "after", "limit")
 		both(del, "/{name}/messages/{id}", auth.Admin, noBody, (*front).cancel, "sequence")

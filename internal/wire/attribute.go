@@ -5,31 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 	"unicode/utf8"
 )
 
 // maxTextSize keeps the largest bodies in base64, whose growth is known.
 const maxTextSize = 8 << 20
-
-// Content is the part of a message that never changes.
-type Content struct {
-	// One of these two is set: Body for text, BodyBase64 for anything.
-	Body       *string `json:"body,omitzero"`
-	BodyBase64 []byte  `json:"body_base64,omitzero"`
-
-	Key        string               `json:"key,omitzero"`
-	Group      string               `json:"group,omitzero"`
-	Attributes map[string]Attribute `json:"attributes,omitempty"`
-	System     map[string]Attribute `json:"system_attributes,omitempty"`
-	SentAt     time.Time            `json:"sent_at,omitzero"`
-}
-
-// SetBody stores body as text if it reads as text. It may keep body.
-func (c *Content) SetBody(body []byte) { c.Body, c.BodyBase64 = textOrBinary(body) }
-
-// Bytes returns the body, in whichever field it came.
-func (c *Content) Bytes() ([]byte, error) { return either("body", c.Body, c.BodyBase64) }
 
 func textOrBinary(data []byte) (*string, []byte) {
 	if len(data) > maxTextSize || !isText(data) {

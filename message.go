@@ -1,0 +1,97 @@
+package vowq
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// A Message is what a sender hands over. Every field is optional.
+type Message struct {
+	// Body is any bytes, up to the queue's limit: 1 MiB by default.
+	Body []byte
+
+	// Attributes travel beside the body, and count towards its limit.
+	Attributes map[string]string
+
+	// Key makes sends that share it, inside the queue's key window (5 minutes
+	// by default), one message. Take it from the business, such as an order's
+	// id. Without one the client makes up a key, which covers its own retries
+	// but not yours.
+	Key string
+
+	// Group is the unit of order in a FIFO queue, and the tenant in any other.
+	Group string
+
+	// Delay hides the message for up to 365 days. Zero means the queue's delay.
+	Delay time.Duration
+}
+
+// A Delivery is a message as a receiver gets it.
+type Delivery struct {
+	// ID is the same in every delivery, but a producer that sends twice makes
+	// two ids. To recognise work that is done, use a key from the business.
+	ID string
+	// Receipt names this delivery. It is good until the message is delivered again.
+	Receipt string
+
+	Body       []byte
+	Attributes map[string]string
+	Key        string // the sender's, or the one that its client made up
+	Group      string
+	SentAt     time.Time
+
+	// Attempts counts the deliveries so far, this one included, less those that
+	// were snoozed.
+	Attempts int
+	// Deadline is when others may get the message, unless it is extended. It is
+	// on this machine's clock and errs on the early side.
+	Deadline time.Time
+
+	// LastError is the reason given with the latest release.
+	LastError string
+	// Source is the queue that a dead letter came from.
+	Source string
+}
+
+// messageToWire adds the trace context, and a key if there is none.
+func (c *Client) messageToWire(ctx context.Context, m Message) wire.Message {
+	if m.Key == "" {
+		m.Key = wire.GenerateKey()
+	}
+	if c.config.Inject != nil {
+		attributes := map[string]string{}
+		c.config.Inject(ctx, attributes)
+		maps.Copy(attributes, m.Attributes)
+		m.Attributes = attributes
+	}
+	return wire.Draft(m).Message()
+}
+
+// deliveriesFromWire takes the messages of a reply. Deadlines count from answered,
+// the earliest time on this machine's clock at which the reply was written.
+func deliveriesFromWire(messages []wire.Delivery, answered time.Time) ([]Delivery, error) {
+	deliveries := make([]Delivery, len(messages))
+	for i := range messages {
+		m := &messages[i]
+		body, err := m.Bytes()
+		if err != nil {
+			return nil, publicError(err)
+		}
+		d := Delivery{
+			ID: m.ID, Receipt: m.Receipt, Body: body, Key: m.Key, Group: m.Group, SentAt: m.SentAt.Time,
+			Attempts: int(m.Attempts), LastError: m.LastError, Source: m.Source,
+			Attributes: make(map[string]string, len(m.Attributes)),
+		}
+		if m.State == wire.InFlight {
+			d.Deadline = answered.Add(time.Duration(m.ExpiresIn))
+		}
+		for name, attribute := range m.Attributes {
+			d.Attributes[name] = string(attribute.Value)
+		}
+		deliveries[i] = d
+	}
+	return deliveries, nil
+}
