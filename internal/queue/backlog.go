@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"encoding/binary"
 	"slices"
 	"sort"
 )
@@ -47,7 +46,7 @@ type chunk struct {
 const (
 	plainChunkSize = 4096
 	smallChunkSize = 512
-	maxPackedSize  = 6 * binary.MaxVarintLen64
+	largeEntry = 20 // few take more bytes
 )
 
 const (
@@ -124,20 +123,19 @@ func (b *backlog) push(e *entry, chunkSize int) {
 	if len(b.chunks) == 0 {
 		b.chunks = append(b.chunks, chunk{})
 	}
-	var room [maxPackedSize]byte
-	w, tail := writer(room[:0]), &b.chunks[len(b.chunks)-1]
-	w.pack(&tail.last, e)
-	if len(tail.packed)+len(w) > chunkSize {
-		b.chunks = append(b.chunks, chunk{before: tail.last, packed: make([]byte, 0, chunkSize)})
+	tail := &b.chunks[len(b.chunks)-1]
+	if len(tail.packed)+largeEntry > chunkSize {
+		b.chunks = append(b.chunks, chunk{before: tail.last, last: tail.last, packed: make([]byte, 0, chunkSize)})
 		tail = &b.chunks[len(b.chunks)-1]
 	}
 	if len(tail.packed) == 0 {
 		tail.lowest, tail.highest = e.position, e.position
-		if cap(tail.packed) < len(w) { // it grows by append, so a short queue stays small
+		if cap(tail.packed) < largeEntry { // it grows by append, so a short queue stays small
 			tail.packed = make([]byte, 0, smallChunkSize/2)
 		}
 	}
-	tail.packed, tail.last = append(tail.packed, w...), *e
+	(*writer)(&tail.packed).pack(&tail.last, e)
+	tail.last = *e
 	tail.lowest, tail.highest = min(tail.lowest, e.position), max(tail.highest, e.position)
 	b.size++
 }
@@ -161,11 +159,10 @@ func (b *backlog) take(seq uint64) (entry, bool) {
 	case len(r.rest) == 0:
 		c.last, c.packed = prev, c.packed[:start:start]
 	default:
-		next, room := e, [maxPackedSize]byte{}
+		next, w := e, append(make(writer, 0, len(c.packed)), c.packed[:start]...)
 		r.unpack(&next)
-		w := writer(room[:0])
 		w.pack(&prev, &next)
-		c.packed = slices.Concat(c.packed[:start], w, r.rest)
+		c.packed = append(w, r.rest...)
 	}
 	if b.size--; len(c.packed) == 0 {
 		b.sweep()

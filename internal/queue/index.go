@@ -137,7 +137,7 @@ func (x *index[Major, Minor, V]) putInLeaf(n *node[Major, Minor, V], it *item[Ma
 			n, i = right.node, i-cut
 		}
 	} else if len(n.items) == cap(n.items) {
-		n.items = withRoom(n.items, min(nodeSize, max(1, 2*len(n.items))))
+		n.items = withRoom(n.items, min(nodeSize, max(1, 4*len(n.items))))
 	}
 	n.items = n.items[:len(n.items)+1]
 	copy(n.items[i+1:], n.items[i:])
@@ -163,14 +163,20 @@ func (n *node[Major, Minor, V]) splitPoint(i int, key indexKey[Major, Minor]) (c
 }
 
 func (x *index[Major, Minor, V]) take(major Major, minor Minor) (value V, found bool) {
+	found = x.takeInto(major, minor, &value)
+	return value, found
+}
+
+// takeInto spares a large value a copy.
+func (x *index[Major, Minor, V]) takeInto(major Major, minor Minor, value *V) (found bool) {
 	if x.size == 0 {
-		return value, false
+		return false
 	}
-	found = x.takeUnder(x.writable(&x.root), indexKey[Major, Minor]{major, minor}, &value)
+	found = x.takeUnder(x.writable(&x.root), indexKey[Major, Minor]{major, minor}, value)
 	for len(x.root.children) == 1 {
 		x.root = x.root.children[0].node
 	}
-	return value, found
+	return found
 }
 
 func (x *index[Major, Minor, V]) takeUnder(n *node[Major, Minor, V], key indexKey[Major, Minor], value *V) bool {
@@ -186,7 +192,11 @@ func (x *index[Major, Minor, V]) takeUnder(n *node[Major, Minor, V], key indexKe
 	i, found := n.locate(key)
 	if found {
 		*value = n.items[i].value
-		n.items = slices.Delete(n.items, i, i+1)
+		if i == 0 && len(n.items) > nodeSize/8 { // most leave from the front, where nothing has to move
+			n.items[0], n.items = item[Major, Minor, V]{}, n.items[1:]
+		} else {
+			n.items = slices.Delete(n.items, i, i+1)
+		}
 		if x.size--; i > 0 && n != x.root && len(n.items) <= cap(n.items)/8 {
 			n.items = slices.Clone(n.items) // stragglers must not each pin a whole leaf
 		}

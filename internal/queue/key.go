@@ -11,9 +11,8 @@ type digest struct{ high, low uint64 }
 
 func digestOf(scope, text string) digest {
 	var room [128]byte
-	w := writer(room[:0])
-	w.text(scope)
-	sum := sha256.Sum256(append(w, text...))
+	scoped := append(binary.AppendUvarint(room[:0], uint64(len(scope))), scope...)
+	sum := sha256.Sum256(append(scoped, text...))
 	return digest{binary.LittleEndian.Uint64(sum[:]) | 1, binary.LittleEndian.Uint64(sum[8:])}
 }
 

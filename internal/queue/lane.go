@@ -92,8 +92,8 @@ func (q *queue) headsOf(group uint64) (heads [ranks]head) {
 		}
 	}
 	if usual := &heads[usualRank]; group == 0 {
-		plain := q.plainMessages()
-		if m, place, found := plain.next(); found && (usual.seq == 0 || place <= usual.seq) {
+		plain, m := q.plainMessages(), tracked{}
+		if place := plain.next(&m); place != 0 && (usual.seq == 0 || place <= usual.seq) {
 			*usual = head{m.seq, m.born}
 		}
 	}
@@ -115,16 +115,17 @@ func (q *queue) plainMessages() plainMessages {
 	return p
 }
 
-func (p *plainMessages) next() (m tracked, place uint64, found bool) {
+// next fills in the zero message m, and returns the seq that gives its place
+// among the arrivals, or zero at the end.
+func (p *plainMessages) next(m *tracked) (place uint64) {
 	switch {
 	case p.fresh.valid && (p.seq == nil || p.fresh.seq < p.place):
-		m = waiting(p.fresh.entry)
+		m.entry, m.status, place = p.fresh.entry, Ready, p.fresh.seq
 		p.fresh.advance()
-		return m, m.seq, true
 	case p.seq != nil:
-		m, found = p.q.messages.get(Ready, *p.seq)
+		*m, _ = p.q.messages.get(Ready, *p.seq)
 		place = p.place
 		p.place, _, p.seq = p.returned.next()
 	}
-	return m, place, found
+	return place
 }

@@ -160,15 +160,18 @@ func (q *queue) whoseTurn(now Time) (seq uint64) {
 	return seq
 }
 
-// upNext appends up to n messages that one fact may deliver next.
+// upNext fills the empty list picks with up to n messages that one fact may deliver next.
 func (q *queue) upNext(picks []tracked, n int, onePerGroup bool, now Time) []tracked {
 	if q.onlyPlain() {
 		if q.timesOf(0).pausedUntil > now {
 			return picks
 		}
 		plain := q.plainMessages()
-		for m, _, found := plain.next(); found && len(picks) < n && q.mayHold(&m, len(picks), now); m, _, found = plain.next() {
-			picks = append(picks, m)
+		for taken := 0; taken < n; taken++ {
+			picks = append(picks, tracked{})
+			if m := &picks[taken]; plain.next(m) == 0 || !q.mayHold(m, taken, now) {
+				return picks[:taken]
+			}
 		}
 		return picks
 	}

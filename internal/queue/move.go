@@ -32,7 +32,7 @@ func (s *State) applyMove(r *reader, q *queue) {
 		}
 		m, group := old.afterMove(why, q.Name, at), q.labelOf(old.group)
 		for i := range targets {
-			targets[i].arrive(r, m, group, at)
+			targets[i].arrive(r, &m, group, at)
 		}
 		q.Counts.add(why)
 		moved++

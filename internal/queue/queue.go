@@ -132,25 +132,25 @@ func (q *queue) pack(into int, e *entry) {
 	q.enterLane(e)
 }
 
-func (q *queue) unpack(seq uint64) (tracked, bool) {
+func (q *queue) unpack(seq uint64, into *tracked) bool {
 	for from := range q.packed {
 		if e, found := q.packed[from].take(seq); found {
 			if from != plainBacklog {
 				q.countInGroup(&e, Ready, -1)
 				q.leaveLane(&e)
 			}
-			return waiting(e), true
+			into.entry, into.status = e, Ready
+			return true
 		}
 	}
-	return tracked{}, false
+	return false
 }
 
 // remove lets go of a message.
-func (q *queue) remove(seq uint64) (tracked, bool) {
-	m, found := q.unplace(seq)
-	if found {
+func (q *queue) remove(seq uint64) (m tracked, found bool) {
+	if q.unplace(seq, &m) {
 		q.untrack(&m)
-	} else if m, found = q.unpack(seq); !found {
+	} else if !q.unpack(seq, &m) {
 		return m, false
 	}
 	q.bytes -= m.weight()
@@ -158,12 +158,10 @@ func (q *queue) remove(seq uint64) (tracked, bool) {
 }
 
 // lift takes a message out for a change of status; place puts it back.
-func (q *queue) lift(seq uint64) (tracked, bool) {
-	m, found := q.unplace(seq)
-	if !found {
-		if m, found = q.unpack(seq); found {
-			q.track(&m)
-		}
+func (q *queue) lift(seq uint64) (m tracked, found bool) {
+	if found = q.unplace(seq, &m); !found && q.unpack(seq, &m) {
+		q.track(&m)
+		found = true
 	}
 	return m, found
 }
@@ -189,21 +187,21 @@ func (q *queue) place(m *tracked) {
 	q.messages.put(m.status, m.seq, *m)
 }
 
-func (q *queue) unplace(seq uint64) (tracked, bool) {
+func (q *queue) unplace(seq uint64, m *tracked) bool {
 	for status := range statuses {
 		if q.inStatus[status] == 0 {
 			continue
 		}
-		if m, found := q.messages.take(status, seq); found {
+		if q.messages.takeInto(status, seq, m) {
 			if status != Ready {
 				q.timers.take(m.until, seq)
 			}
-			q.countTracked(&m, -1)
-			q.stepOut(&m)
-			return m, true
+			q.countTracked(m, -1)
+			q.stepOut(m)
+			return true
 		}
 	}
-	return tracked{}, false
+	return false
 }
 
 func (q *queue) countTracked(m *tracked, change int) {

@@ -99,7 +99,7 @@ func (d *Decider) fill(q *queue, want *Want, limit int, slot Time, got *Received
 		if len(fitting) > 0 {
 			slot = d.deliver(q, want, fitting, slot, got)
 		}
-		if limit -= len(fitting); len(fitting) < len(picks) {
+		if limit -= len(fitting); len(fitting) < len(picks) || !q.deliverable(d.Now) {
 			return
 		}
 	}

@@ -227,7 +227,7 @@ func (s *State) Shelter(strays []Stray, wall time.Time) string {
 	q := s.insertRecovered(header{ID: s.NextID, Name: "recovered", Settings: recoveredSettings(), NextSeq: 1, Created: wall.UnixNano(), Modified: wall.UnixNano()})
 	now, to := s.Clock().Resume(wall), target{queue: q, seq: q.NextSeq}
 	for _, stray := range strays {
-		to.arrive(new(reader), tracked{entry: entry{position: stray.Position, size: stray.Size}}, stray.group, now)
+		to.arrive(new(reader), &tracked{entry: entry{position: stray.Position, size: stray.Size}}, stray.group, now)
 	}
 	s.refreshChangedGroups()
 	return q.Name

@@ -115,7 +115,7 @@ func (s *State) applySend(r *reader, origin *queue) {
 			if group.hash != 0 && group.name == "" && targets[i].queue.byHash[group.hash] == nil {
 				group.name = groupInRecord(record, group.hash)
 			}
-			targets[i].arrive(r, m, group, at)
+			targets[i].arrive(r, &m, group, at)
 		}
 		if key != (digest{}) {
 			origin.rememberKey(key, keyUse{m.position, seq, at})

@@ -48,11 +48,11 @@ func (s *State) readTargets(r *reader) []target {
 
 // arrive gives the target its copy of m at time at. A message that has a time of
 // its own brings it in until; in a topic it keeps it for later.
-func (t *target) arrive(r *reader, m tracked, group groupLabel, at Time) {
+func (t *target) arrive(r *reader, original *tracked, group groupLabel, at Time) {
 	if t.needless {
 		return
 	}
-	q := t.queue
+	q, m := t.queue, *original
 	m.seq, m.wrapped, m.status, m.born = t.seq, m.wrapped || t.wrapped, Ready, at.roundedUp()
 	t.seq++
 	if !r.expect(m.seq >= q.NextSeq, q, m.seq) {

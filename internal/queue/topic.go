@@ -125,7 +125,7 @@ func (s *State) applyShow(r *reader, topic *queue) {
 	}
 	topic.walk(Ready, topic.Shown, func(kept *tracked) bool {
 		for i := 0; i < len(targets) && kept.seq < shown; i++ {
-			targets[i].arrive(r, kept.afterMove(byHandOut, topic.Name, at), topic.labelOf(kept.group), at)
+			targets[i].arrive(r, new(kept.afterMove(byHandOut, topic.Name, at)), topic.labelOf(kept.group), at)
 		}
 		return kept.seq < shown
 	})

@@ -64,7 +64,10 @@ func (m *tracked) setDetails(d detail) {
 }
 
 // packable reports whether m's entry says all there is to say.
-func (m *tracked) packable() bool { return *m == waiting(m.entry) }
+func (m *tracked) packable() bool {
+	return m.status == Ready && m.delivery == delivery{} && m.until|m.holdUntil|m.firstDelivered == 0 &&
+		m.detail == nil && m.earlier|m.snoozes == 0 && !m.queueDelayed && !m.rejected
+}
 
 func waiting(e entry) tracked { return tracked{entry: e, status: Ready} }
 
