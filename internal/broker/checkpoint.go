@@ -20,13 +20,14 @@ type checkpointer struct {
 func (b *Broker) doChores(ctx context.Context) {
 	ticker := time.NewTicker(choreInterval)
 	defer ticker.Stop()
-	for {
+	for named := false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
 		b.recordWallStep()
+		named = named || b.nameGroups(ctx)
 		if !b.log.CheckpointDue(b.activity()) {
 			continue
 		}

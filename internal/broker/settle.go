@@ -18,10 +18,10 @@ func (b *Broker) SettleUnanswered(name string, list []queue.Settlement) error {
 	return b.post(roomToSettle(list), func(d *queue.Decider) error { return d.Settle(name, list) })
 }
 
-// roomToSettle lets deletes through on a full disk. Releases and extensions
-// can be repeated without end, so they must not use up the reserve.
+// roomToSettle lets deletes through on a full disk. Releases, rejects and
+// extensions can be repeated without end, so they must not use up the reserve.
 func roomToSettle(list []queue.Settlement) need {
-	if slices.ContainsFunc(list, func(s queue.Settlement) bool { return s.Action == queue.Release || s.Action == queue.Extend }) {
+	if slices.ContainsFunc(list, func(s queue.Settlement) bool { return s.Action != queue.Delete && s.Action != queue.Discard }) {
 		return someRoom
 	}
 	return anyRoom

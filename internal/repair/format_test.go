@@ -66,6 +66,10 @@ func expectRulesGoOn(t *testing.T, r running, era string, held queue.Receipt) {
 	if got := must(r.Receive(background, era+"ledger.fifo", queue.Want{Max: 10}, 0)); len(got) != 1 || got[0].Group != "bob" {
 		t.Errorf("while ann's first message is held, %sledger.fifo delivers %+v", era, got)
 	}
+	time.Sleep(time.Second) // format 1 has no names of groups, and the broker reads them in the background
+	if groups, _, err := r.Groups(era+"ledger.fifo", "", 10); err != nil || len(groups) != 2 || groups[0].Name != "ann" || groups[1].Name != "bob" {
+		t.Errorf("%sledger.fifo has the groups %+v, %v", era, groups, err)
+	}
 	must(r.Send(queue.Topic, era+"events", queue.Message{Body: []byte("late")}))
 	if _, copied := r.contents()[place{queue.Queue, era + "audit", "late"}]; !copied {
 		t.Errorf("%sevents has lost its subscriber", era)
