@@ -13,7 +13,9 @@ require (
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/nsqio/go-nsq v1.1.0
 	github.com/vowq/vowq v0.0.0
+	github.com/yuin/goldmark v1.8.8
 	golang.org/x/sync v0.25.0
+	mvdan.cc/sh/v3 v3.15.0
 )
 
 require (
