@@ -67,10 +67,11 @@ type Broker struct {
 	state    *queue.State
 	decider  *queue.Decider
 	committer
-	lines    map[string]*line
-	atSeal   []string // queues whose lines are served when the open batch is sealed
-	timers   alarm
-	watchers map[*func(queue.Event)]struct{}
+	lines     map[string]*line
+	atSeal    []string // queues whose lines are served when the open batch is sealed
+	timers    alarm
+	consumers consumerSets
+	watchers  []*watcher // replaced, never changed, so that it can be used after the unlock
 }
 
 // New serves state, which must be what log adds up to, and takes charge of it.
@@ -83,7 +84,7 @@ func New(state *queue.State, log Log, options Options) *Broker {
 		state:       state,
 		decider:     queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
 		lines:       map[string]*line{},
-		watchers:    map[*func(queue.Event)]struct{}{},
+		consumers:   consumerSets{},
 	}
 	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
 	b.done, b.end = context.WithCancelCause(context.Background())
@@ -157,20 +158,6 @@ func (b *Broker) fail(why error) {
 	}
 }
 
-// Watch tells f of each event until the returned function is called. f runs
-// under the broker's lock, before the event is committed: it must not block
-// or call the broker.
-func (b *Broker) Watch(f func(queue.Event)) (stop func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.watchers[&f] = struct{}{}
-	return func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		delete(b.watchers, &f)
-	}
-}
-
 // enter takes the lock for a call, first waiting while the open batch is at
 // its bound. Unless it fails, defer leave.
 func (b *Broker) enter() error {
@@ -191,7 +178,7 @@ func (b *Broker) enter() error {
 
 // leave lets everything that waits on the state catch up, and unlocks.
 func (b *Broker) leave() {
-	defer b.mu.Unlock()
+	defer b.unlockAndNotify()
 	defer b.failAtPanic()
 	if bug := recover(); bug != nil { // the call's own
 		panic(bug)
@@ -212,11 +199,6 @@ func (b *Broker) catchUp() {
 	d := b.decider
 	for name, found := d.NextChanged(); found; name, found = d.NextChanged() {
 		b.serve(name)
-	}
-	for _, event := range d.TakeEvents() {
-		for watcher := range b.watchers {
-			(*watcher)(event)
-		}
 	}
 	b.timers.set(d.NextDue(), d.Now)
 	if d.Pending() > 0 && b.open.flushAt == 0 {

@@ -193,8 +193,12 @@ func TestCloseCommitsAndLeavesNothingToReplay(t *testing.T) {
 
 func TestAPanicUnderTheLockEndsTheBroker(t *testing.T) {
 	for where, call := range map[string]func(*rig){
-		"in a call": func(r *rig) { _ = r.Atomically(0, func(*queue.Decider) error { panic("bug") }) },
-		"after it":  func(r *rig) { r.Watch(func(queue.Event) { panic("bug") }); _ = r.Drop(queue.Queue, "q") },
+		"in a call": func(r *rig) { _ = r.UnderLock(func(*queue.Decider, func()) { panic("bug") }) },
+		"after it": func(r *rig) { // serving the receiver asks the log for room
+			begin(func() { _, _ = r.Receive(r.t.Context(), "q", queue.Want{Max: 1}, time.Hour) })
+			r.buggy.Store(true)
+			_ = r.Drop(queue.Queue, "q")
+		},
 	} {
 		withRig(t, func(t *testing.T, r *rig) {
 			defer func() {

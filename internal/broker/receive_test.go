@@ -176,18 +176,14 @@ func TestAWaitingReceiverDoesNotMakeOneCallDoAllOfTheTimersWork(t *testing.T) {
 		r.create("dead", func(s *queue.Settings) { s.Paused = true })
 		r.send("dead", make([]string, count)...)
 		begin(func() { _, _ = r.Receive(t.Context(), "dead", queue.Want{Max: 1}, time.Minute) })
-		var decider *queue.Decider
 		var moved int
-		// A watcher runs at the end of the call's turn at the lock.
-		defer r.Watch(func(queue.Event) { moved = decider.List(queue.Queue, "q", "", 1)[0].Ready })()
-		must(0, r.Atomically(0, func(d *queue.Decider) error {
-			decider = d
+		must(0, r.UnderLock(func(d *queue.Decider, catchUp func()) {
 			must(d.StartRedrive("dead", "q", 0))
-			_, err := d.Purge(queue.Queue, "q", false)
-			return err
+			catchUp()
+			moved = d.List(queue.Queue, "q", "", 1)[0].Ready
 		}))
 		if time.Sleep(time.Second); moved > count/2 || r.info("q").Ready != count {
-			t.Errorf("%d of %d moved in one turn", moved, r.info("q").Ready)
+			t.Errorf("%d of %d moved in one call", moved, r.info("q").Ready)
 		}
 	})
 }

@@ -25,6 +25,7 @@ type rig struct {
 
 	commits atomic.Int64
 	full    atomic.Bool
+	buggy   atomic.Bool
 	gate    atomic.Pointer[chan struct{}]
 }
 
@@ -42,6 +43,9 @@ func (l gatedLog) Commit(to store.Mark, batch []byte) error {
 }
 
 func (l gatedLog) Room(class store.Class) uint64 {
+	if l.rig.buggy.Load() {
+		panic("bug")
+	}
 	if l.rig.full.Load() {
 		return 0
 	}

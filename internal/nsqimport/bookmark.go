@@ -1,7 +1,6 @@
 package nsqimport
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -46,30 +45,9 @@ func (m *bookmark) sendUpTo(b *broker.Broker, messages []queue.Message, offset i
 	if len(messages) == 0 {
 		return nil
 	}
-	var run queue.Prepared
-	if err := run.Prepare(messages, messages[0].SentAt); err != nil {
-		return err
+	err := b.Import(m.kind, m.name, messages, m.note, strconv.FormatInt(offset, 10))
+	if err == nil {
+		m.offset = offset
 	}
-	return b.Atomically(run.Size(), func(d *queue.Decider) error {
-		settings, err := d.Settings(m.kind, m.name)
-		if err != nil {
-			return err
-		}
-		// The note goes first because it could be refused, and a send cannot
-		// be taken back. The size limit is lifted because nsqd's may be higher.
-		if err := m.write(d, offset, queue.MaxMessageSize); err != nil {
-			return err
-		}
-		if _, err = d.Send(m.kind, m.name, &run, nil); err == nil {
-			m.offset = offset
-		}
-		return cmp.Or(err, m.write(d, m.offset, settings.MaxMessageSize))
-	})
-}
-
-func (m *bookmark) write(d *queue.Decider, offset int64, sizeLimit int) error {
-	return d.Configure(m.kind, m.name, func(s *queue.Settings) error {
-		s.Notes[m.note], s.MaxMessageSize = strconv.FormatInt(offset, 10), sizeLimit
-		return nil
-	})
+	return err
 }

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -41,7 +41,7 @@ func (q *diskQueue) target() (queue.Kind, string) {
 	if q.channel == "" {
 		return queue.Topic, q.topic
 	}
-	return queue.Queue, nsq.QueueName(q.topic, q.channel)
+	return queue.Queue, nsqmap.QueueName(q.topic, q.channel)
 }
 
 func (q *diskQueue) metaName() string { return q.stem + ".diskqueue.meta.dat" }

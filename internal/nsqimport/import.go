@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
 )
@@ -77,25 +77,16 @@ func (s *Source) copyTo(ctx context.Context, b *broker.Broker, progress func(byt
 
 // create pauses only what it makes, so that a later run undoes nobody's resume.
 func (im *importer) create(q *diskQueue) error {
-	options := nsq.Defaults()
-	kind, name := q.target()
-	return im.broker.Atomically(0, func(d *queue.Decider) (err error) {
-		_, missing := d.Settings(kind, name)
-		if kind == queue.Topic {
-			im.report.Topics++
-			err = options.CreateTopic(d, q.topic)
-		} else {
-			im.report.Channels++
-			err = options.CreateChannel(d, q.topic, q.channel)
-		}
-		if err != nil || missing == nil || !q.paused {
-			return err
-		}
-		return d.Configure(kind, name, func(s *queue.Settings) error {
-			s.Paused = true
-			return nil
-		})
-	})
+	if kind, _ := q.target(); kind == queue.Topic {
+		im.report.Topics++
+		topic := nsqmap.Defaults().Topic(q.topic)
+		topic.Settings.Paused = q.paused
+		return im.broker.CreateTopic(topic)
+	}
+	im.report.Channels++
+	channel := nsqmap.Defaults().Channel(q.topic, q.channel)
+	channel.Settings.Paused = q.paused
+	return im.broker.CreateSubscriber(q.topic, channel)
 }
 
 func (im *importer) copyQueue(ctx context.Context, q *diskQueue) error {

@@ -27,7 +27,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/nsqmap"
 )
 
 var (
@@ -147,7 +147,7 @@ func (s *Source) addFile(queues catalog, parts []string) error {
 	// nsqd on Windows writes a semicolon for the colon.
 	topic, channel, isChannel := strings.Cut(strings.Replace(stem, ";", ":", 1), ":")
 	switch {
-	case !nsq.ValidName(topic) || isChannel && !nsq.ValidName(channel):
+	case !nsqmap.ValidName(topic) || isChannel && !nsqmap.ValidName(channel):
 		s.found.damage(name, "is not named for a topic or a channel")
 		return nil
 	case bad:
@@ -183,12 +183,12 @@ func (c catalog) addListed(files fs.FS, name string) error {
 		return err
 	}
 	for _, topic := range list.Topics {
-		if !nsq.ValidName(topic.Name) {
+		if !nsqmap.ValidName(topic.Name) {
 			return fmt.Errorf("%.100q is no topic's name", topic.Name)
 		}
 		c.add(topic.Name, "").paused = topic.Paused
 		for _, channel := range topic.Channels {
-			if !nsq.ValidName(channel.Name) {
+			if !nsqmap.ValidName(channel.Name) {
 				return fmt.Errorf("%.100q is no channel's name", channel.Name)
 			}
 			c.add(topic.Name, channel.Name).paused = channel.Paused

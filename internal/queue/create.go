@@ -27,7 +27,7 @@ func (d *Decider) Create(kind Kind, name string, settings Settings) (bool, error
 	w.signed(d.Wall)
 	w.bytes(encoded)
 	d.apply()
-	d.events = append(d.events, Event{Created, kind, name})
+	d.events = append(d.events, Event{What: Created, Kind: kind, Name: name})
 	return true, nil
 }
 
@@ -82,7 +82,7 @@ func (d *Decider) Drop(kind Kind, name string) error {
 	if err == nil {
 		d.begin(factDrop, q)
 		d.apply()
-		d.events = append(d.events, Event{Dropped, kind, name})
+		d.events = append(d.events, Event{What: Dropped, Kind: kind, Name: name})
 	}
 	return err
 }

@@ -34,6 +34,8 @@ type Event struct {
 	What Change
 	Kind Kind
 	Name string
+	// Before is set for a purge, which removed the messages whose Sequence is below it.
+	Before uint64
 }
 
 // Change is what an Event reports.

@@ -78,7 +78,7 @@ func (d *Decider) Purge(kind Kind, name string, forgetKeys bool) (int, error) {
 	size := q.size()
 	d.begin(factPurge, q).number(flag(forgetKeys, 1))
 	d.apply()
-	d.events = append(d.events, Event{Purged, kind, name})
+	d.events = append(d.events, Event{What: Purged, Kind: kind, Name: name, Before: q.NextSeq})
 	return size, nil
 }
 

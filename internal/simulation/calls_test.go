@@ -17,27 +17,22 @@ const (
 )
 
 // declare makes what is missing, as a config file would.
-func declare(d *queue.Decider) (err error) {
-	create := func(kind queue.Kind, name string, adjust func(*queue.Settings)) {
-		settings := queue.DefaultSettings()
-		adjust(&settings)
-		_, problem := d.Create(kind, name, settings)
-		err = errors.Join(err, problem)
+func (w *world) declare() error {
+	var list []broker.Declaration
+	add := func(kind queue.Kind, name string, adjust func(*queue.Settings), subscribers ...string) {
+		change := func(s *queue.Settings) error { adjust(s); return nil }
+		list = append(list, broker.Declaration{Origin: name, Kind: kind, Name: name, Change: change, FIFO: name == "fifo", Subscribers: subscribers})
 	}
 	asIs := func(*queue.Settings) {}
-	for _, name := range []string{"left", "right", "dead", "kept"} {
-		create(queue.Queue, name, asIs)
+	for _, name := range []string{"left", "right", "dead", "kept", "fifo"} {
+		add(queue.Queue, name, asIs)
 	}
-	create(queue.Queue, "plain", func(s *queue.Settings) { s.KeyWindow = keyWindow })
-	create(queue.Queue, "fifo", func(s *queue.Settings) { s.FIFO = true })
-	create(queue.Queue, "brief", func(s *queue.Settings) { s.Retention = retention })
-	create(queue.Queue, "worn", func(s *queue.Settings) { s.MaxAttempts, s.DeadLetter, s.Backoff = 1, "dead", time.Second })
-	create(queue.Topic, "fan", asIs)
-	create(queue.Topic, "keeper", asIs)
-	return errors.Join(err,
-		d.Subscribe("fan", queue.Subscription{Queue: "left"}),
-		d.Subscribe("fan", queue.Subscription{Queue: "right"}),
-		d.Subscribe("keeper", queue.Subscription{Queue: "kept"}))
+	add(queue.Queue, "plain", func(s *queue.Settings) { s.KeyWindow = keyWindow })
+	add(queue.Queue, "brief", func(s *queue.Settings) { s.Retention = retention })
+	add(queue.Queue, "worn", func(s *queue.Settings) { s.MaxAttempts, s.DeadLetter, s.Backoff = 1, "dead", time.Second })
+	add(queue.Topic, "fan", asIs, "left", "right")
+	add(queue.Topic, "keeper", asIs, "kept")
+	return w.broker.Declare(list)
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
@@ -240,7 +235,10 @@ func (w *world) administer() {
 		_, err = w.broker.Purge(queue.Queue, name, false)
 	case 1:
 		c.removes = w.inHome(name)
-		err = w.broker.Atomically(0, func(d *queue.Decider) error { return errors.Join(d.Drop(queue.Queue, name), declare(d)) })
+		if w.answered(w.broker.Drop(queue.Queue, name), c) {
+			w.answered(w.declare(), change{})
+		}
+		return
 	case 2:
 		if _, err = w.broker.StartRedrive("dead", "", pick(w, 0, 2.0)); errors.Is(err, queue.ErrConflict) {
 			return

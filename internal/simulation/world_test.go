@@ -207,7 +207,7 @@ func (w *world) open() (err error) {
 	if err := w.broker.RaiseFormat(queue.Format); err != nil {
 		return err
 	}
-	if err := w.broker.Atomically(0, declare); err != nil && (!w.squeezed || !errors.Is(err, broker.ErrDiskFull)) {
+	if err := w.declare(); err != nil {
 		return err
 	}
 	found, err := w.inventory()

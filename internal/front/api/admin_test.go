@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
 )
@@ -37,13 +38,11 @@ func TestEverySettingIsStoredAndShown(t *testing.T) {
 
 func TestTenThousandQueuesAreListedInPages(t *testing.T) {
 	c := newCaller(t)
-	err := c.broker.Atomically(0, func(d *queue.Decider) (err error) {
-		for i := 0; i < 10_000 && err == nil; i++ {
-			_, err = d.Create(queue.Queue, fmt.Sprintf("n%05d", i), queue.DefaultSettings())
-		}
-		return err
-	})
-	if err != nil {
+	var all []broker.Declaration
+	for i := range 10_000 {
+		all = append(all, broker.Declaration{Name: fmt.Sprintf("n%05d", i), Change: func(*queue.Settings) error { return nil }})
+	}
+	if err := c.broker.Declare(all); err != nil {
 		t.Fatal(err)
 	}
 	seen, pages := 0, 0

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/nsqmap"
 )
 
 // access is what a connection may do: what one of the broker's keys may, or
@@ -108,5 +109,5 @@ func (c *conn) allow(name, topic, channel string) error {
 // mayConsume takes the right on the topic too, since a SUB can create the
 // channel and so start a flow out of the topic.
 func mayConsume(key *auth.Key, topic, channel string) error {
-	return cmp.Or(key.Check(auth.Receive, topic), key.Check(auth.Receive, QueueName(topic, channel)))
+	return cmp.Or(key.Check(auth.Receive, topic), key.Check(auth.Receive, nsqmap.QueueName(topic, channel)))
 }

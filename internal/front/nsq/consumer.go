@@ -2,9 +2,12 @@ package nsq
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -18,11 +21,11 @@ type consumer struct {
 	topic, channel, queue string
 	msgTimeout            time.Duration // zero leaves it to the channel
 	sampleRate            int
+	joined                *broker.Consumer
 	pumping               sync.WaitGroup
 
-	// mu is taken inside the broker's lock, so its holder may not call the broker.
-	mu      sync.Mutex
-	changed sync.Cond // wakes the pump
+	mu      sync.Mutex // guards all below
+	changed sync.Cond  // wakes the pump
 	counts  consumerCounts
 	stopped bool // only the connection's reader sets it
 	held    map[queue.ID]hold
@@ -43,7 +46,7 @@ type hold struct {
 
 func newConsumer(c *conn, topic, channel string) *consumer {
 	s := &consumer{
-		conn: c, topic: topic, channel: channel, queue: QueueName(topic, channel),
+		conn: c, topic: topic, channel: channel, queue: nsqmap.QueueName(topic, channel),
 		msgTimeout: c.msgTimeout, sampleRate: c.SampleRate,
 		counts: consumerCounts{State: subscribedState}, held: map[queue.ID]hold{},
 	}
@@ -90,8 +93,8 @@ func (s *consumer) stop() {
 	s.pumping.Wait()
 }
 
-// freeSlots waits until there are some. It returns none once the consumer has stopped.
-func (s *consumer) freeSlots() (context.Context, int) {
+// waitForSlots returns how many are free. It returns none once the consumer has stopped.
+func (s *consumer) waitForSlots() (context.Context, int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for !s.stopped && len(s.held) >= s.counts.Ready {
@@ -165,15 +168,15 @@ func (s *consumer) extend(id queue.ID, touch *queue.Settlement) {
 	s.expireBy(h.deadline)
 }
 
-// forget frees every slot.
-func (s *consumer) forget() {
+// freeSlotsBefore forgets the held messages whose sequence is below the given one.
+func (s *consumer) freeSlotsBefore(sequence uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clear(s.held)
-	if s.expiry != nil {
+	maps.DeleteFunc(s.held, func(_ queue.ID, h hold) bool { return h.sequence < sequence })
+	if len(s.held) == 0 && s.expiry != nil {
 		s.expiry.Stop()
+		s.expiresAt = time.Time{}
 	}
-	s.expiresAt = time.Time{}
 	s.changed.Signal()
 }
 

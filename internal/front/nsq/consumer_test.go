@@ -135,7 +135,7 @@ func TestAConsumerThatStopsReadingHoldsUpNobody(t *testing.T) {
 		c.messageAfter(0, "c", 1)
 		time.Sleep(defaultHeartbeat)
 		synctest.Wait()
-		same(r, len(r.front.audiences.of("t", "c")), 1)
+		same(r, len(r.front.consumers.of("t:c")), 1)
 	})
 }
 

@@ -45,7 +45,7 @@ type Front struct {
 	buffers    pools
 	loops      *loops
 	crowdedRun sync.Mutex // see takeTurn
-	audiences  audiences
+	consumers  consumerIndex
 	tombstones tombstones
 	registrar  registrar
 	client     *http.Client
@@ -62,15 +62,16 @@ func New(b *broker.Broker, options Options) (*Front, error) {
 	options = options.withDefaults()
 	f := &Front{
 		broker: b, options: options, logger: options.Logger, started: time.Now(),
-		client: newHTTPClient(&options),
-		loops:  newLoops(),
-		conns:  map[*conn]struct{}{},
+		client:    newHTTPClient(&options),
+		loops:     newLoops(),
+		consumers: consumerIndex{byQueue: map[string]map[*consumer]struct{}{}},
+		conns:     map[*conn]struct{}{},
 	}
 	f.closing, f.beginToClose = context.WithCancel(context.Background())
-	if err := f.followOptions(); err != nil {
+	if err := f.updateSettings(); err != nil {
 		f.logger.Warn("existing NSQ topics and channels keep their old size limit and timeout", "error", err)
 	}
-	f.stopWatching = b.Watch(f.follow)
+	f.stopWatching = b.Watch(f.onEvent)
 	f.setLookupds(options.Lookupds)
 	if options.Statsd.Address != "" {
 		f.running.Go(f.reportToStatsd)
@@ -129,10 +130,15 @@ func (f *Front) connections() []*conn {
 	return conns
 }
 
-// follow runs under the broker's lock.
-func (f *Front) follow(event queue.Event) {
-	f.audiences.follow(event)
+// onEvent frees the slots of an emptied channel's consumers, and has nsqlookupd
+// told of what has come or gone.
+func (f *Front) onEvent(event queue.Event) {
 	if event.What != queue.Purged {
 		f.registrar.poke()
+	} else if event.Kind == queue.Queue {
+		// A message that came after the purge may have been delivered already.
+		for _, s := range f.consumers.of(event.Name) {
+			s.freeSlotsBefore(event.Before)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -182,7 +183,7 @@ func (r *request) argument(name string) (string, error) {
 // name returns the topic or the channel; invalid is the code for a bad one.
 func (r *request) name(parameter, invalid string) (string, error) {
 	name, err := r.argument(parameter)
-	if err == nil && !ValidName(name) {
+	if err == nil && !nsqmap.ValidName(name) {
 		err = fail(http.StatusBadRequest, invalid)
 	}
 	return name, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -15,8 +16,7 @@ var (
 	errNoChannel = fail(http.StatusNotFound, "CHANNEL_NOT_FOUND")
 )
 
-// An action is done to a topic or to a channel's queue. Those that free space
-// avoid [broker.Broker.Atomically], which a full disk refuses.
+// An action is done to a topic or to a channel's queue.
 type action func(b *broker.Broker, kind queue.Kind, name string) error
 
 func empty(b *broker.Broker, kind queue.Kind, name string) error {
@@ -35,11 +35,11 @@ func pause(paused bool) action {
 }
 
 func deleteChannel(b *broker.Broker, kind queue.Kind, name string) error {
-	topic, _, _ := SplitQueueName(name)
-	if err := b.Drop(kind, name); err != nil || !IsEphemeral(topic) {
+	topic, _, _ := nsqmap.SplitQueueName(name)
+	if err := b.Drop(kind, name); err != nil || !nsqmap.IsEphemeral(topic) {
 		return err
 	}
-	return b.Atomically(0, func(d *queue.Decider) error { return dropIfUnused(d, topic) })
+	return b.DropTopicIfUnused(topic)
 }
 
 func ifNotFound(err, instead error) error {
@@ -52,7 +52,7 @@ func ifNotFound(err, instead error) error {
 // topicToManage does not find a topic that NSQ cannot name, even if the broker has it.
 func (r *request) topicToManage() (string, error) {
 	topic, err := r.argument("topic")
-	if err = cmp.Or(err, r.key.Check(auth.Admin, topic)); err == nil && !ValidName(topic) {
+	if err = cmp.Or(err, r.key.Check(auth.Admin, topic)); err == nil && !nsqmap.ValidName(topic) {
 		err = errNoTopic
 	}
 	return topic, err
@@ -69,7 +69,7 @@ func (f *Front) emptyTopic(r *request) (any, error) {
 func (r *request) channelToManage() (topic, channel string, err error) {
 	topic, badTopic := r.name("topic", "INVALID_ARG_TOPIC")
 	channel, badChannel := r.name("channel", "INVALID_ARG_CHANNEL")
-	return topic, channel, cmp.Or(badTopic, badChannel, r.key.Check(auth.Admin, QueueName(topic, channel)))
+	return topic, channel, cmp.Or(badTopic, badChannel, r.key.Check(auth.Admin, nsqmap.QueueName(topic, channel)))
 }
 
 func onTopic(act action) handler {
@@ -91,7 +91,7 @@ func onChannel(act action) handler {
 		if _, err := f.broker.Settings(queue.Topic, topic); err != nil {
 			return nil, ifNotFound(err, errNoTopic)
 		}
-		return nil, ifNotFound(act(f.broker, queue.Queue, QueueName(topic, channel)), errNoChannel)
+		return nil, ifNotFound(act(f.broker, queue.Queue, nsqmap.QueueName(topic, channel)), errNoChannel)
 	}
 }
 
@@ -100,20 +100,15 @@ func (f *Front) createTopic(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, f.withTopic(topic, nil)
+	return nil, f.ensureTopic(topic)
 }
 
 func (f *Front) createChannel(r *request) (any, error) {
 	topic, channel, err := r.channelToManage()
-	if err = cmp.Or(err, r.key.CheckSubscribe(topic, QueueName(topic, channel))); err != nil {
+	if err = cmp.Or(err, r.key.CheckSubscribe(topic, nsqmap.QueueName(topic, channel))); err != nil {
 		return nil, err
 	}
-	return nil, f.broker.Atomically(0, func(d *queue.Decider) error {
-		if _, err := d.Settings(queue.Topic, topic); err != nil {
-			return errNoTopic
-		}
-		return f.options.CreateChannel(d, topic, channel)
-	})
+	return nil, ifNotFound(f.broker.CreateSubscriber(topic, f.options.forQueues().Channel(topic, channel)), errNoTopic)
 }
 
 // deleteTopic deletes the channels first, so that a crash in between leaves a
@@ -141,7 +136,7 @@ func (f *Front) deleteTopic(r *request) (any, error) {
 }
 
 func (f *Front) listedTopic(name string) (*listedTopic, error) {
-	if !ValidName(name) {
+	if !nsqmap.ValidName(name) {
 		return nil, errNoTopic
 	}
 	topics, err := f.catalog(name)

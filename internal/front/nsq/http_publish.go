@@ -110,7 +110,7 @@ func (f *Front) publishLines(topic string, body []byte) (any, error) {
 	}
 	switch {
 	case count == 0:
-		return "OK", f.withTopic(topic, nil)
+		return "OK", f.ensureTopic(topic)
 	case count > queue.MaxSendCount:
 		return nil, tooLarge("BODY_TOO_BIG")
 	case count > crowdedRun:

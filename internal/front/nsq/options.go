@@ -11,6 +11,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/budget"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -76,13 +77,14 @@ type StatsdOptions struct {
 func Defaults() Options { return Options{}.withDefaults() }
 
 func (o Options) withDefaults() Options {
+	nsqd := nsqmap.Defaults()
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	o.MaxMsgSize = cmp.Or(o.MaxMsgSize, 1<<20)
+	o.MaxMsgSize = cmp.Or(o.MaxMsgSize, nsqd.MaxMsgSize)
 	o.MaxBodySize = cmp.Or(o.MaxBodySize, 5<<20)
-	o.MsgTimeout = cmp.Or(o.MsgTimeout, time.Minute)
+	o.MsgTimeout = cmp.Or(o.MsgTimeout, nsqd.MsgTimeout)
 	o.MaxMsgTimeout = cmp.Or(o.MaxMsgTimeout, 15*time.Minute)
 	o.MaxReqTimeout = cmp.Or(o.MaxReqTimeout, time.Hour)
-	o.EphemeralSize = cmp.Or(o.EphemeralSize, 10_000)
+	o.EphemeralSize = cmp.Or(o.EphemeralSize, nsqd.EphemeralSize)
 	o.MaxRdyCount = cmp.Or(o.MaxRdyCount, 2500)
 	o.MaxHeartbeatInterval = cmp.Or(o.MaxHeartbeatInterval, time.Minute)
 	o.MaxOutputBufferSize = cmp.Or(o.MaxOutputBufferSize, 64<<10)
@@ -133,6 +135,11 @@ func checkRange[T int | time.Duration](name string, value, least, most T) error 
 		return fmt.Errorf("NSQ's %s is %v to %v, not %v", name, least, most, value)
 	}
 	return nil
+}
+
+// forQueues returns the options that become settings of topics and queues.
+func (o *Options) forQueues() nsqmap.Options {
+	return nsqmap.Options{MaxMsgSize: o.MaxMsgSize, MsgTimeout: o.MsgTimeout, EphemeralSize: o.EphemeralSize}
 }
 
 // holdLimit lets a default timeout that is above the maximum stand, as nsqd does.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/nsqmap"
 	"github.com/vowq/vowq/internal/poll"
 	"github.com/vowq/vowq/internal/queue"
 )
@@ -76,7 +77,7 @@ func (c *conn) dpub(cmd command) error {
 func (c *conn) topicOf(name string, cmd command) (string, error) {
 	topic := c.publishes.topic
 	if topic == "" || string(cmd.args[0]) != topic {
-		if topic = string(cmd.args[0]); !ValidName(topic) {
+		if topic = string(cmd.args[0]); !nsqmap.ValidName(topic) {
 			return "", refuse("E_BAD_TOPIC", "%s topic name %.100q is not valid", name, topic)
 		}
 	} else if c.access.key != nil { // it has sent there, and a key's rights do not change
@@ -211,7 +212,7 @@ func (f *Front) submit(topic string, messages []queue.Message, into []queue.Sent
 		if err == nil || try == maxTries || !errors.Is(err, queue.ErrNotFound) {
 			return sent, commit, err
 		}
-		if err := f.withTopic(topic, nil); err != nil {
+		if err := f.ensureTopic(topic); err != nil {
 			return into, broker.Commit{}, err
 		}
 	}

@@ -27,7 +27,7 @@ func (s *consumer) pump() {
 	inbox := broker.Inbox{Paced: true}
 	var frames []byte
 	for burst := 1; ; {
-		ctx, free := s.freeSlots()
+		ctx, free := s.waitForSlots()
 		if free == 0 {
 			return
 		}

@@ -9,13 +9,14 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+
+	"github.com/vowq/vowq/internal/nsqmap"
 )
 
 // maxLookupds is how many nsqlookupd servers a node registers with.
 const maxLookupds = 64
 
-// A registrar is the nsqlookupd servers that this node registers with. Its
-// lock is taken inside the broker's.
+// A registrar is the nsqlookupd servers that this node registers with.
 type registrar struct {
 	mu       sync.Mutex
 	lookupds map[string]*lookupd // by TCP address
@@ -90,7 +91,7 @@ func (f *Front) fleetChannels(topic string) []string {
 		}
 	}
 	asking.Wait()
-	return slices.DeleteFunc(slices.Concat(answers...), func(name string) bool { return !ValidName(name) || IsEphemeral(name) })
+	return slices.DeleteFunc(slices.Concat(answers...), func(name string) bool { return !nsqmap.ValidName(name) || nsqmap.IsEphemeral(name) })
 }
 
 func (f *Front) askForChannels(address, topic string) []string {

@@ -112,14 +112,14 @@ func (f *Front) topicStats(t *listedTopic, filter *statsFilter) topicStats {
 	s := topicStats{Name: t.Name, Channels: []channelStats{}, commonStats: commonStatsOf(&t.Info), MessageBytes: t.ArrivedBytes}
 	for i := range t.channels {
 		if c := &t.channels[i]; filter.visible(c.Name) && (filter.channel == "" || filter.channel == c.channel) {
-			s.Channels = append(s.Channels, f.channelStats(t.Name, c, filter))
+			s.Channels = append(s.Channels, f.channelStats(c, filter))
 		}
 	}
 	return s
 }
 
-func (f *Front) channelStats(topic string, c *listedChannel, filter *statsFilter) channelStats {
-	consumers := f.audiences.of(topic, c.channel)
+func (f *Front) channelStats(c *listedChannel, filter *statsFilter) channelStats {
+	consumers := f.consumers.of(c.Name)
 	s := channelStats{
 		Name: c.channel, commonStats: commonStatsOf(&c.Info), ClientCount: len(consumers),
 		InFlight: c.InFlight, Deferred: c.Delayed, Requeued: c.Released, TimedOut: c.TimedOut,

@@ -5,6 +5,8 @@ import (
 	"net"
 	"strings"
 	"time"
+
+	"github.com/vowq/vowq/internal/nsqmap"
 )
 
 // reportToStatsd pushes nsqd's metrics, under nsqd's names, until the front closes.
@@ -16,7 +18,7 @@ func (f *Front) reportToStatsd() {
 		prefix += "."
 	}
 	filter := &statsFilter{memory: !o.NoMemStats, visible: func(name string) bool {
-		return !o.ExcludeEphemeral || !strings.Contains(name, ephemeralSuffix)
+		return !o.ExcludeEphemeral || !strings.Contains(name, nsqmap.EphemeralSuffix)
 	}}
 	ticker := time.NewTicker(o.Interval)
 	defer ticker.Stop()

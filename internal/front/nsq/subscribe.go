@@ -1,9 +1,13 @@
 package nsq
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"math"
 
-	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/nsqmap"
 )
 
 func (c *conn) sub(cmd command) error {
@@ -17,9 +21,9 @@ func (c *conn) sub(cmd command) error {
 	}
 	topic, channel := string(cmd.args[0]), string(cmd.args[1])
 	switch {
-	case !ValidName(topic):
+	case !nsqmap.ValidName(topic):
 		return refuse("E_BAD_TOPIC", "SUB topic name %.100q is not valid", topic)
-	case !ValidName(channel):
+	case !nsqmap.ValidName(channel):
 		return refuse("E_BAD_CHANNEL", "SUB channel name %.100q is not valid", channel)
 	}
 	c.done(cmd.size)
@@ -29,20 +33,8 @@ func (c *conn) sub(cmd command) error {
 	if err := c.allow("SUB", topic, channel); err != nil {
 		return err
 	}
-	f, s := c.front, newConsumer(c, topic, channel)
-	err := f.withTopic(topic, func(d *queue.Decider) error {
-		if err := f.options.CreateChannel(d, topic, channel); err != nil {
-			return err
-		}
-		// Joining under the broker's lock keeps the last consumer of an
-		// ephemeral channel from deleting it at this very moment.
-		if limit := f.options.MaxChannelConsumers; !f.audiences.join(s, limit) {
-			return fmt.Errorf("consumers for %s exceeds limit of %d", s.queue, limit)
-		}
-		return nil
-	})
-	if err != nil {
-		f.audiences.leave(s)
+	s := newConsumer(c, topic, channel)
+	if err := s.join(); err != nil {
 		return refuse("E_SUB_FAILED", "SUB failed %v", err)
 	}
 	c.mu.Lock()
@@ -87,22 +79,35 @@ func (c *conn) cls(cmd command) error {
 	return c.respond("CLOSE_WAIT")
 }
 
+// join creates the topic and the channel if they are missing. When either is
+// deleted the client is disconnected, so that it subscribes anew.
+func (s *consumer) join() (err error) {
+	f := s.conn.front
+	options, limit := f.options.forQueues(), f.options.MaxChannelConsumers
+	s.joined, err = f.broker.Join(broker.JoinRequest{
+		Topic: options.Topic(s.topic), Queue: options.Channel(s.topic, s.channel),
+		Others: f.firstChannels(s.topic), MaxConsumers: limit,
+	})
+	if errors.Is(err, broker.ErrTooManyConsumers) {
+		return fmt.Errorf("consumers for %s exceeds limit of %d", s.queue, limit) // nsqd's words
+	} else if err != nil {
+		return err
+	}
+	context.AfterFunc(s.joined.Context(), s.conn.hangUp)
+	f.consumers.add(s)
+	return nil
+}
+
 // leave ends the subscription. What the consumer holds stays in flight until
 // its deadline, since its handlers may still be at work.
 func (s *consumer) leave() {
 	s.stop()
-	s.forget()
+	s.freeSlotsBefore(math.MaxUint64)
 	f := s.conn.front
-	if last := f.audiences.leave(s); !last || !IsEphemeral(s.channel) || f.closing.Err() != nil {
-		return
-	}
-	err := f.broker.Atomically(0, func(d *queue.Decider) error {
-		if len(f.audiences.of(s.topic, s.channel)) > 0 || d.Drop(queue.Queue, s.queue) != nil {
-			return nil // somebody has joined it, or deleted it
-		}
-		return dropIfUnused(d, s.topic)
-	})
-	if err != nil && f.broker.Err() == nil {
+	f.consumers.remove(s)
+	if !nsqmap.IsEphemeral(s.channel) || f.closing.Err() != nil {
+		s.joined.Leave()
+	} else if err := s.joined.LeaveAndDrop(nsqmap.IsEphemeral(s.topic)); err != nil && !errors.Is(err, broker.ErrStopped) {
 		f.logger.Warn("an ephemeral channel outlives its last consumer", "queue", s.queue, "error", err)
 	}
 }

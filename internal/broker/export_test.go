@@ -1,0 +1,11 @@
+package broker
+
+import "github.com/vowq/vowq/internal/queue"
+
+// UnderLock makes a call of f. catchUp does what follows every call.
+func (b *Broker) UnderLock(f func(d *queue.Decider, catchUp func())) error {
+	return b.call(anyRoom, func(d *queue.Decider) error {
+		f(d, b.catchUp)
+		return nil
+	})
+}
