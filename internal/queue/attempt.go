@@ -25,8 +25,16 @@ func (m *tracked) attempts() uint32 { return m.deliveries - min(m.snoozes, m.del
 // attemptsHere leaves out the attempts that a dead letter came with.
 func (m *tracked) attemptsHere() int { return int(m.attempts()) - int(m.earlier) }
 
-// givenBack reports whether the latest delivery ended by a release or a snooze.
-func (m *tracked) givenBack() bool { return m.holdUntil == 0 }
+// givenBack reports whether the latest delivery is over for good, as after a release.
+func (m *tracked) givenBack() bool { return m.returned || m.holdUntil == 0 }
+
+// endDelivery makes givenBack true. A checkpoint of format 1 has no flag for
+// that, and gives up the hold limit instead.
+func (s *State) endDelivery(m *tracked) {
+	if m.returned = s.Format() >= 2; !m.returned {
+		m.holdUntil = 0
+	}
+}
 
 // release ends m's delivery as s asks. A receipt that has done so before only
 // sets the time again, so a call that is sent twice counts once.

@@ -46,7 +46,7 @@ type chunk struct {
 const (
 	plainChunkSize = 4096
 	smallChunkSize = 512
-	largeEntry = 20 // few take more bytes
+	largeEntry     = 20 // few take more bytes
 )
 
 const (

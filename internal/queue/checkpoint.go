@@ -145,14 +145,15 @@ const (
 	priorityBit = 16
 	uniqueBit   = 32
 	rejectedBit = 64
+	returnedBit = 128
 
-	stateBits = rejectedBit<<1 - 1
+	stateBits = returnedBit<<1 - 1
 )
 
 func (w *writer) tracked(m *tracked, groupHash uint64) {
 	w.entry(&entry{}, &m.entry)
 	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit) | flag(m.snoozes > 0, snoozedBit) |
-		flag(m.priority != 0, priorityBit) | flag(m.hasUnique(), uniqueBit) | flag(m.rejected, rejectedBit))
+		flag(m.priority != 0, priorityBit) | flag(m.hasUnique(), uniqueBit) | flag(m.rejected, rejectedBit) | flag(m.returned, returnedBit))
 	w.delivery(m.delivery)
 	w.time(m.until)
 	w.time(m.holdUntil)

@@ -15,7 +15,7 @@ func (d *Decider) giveBack(q *queue, why cause, until Time, lastError string, se
 	}
 }
 
-func (*State) applyReturn(r *reader, q *queue) {
+func (s *State) applyReturn(r *reader, q *queue) {
 	why, until, lastError := r.cause(), r.time(), r.text()
 	for seq := range r.ranges {
 		m, found := q.lift(seq)
@@ -25,15 +25,10 @@ func (*State) applyReturn(r *reader, q *queue) {
 		if m.status, m.until, m.queueDelayed = Ready, until, false; until != 0 {
 			m.status = Delayed
 		}
-		switch why {
-		case byRelease:
-			m.holdUntil = 0
-		case bySnooze:
-			m.holdUntil, m.snoozes = 0, m.snoozes+1
-		case byRejectMark:
-			m.holdUntil, m.rejected = 0, true
-		default:
+		if why == byRelease || why == bySnooze || why == byRejectMark {
+			s.endDelivery(&m)
 		}
+		m.snoozes, m.rejected = m.snoozes+uint32(flag(why == bySnooze, 1)), m.rejected || why == byRejectMark
 		if lastError != "" {
 			details := m.details()
 			details.lastError = lastError

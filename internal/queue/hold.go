@@ -32,14 +32,14 @@ func (q *queue) roomInGroup(number uint64, taken int) bool {
 	return limit == 0 || int(g.counts[InFlight])+taken < limit
 }
 
-// overtakes reports whether finishing m, whose hold has ended, would put it
-// ahead of an earlier message of its FIFO group that has gone to someone else.
+// overtakes reports whether going on with m would put it ahead of the first
+// message of its FIFO group, which has been delivered again since.
 func (q *queue) overtakes(m *tracked) bool {
-	if !q.ordered() || m.givenBack() {
+	if !q.ordered() {
 		return false
 	}
 	first, _ := q.inLane(q.laneOf(&m.entry), 0)
-	return first.holdUntil != m.holdUntil && !first.givenBack()
+	return first.holdUntil != m.holdUntil && first.holdUntil != 0 && m.holdUntil != 0
 }
 
 var factHold = queueFact(10, 1, (*State).applyHold)
@@ -57,7 +57,7 @@ func (d *Decider) hold(q *queue, m *tracked, until Time) {
 func (*State) applyHold(r *reader, q *queue) {
 	seq, latest, until, holdUntil := r.number(), r.delivery(), r.time(), r.time()
 	if m, found := q.lift(seq); r.expect(found, q, seq) {
-		m.status, m.until, m.holdUntil, m.delivery = InFlight, until, holdUntil, latest
+		m.status, m.until, m.holdUntil, m.delivery, m.returned = InFlight, until, holdUntil, latest, false
 		q.place(&m)
 		q.Counts.Extended++
 	}

@@ -157,7 +157,8 @@ func (r *reader) tracked() (m tracked, group groupLabel) {
 		r.newer("unknown state of a message %d", state)
 		return m, group
 	}
-	m.status, m.queueDelayed, m.rejected = Status(state&statusBits), state&queueDelayedBit != 0, state&rejectedBit != 0
+	m.status, m.queueDelayed = Status(state&statusBits), state&queueDelayedBit != 0
+	m.rejected, m.returned = state&rejectedBit != 0, state&returnedBit != 0
 	m.delivery, m.until, m.holdUntil, m.firstDelivered, group.hash = r.delivery(), r.time(), r.time(), r.time(), r.number()
 	m.earlier, m.redrives = uint32(r.upTo(math.MaxUint32)), uint16(r.upTo(math.MaxUint16))
 	details := detail{lastError: r.text(), source: r.text(), skip: r.numbers()}

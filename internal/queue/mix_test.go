@@ -157,7 +157,7 @@ func (m *mix) runTimers() {
 // verifyFormatOne fails if the state holds anything that format 1 lacks.
 func (m *mix) verifyFormatOne() {
 	checkpoint := string(encoded(m.state))
-	for _, key := range []string{"format", "snoozed", "undeliverable", "outlives", "orphans", "shown", "skipped", "missing", "from",
+	for _, key := range []string{"format", "snoozed", "undeliverable", "outlives", "orphans", "shown", "overheard", "skipped", "missing", "from",
 		"group_rate", "group_max_in_flight", "group_max_messages", "strict_priority", "rejected", "replaced"} {
 		if strings.Contains(checkpoint, `"`+key+`":`) {
 			m.t.Fatalf("a state of format 1 has %q", key)

@@ -141,17 +141,18 @@ func (m *model) settleOne(t *rapid.T) {
 // lapsed says whether the test's nth delivery, of message i, is over for good.
 func (m *model) lapsed(i, n int, action Action) bool {
 	msg := &m.messages[i]
-	if released := msg.delivery == n && !msg.held; released || action == Release {
-		return released && action == Extend
-	}
 	head := &m.messages[slices.IndexFunc(m.messages, func(o modelMessage) bool { return o.group == msg.group })]
+	behind := m.settings.FIFO && head != msg
 	switch {
-	case !m.settings.FIFO || !m.ready(msg) || head == msg:
+	case action == Release:
 		return false
-	case action == Extend:
-		return !head.held || m.ready(head) || head.received != msg.received
+	case behind && head.received != msg.received:
+		return true
+	case action == Delete:
+		return false
 	}
-	return head.held && head.received != msg.received
+	released := msg.delivery == n && !msg.held
+	return released || behind && m.ready(msg) && (!head.held || m.ready(head))
 }
 
 func (m *model) cancel(t *rapid.T) {

@@ -17,7 +17,8 @@ type header struct {
 	Orphans       []subscription `json:"orphans,omitempty"`       // by name
 	// Shown is the sequence number before which a topic's ephemeral subscribers
 	// have had their copies of what it keeps.
-	Shown uint64 `json:"shown,omitzero"`
+	Shown     uint64 `json:"shown,omitzero"`
+	Overheard []span `json:"overheard,omitempty"`
 }
 
 // A queue's packed messages are in three backlogs, each in the order of arrival.

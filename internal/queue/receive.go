@@ -193,7 +193,7 @@ func (*State) applyDeliver(r *reader, q *queue) {
 }
 
 func (m *tracked) deliver(term uint64, at, until Time) {
-	m.status, m.until, m.rejected = InFlight, until, false
+	m.status, m.until, m.returned, m.rejected = InFlight, until, false, false
 	m.delivery = delivery{term, min(m.deliveries, math.MaxUint32-1) + 1}
 	m.firstDelivered = cmp.Or(m.firstDelivered, at)
 }

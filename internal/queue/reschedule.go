@@ -66,7 +66,7 @@ func (*State) applySetTime(r *reader, q *queue) {
 	if m.firstDelivered == 0 && (m.status == Delayed || until > at) {
 		m.born = max(at, until).roundedUp() // or retention could take it before its time
 	}
-	if m.status, m.until, m.holdUntil, m.queueDelayed = Ready, 0, 0, false; until > at {
+	if m.status, m.until, m.returned, m.queueDelayed = Ready, 0, m.holdUntil != 0, false; until > at {
 		m.status, m.until = Delayed, until
 	}
 	if m.hasUnique() {

@@ -86,6 +86,35 @@ func TestATopicHandsOutALongBacklogInOrder(t *testing.T) {
 	r.verify()
 }
 
+func TestATopicWithOnlyEphemeralReadersKeepsItsBacklogButDoesNotGrow(t *testing.T) {
+	r, passing := newRig(t), DefaultSettings()
+	passing.Ephemeral = true
+	must(r.Create(Topic, "t", DefaultSettings()))
+	var unheard []Sent
+	for range 2 {
+		unheard = append(unheard, must(r.send(Topic, "t", make([]Message, MaxOverheard+1)...))...)
+		must(r.Create(Queue, "tail", passing))
+		must(0, r.Subscribe("t", Subscription{Queue: "tail"}))
+		for range 2 {
+			must(r.send(Topic, "t", make([]Message, manyMessages)...))
+			r.catchUp()
+		}
+		if got := must(r.Info(Queue, "tail")).Ready; got != MaxOverheard+1+2*manyMessages {
+			t.Errorf("the reader got %d", got)
+		}
+		must(0, r.Drop(Queue, "tail"))
+	}
+	r.verify()
+	if got := must(r.Info(Topic, "t")).Ready; got != len(unheard)+MaxOverheard {
+		t.Errorf("the topic keeps %d", got)
+	}
+	for _, sent := range unheard {
+		if _, found := r.state.byName[Topic]["t"].find(sent.Sequence); !found {
+			t.Fatalf("message %d, which came while nobody listened, is gone", sent.Sequence)
+		}
+	}
+}
+
 func (id ID) position() uint64 { return uint64(id) - testStore }
 
 func TestSalvageKeepsWhatALostBatchDidNotHold(t *testing.T) {

@@ -31,14 +31,16 @@ func (d *Decider) Send(kind Kind, name string, p *Prepared, answers []Sent) ([]S
 	if len(q.Orphans) > 0 && !d.keeps(q) {
 		d.countUndeliverable(q, d.copiesForOrphans(q, p, sent))
 	}
+	first := q.NextSeq
 	if p.fields&sendsUnique != 0 || p.fields&sendsSkip != 0 && kind == Topic {
 		d.storeEach(q, p, sent, targets)
 	} else if fresh.count > 0 {
 		d.store(q, p.records, p.items, sent, fresh.count, targets)
 	}
+	d.overhear(q, first)
 	for i := range p.items {
-		if first := p.items[i].repeats; first > 0 && sent[i].Repeat {
-			sent[i].ID, sent[i].Sequence = sent[first-1].ID, sent[first-1].Sequence
+		if earlier := p.items[i].repeats; earlier > 0 && sent[i].Repeat {
+			sent[i].ID, sent[i].Sequence = sent[earlier-1].ID, sent[earlier-1].Sequence
 		}
 	}
 	return all, nil

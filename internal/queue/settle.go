@@ -77,7 +77,7 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 			deleted = deleted[:0]
 		}
 		m, outcome := d.redeem(q, s.Receipt)
-		if outcome == Done && !m.heldAt(d.Now) && (s.OnlyInFlight || (s.Action == Delete || s.Action == Reject) && q.overtakes(&m)) {
+		if outcome == Done && d.lapsed(q, &m, s) {
 			outcome = Lapsed
 		}
 		if s.Outcome = outcome; outcome == Done && s.Action == Delete {
@@ -90,6 +90,15 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 	d.seqs = deleted
 	d.remove(q, byDelete, deleted)
 	return nil
+}
+
+// lapsed reports whether a receipt that is not stale has ended all the same.
+// SQS, whose FIFO receipts end at their deadline, honours them until then.
+func (d *Decider) lapsed(q *queue, m *tracked, s *Settlement) bool {
+	if s.OnlyInFlight {
+		return !m.heldAt(d.Now)
+	}
+	return s.Action != Release && q.overtakes(m)
 }
 
 func (d *Decider) checkSettlement(s *Settlement) (err error) {
@@ -134,7 +143,7 @@ func (d *Decider) redeem(q *queue, r Receipt) (tracked, Outcome) {
 func (d *Decider) settle(q *queue, m *tracked, s *Settlement) {
 	forgotten := m.delivery != s.Receipt.delivery
 	if forgotten {
-		m.delivery, m.holdUntil = s.Receipt.delivery, d.Now.Add(MaxHold)
+		m.delivery, m.holdUntil, m.returned = s.Receipt.delivery, d.Now.Add(MaxHold), false
 	}
 	if forgotten && (s.Action == Release || s.Action == Reject) { // count the attempt after all
 		d.hold(q, m, d.Now)

@@ -69,6 +69,7 @@ func (d *Decider) handOut(topic *queue) {
 	if !topic.heard() {
 		seqs, skip := d.nextKept(topic, topic.Shown)
 		d.showCopies(topic, seqs, without(targets, skip))
+		d.dropOverheard(topic)
 		return
 	}
 	seqs, skip := d.nextKept(topic, 0)

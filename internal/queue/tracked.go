@@ -22,7 +22,7 @@ type tracked struct {
 	entry
 	delivery              // the latest
 	until          Time   // the deadline, or the end of the delay
-	holdUntil      Time   // the latest delivery's hold limit, or zero once it is given back
+	holdUntil      Time   // the latest delivery's hold limit, which the messages of one receive share
 	firstDelivered Time   // or zero
 	ticket         ticket // its place among the returned, if any; a checkpoint does not keep it
 	*detail               // never changed once set
@@ -30,6 +30,7 @@ type tracked struct {
 	snoozes        uint32 // deliveries that were no attempts
 	status         Status
 	queueDelayed   bool // in a FIFO queue: it waits for the queue's delay, and follows a change of it
+	returned       bool // see givenBack
 	rejected       bool // and not delivered since
 }
 
@@ -66,7 +67,7 @@ func (m *tracked) setDetails(d detail) {
 // packable reports whether m's entry says all there is to say.
 func (m *tracked) packable() bool {
 	return m.status == Ready && m.delivery == delivery{} && m.until|m.holdUntil|m.firstDelivered == 0 &&
-		m.detail == nil && m.earlier|m.snoozes == 0 && !m.queueDelayed && !m.rejected
+		m.detail == nil && m.earlier|m.snoozes == 0 && !m.queueDelayed && !m.rejected && !m.returned
 }
 
 func waiting(e entry) tracked { return tracked{entry: e, status: Ready} }

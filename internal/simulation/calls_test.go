@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -156,7 +157,7 @@ func (w *world) settle() {
 	var list []queue.Settlement
 	var keys []copyKey
 	for _, k := range w.inHome(homes[name]) {
-		if p := w.promises[k]; p.queue == name && p.receiptWorks(k.home, action) && w.random.IntN(4) > 0 {
+		if p := w.promises[k]; p.queue == name && p.receiptWorks(k.home, action) && !w.overtakes(k) && w.random.IntN(4) > 0 {
 			s := queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period, Error: "boom", Snooze: snooze}
 			list, keys = append(list, s), append(keys, k)
 		}
@@ -187,6 +188,15 @@ func (w *world) settle() {
 			}
 		}
 	}
+}
+
+// overtakes reports whether the first of a message's FIFO group may have been delivered again since.
+func (m *model) overtakes(k copyKey) bool {
+	p := m.promises[k]
+	return k.home == "fifo" && slices.ContainsFunc(m.inHome(k.home), func(other copyKey) bool {
+		o := m.promises[other]
+		return o.order < p.order && o.group == p.group && (o.receipt == nil || !o.received.Equal(p.received))
+	})
 }
 
 // receiptWorks reports whether the latest receipt has to be good for an action.

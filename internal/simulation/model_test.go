@@ -37,6 +37,7 @@ type hold struct {
 	hiddenUntil time.Time
 	deliveries  uint32
 	receipt     *queue.Receipt
+	received    time.Time
 	released    bool // or may have been
 }
 
@@ -119,7 +120,7 @@ func (m *model) delivered(name string, d *queue.Delivery, visibility time.Durati
 		m.forgettable[k] = p.hold
 	}
 	batch[k] = true
-	p.hold = hold{name, time.Now().Add(visibility), d.Deliveries, &d.Receipt, false}
+	p.hold = hold{name, time.Now().Add(visibility), d.Deliveries, &d.Receipt, time.Now(), false}
 	p.latest, p.replaced = &d.Receipt, p.latest
 }
 
