@@ -71,11 +71,27 @@ linters:
           allow:
             - $gostd
             - golang.org/x/sys
+        layout:
+          list-mode: strict
+          files: ["**/internal/store/layout/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/vfs$
+        backup:
+          list-mode: strict
+          files: ["**/internal/backup/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/repair$
+            - github.com/vowq/vowq/internal/store$
+            - github.com/vowq/vowq/internal/store/layout$
+            - github.com/vowq/vowq/internal/vfs$
         store:
           list-mode: strict
           files: ["**/internal/store/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$
         broker:
           list-mode: strict
@@ -90,7 +106,7 @@ linters:
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/queue$
-            - github.com/vowq/vowq/internal/store$
+            - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$
         cluster:
           list-mode: strict

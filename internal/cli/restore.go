@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/backup"
 	"github.com/vowq/vowq/internal/repair"
 )
 
@@ -22,18 +23,18 @@ func newRestoreCommand() *cobra.Command {
 		Example: "  vowq restore vowq.tar ./vowq-data\n  zstd -dc vowq.tar.zst | vowq restore - ./vowq-data",
 		Args:    argumentsBetween(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			backup, dir := cmd.InOrStdin(), args[1]
+			tarFile, dir := cmd.InOrStdin(), args[1]
 			if args[0] != "-" {
 				file, err := os.Open(args[0])
 				if err != nil {
 					return err
 				}
 				defer file.Close()
-				backup = file
+				tarFile = file
 			}
 			unpacking, checking := newByteProgress("unpacking", -1), newByteProgress("checking", -1)
-			backup = io.TeeReader(interruptible{cmd.Context(), backup}, unpacking)
-			report, err := repair.Restore(cmd.Context(), dir, backup, repair.Options{Progress: follow(checking)})
+			tarFile = io.TeeReader(interruptible{cmd.Context(), tarFile}, unpacking)
+			report, err := backup.Restore(cmd.Context(), dir, tarFile, repair.Options{Progress: follow(checking)})
 			erase(unpacking)
 			erase(checking)
 			if err != nil && report != nil {

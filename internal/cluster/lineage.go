@@ -53,9 +53,9 @@ func (l lineage) with(r reign) lineage {
 // lacks reports whether the log cannot be shown to have had c. It takes the last
 // reign to go on for ever.
 func (l lineage) lacks(c store.Committed) bool {
-	i := slices.IndexFunc(l, func(r reign) bool { return r.ID == c.Reign })
+	i := slices.IndexFunc(l, func(r reign) bool { return r.ID == c.Leadership })
 	if i < 0 || i == len(l)-1 {
-		return i < 0 && c.Reign != 0
+		return i < 0 && c.Leadership != 0
 	}
 	next := l[i+1]
 	return c.Term > next.Term || c.Term < next.Term && (c.Index > next.After || c.End > next.Start)
@@ -98,7 +98,7 @@ func (m *member) trusts(message *raftpb.Message) bool {
 	case excludes(index, term, m.known) || slices.ContainsFunc(message.GetEntries(), differs):
 		m.end(m.node.parted(m.known))
 		return false
-	case m.known.Reign == 0:
+	case m.known.Leadership == 0:
 		m.trusted = from
 	case m.trusted != from:
 		ask := m.ownNote()
@@ -160,13 +160,13 @@ func (n *Node) install(snapshot *store.Snapshot, vote store.Vote, known store.Co
 // knowCommitted follows each change of m.committed.
 func (m *member) knowCommitted() {
 	if m.known.Cluster != m.cluster || m.known.Index <= m.committed.Index {
-		m.known = store.Committed{Cluster: m.cluster, Reign: m.roster.Lineage.last().ID, Mark: m.committed}
+		m.known = store.Committed{Cluster: m.cluster, Leadership: m.roster.Lineage.last().ID, Mark: m.committed}
 	}
 }
 
 // noteCommitted may fail without harm: the log shows nearly as much.
 func (m *member) noteCommitted(c store.Committed) {
-	if err := m.history.NoteCommitted(c); err != nil {
+	if err := m.history.RecordCommitted(c); err != nil {
 		m.node.report("could not record the last committed frame", err)
 	}
 }

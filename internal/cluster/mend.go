@@ -72,7 +72,7 @@ func (m *member) fetchBody(address string, p []byte, position uint64) error {
 
 func (m *member) repair(p []byte, position uint64, source string) {
 	file, offset := m.store.Locate(position)
-	if err := m.history.Mend(p, position); err != nil {
+	if err := m.history.OverwriteBody(p, position); err != nil {
 		if isDamage(err) {
 			m.beyondMending.raise()
 		}

@@ -141,7 +141,7 @@ func (n *Node) use(s *store.Store) error {
 
 // restore replaces a damaged directory's contents by the cluster's.
 func (n *Node) restore(damage error) error {
-	lock, id, err := store.HoldDamaged(n.config.Dir, n.config.Store)
+	lock, id, err := store.LockDamaged(n.config.Dir, n.config.Store)
 	if err != nil {
 		return errors.Join(damage, err)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/vowq/vowq/internal/queue"
-	"github.com/vowq/vowq/internal/store"
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // A Report says what is damaged, and what a repair keeps or would keep.
@@ -17,8 +17,8 @@ type Report struct {
 	FactsLost bool `json:"facts_lost"`
 	// CheckpointLost means that a part of the checkpoint is gone, and the log cannot replace it.
 	CheckpointLost bool `json:"checkpoint_lost"`
-	// Shelter names the queue for sound messages whose own queue is unknown.
-	Shelter string `json:"recovered_queue,omitzero"`
+	// RecoveredQueue names the queue for sound messages whose own queue is unknown.
+	RecoveredQueue string `json:"recovered_queue,omitzero"`
 	// Aside is the prefix of the files that a repair set aside.
 	Aside string `json:"aside,omitzero"`
 	// Finished is the path of the report of an interrupted repair that this one finished.
@@ -48,7 +48,7 @@ type Queue struct {
 // Sound reports whether nothing is damaged.
 func (r *Report) Sound() bool { return len(r.Damage) == 0 }
 
-func (r *Report) fill(damage []*store.DamageError, lost []queue.Holding, census []queue.Census, missing map[uint64]uint64) {
+func (r *Report) fill(damage []*layout.DamageError, lost []queue.Holding, census []queue.Census, missing map[uint64]uint64) {
 	r.Damage, r.Queues = []Damage{}, []Queue{}
 	for _, d := range damage {
 		r.Damage = append(r.Damage, Damage(*d))
@@ -78,7 +78,7 @@ func (r *Report) Text(maxIDs int) string {
 	for _, q := range r.Queues {
 		kept, lost = kept+q.Kept, lost+len(q.Lost)
 		if !r.Sound() {
-			q.describe(&out, r.Shelter, maxIDs)
+			q.describe(&out, r.RecoveredQueue, maxIDs)
 		}
 	}
 	switch {
@@ -95,7 +95,7 @@ func (r *Report) Text(maxIDs int) string {
 }
 
 // describe writes nothing of a queue that the damage does not touch.
-func (q *Queue) describe(out *strings.Builder, shelter string, maxIDs int) {
+func (q *Queue) describe(out *strings.Builder, recoveredQueue string, maxIDs int) {
 	var findings []string
 	if n := len(q.Lost); n > maxIDs {
 		findings = append(findings, fmt.Sprintf("%d damaged (%s and %d more)", n, strings.Join(q.Lost[:maxIDs], " "), n-maxIDs))
@@ -108,7 +108,7 @@ func (q *Queue) describe(out *strings.Builder, shelter string, maxIDs int) {
 	if q.Unnamed {
 		findings = append(findings, "its own name and settings are lost")
 	}
-	if q.Name == shelter && q.Kind == queue.Queue.String() {
+	if q.Name == recoveredQueue && q.Kind == queue.Queue.String() {
 		findings = append(findings, "whose own queue is unknown")
 	}
 	if len(findings) > 0 {

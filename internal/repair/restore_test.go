@@ -9,16 +9,17 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/backup"
 	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
 func backupOf(r running) []byte {
-	pinned := must(r.store.Pin())
-	defer pinned.Close()
-	var backup bytes.Buffer
-	ok(pinned.WriteArchive(&backup))
-	return backup.Bytes()
+	archive := must(backup.Begin(r.store))
+	defer archive.Close()
+	var tarFile bytes.Buffer
+	ok(archive.Stream(&tarFile))
+	return tarFile.Bytes()
 }
 
 func TestABackupIsOneMoment(t *testing.T) {
@@ -28,21 +29,21 @@ func TestABackupIsOneMoment(t *testing.T) {
 			r := must(start(disk))
 			h.run(r, 20)
 			h.remember(r)
-			pinned := must(r.store.Pin())
+			archive := must(backup.Begin(r.store))
 			h.run(r, 100)
 			ok(r.Checkpoint(background)) // which would reclaim much of what is pinned
-			var backup bytes.Buffer
-			ok(pinned.WriteArchive(&backup))
-			ok(pinned.Close())
-			if int64(backup.Len()) != pinned.ArchiveSize() {
-				t.Errorf("%d bytes were announced, and %d written", pinned.ArchiveSize(), backup.Len())
+			var tarFile bytes.Buffer
+			ok(archive.Stream(&tarFile))
+			ok(archive.Close())
+			if int64(tarFile.Len()) != archive.Size() {
+				t.Errorf("%d bytes were announced, and %d written", archive.Size(), tarFile.Len())
 			}
 			ok(r.Close())
 
 			for range 2 { // the second must not reuse what the first handed out
 				time.Sleep(time.Second)
 				target := vfs.NewMem(seed)
-				must(repair.Restore(background, dir, bytes.NewReader(backup.Bytes()), on(target)))
+				must(backup.Restore(background, dir, bytes.NewReader(tarFile.Bytes()), on(target)))
 				target.Cut()
 				r = must(start(target))
 				if got := r.contents(); !sameContents(got, h.held) {
@@ -60,7 +61,7 @@ func TestABackupOfANewBroker(t *testing.T) {
 	r := must(start(vfs.NewMem(1)))
 	defer r.Close()
 	target := vfs.NewMem(1)
-	must(repair.Restore(background, dir, bytes.NewReader(backupOf(r)), on(target)))
+	must(backup.Restore(background, dir, bytes.NewReader(backupOf(r)), on(target)))
 	restored := must(start(target))
 	defer restored.Close()
 	newHistory(1).expectNoReuse(t, restored)
@@ -76,7 +77,7 @@ func TestADamagedBackupIsRefusedOrHarmless(t *testing.T) {
 		for try := range 300 {
 			target, damage := vfs.NewMem(1), damages[try%3]
 			at := h.random.IntN(len(sound))
-			if _, err := repair.Restore(background, dir, bytes.NewReader(damage.do(bytes.Clone(sound), at, h.random)), on(target)); err == nil {
+			if _, err := backup.Restore(background, dir, bytes.NewReader(damage.do(bytes.Clone(sound), at, h.random)), on(target)); err == nil {
 				if !h.isHarmless(t, target, damage.name) {
 					t.Fatalf("%s at %d went unnoticed", damage.name, at)
 				}
@@ -92,12 +93,12 @@ func TestADamagedBackupIsRefusedOrHarmless(t *testing.T) {
 
 func TestAnInterruptedRestoreStartsWholeOrNotAtAll(t *testing.T) {
 	r := must(start(killedAfter([]string{"apple", "banana"})))
-	backup := backupOf(r)
+	tarFile := backupOf(r)
 	ok(r.Close())
 	for call := 1; ; call++ {
 		target := vfs.NewMem(uint64(call))
 		target.FaultAt(call, vfs.Cut)
-		if _, err := repair.Restore(background, dir, bytes.NewReader(backup), on(target)); err == nil {
+		if _, err := backup.Restore(background, dir, bytes.NewReader(tarFile), on(target)); err == nil {
 			return
 		}
 		target.SetHook(nil)
@@ -138,26 +139,26 @@ func TestRestoreNamesWhatIsWrong(t *testing.T) {
 	used := killedAfter([]string{"apple"})
 	r := must(start(used.Clone(1)))
 	defer r.Close()
-	backup := backupOf(r)
+	tarFile := backupOf(r)
 	var escaping bytes.Buffer
 	w := tar.NewWriter(&escaping)
 	ok(w.WriteHeader(&tar.Header{Name: "../checkpoint"}))
 	ok(w.Close())
 
 	for _, c := range []struct {
-		disk   *vfs.Mem
-		backup []byte
-		want   string
+		disk    *vfs.Mem
+		tarFile []byte
+		want    string
 	}{
-		{used, backup, "is not empty"},
+		{used, tarFile, "is not empty"},
 		{vfs.NewMem(1), nil, "not a vowq backup"},
 		{vfs.NewMem(1), bytes.Repeat([]byte("\x1f\x8b"), 1000), "decompress it first"},
 		{vfs.NewMem(1), escaping.Bytes(), `it holds "../checkpoint"`},
-		{vfs.NewMem(1), backup[:len(backup)/2], "cut short"},
-		{vfs.NewMem(1), bytes.Replace(backup, []byte("apple"), []byte("Apple"), 1), "the backup is damaged"},
+		{vfs.NewMem(1), tarFile[:len(tarFile)/2], "cut short"},
+		{vfs.NewMem(1), bytes.Replace(tarFile, []byte("apple"), []byte("Apple"), 1), "the backup is damaged"},
 	} {
 		before := len(c.disk.Files())
-		_, err := repair.Restore(background, dir, bytes.NewReader(c.backup), on(c.disk))
+		_, err := backup.Restore(background, dir, bytes.NewReader(c.tarFile), on(c.disk))
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(c.disk.Files()) != before {
 			t.Errorf("want %q and no new file, got %v and %v", c.want, err, c.disk.Files())
 		}

@@ -10,18 +10,18 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/queue"
-	"github.com/vowq/vowq/internal/store"
 )
 
-// salvage is the state that a directory's remains add up to. It is their [store.Salvager].
+// A salvage is the state of the queues that a directory's surviving files add up to. It is the
+// logVisitor of their scanner.
 type salvage struct {
-	remains *store.Remains
+	files *scanner
 	state   *queue.State
 	report  *Report
 
-	// While the checkpoint is not whole, past gathers what the log before it still says.
-	past     *queue.State
-	pastGaps bool
+	// If the checkpoint is damaged, replayed is the state that the log before it still adds up to.
+	replayed     *queue.State
+	replayHasGaps bool
 
 	strays []queue.Stray
 	unseen map[uint64]uint64 // for each queue, as of the checkpoint
@@ -30,39 +30,38 @@ type salvage struct {
 	newer error
 }
 
-func examine(ctx context.Context, remains *store.Remains, o Options) (*salvage, error) {
-	remains.Progress = o.Progress
-	id, err := remains.Identify()
+func examine(ctx context.Context, files *scanner) (*salvage, error) {
+	id, err := files.identify()
 	if err != nil {
 		return nil, err
 	}
-	s := &salvage{remains: remains, state: queue.NewState(id), report: &Report{}}
-	from := remains.CheckpointEnd()
-	if remains.LoadState(func(state io.Reader) error { return s.watch(s.state.Load(state)) }) {
+	s := &salvage{files: files, state: queue.NewState(id), report: &Report{}}
+	from := files.checkpointEnd()
+	if files.loadState(func(state io.Reader) error { return s.checkNewer(s.state.Load(state)) }) {
 		s.countUnseen()
 	} else {
-		s.state, s.past, from = queue.NewState(id), queue.NewState(id), 0
+		s.state, s.replayed, from = queue.NewState(id), queue.NewState(id), 0
 	}
-	if err := remains.Walk(ctx, from, s); err != nil {
+	if err := files.walkLog(ctx, from, s); err != nil {
 		return nil, err
 	}
-	s.reach(remains.CheckpointEnd())
+	s.joinAtCheckpoint(files.checkpointEnd())
 
 	missing := s.missingSinceCheckpoint()
 	s.state.Leap(leapTo(time.Now().UnixMicro()))
 	if len(s.strays) > 0 {
-		s.report.Shelter = s.state.Shelter(s.strays, time.Now())
+		s.report.RecoveredQueue = s.state.Shelter(s.strays, time.Now())
 	}
-	lost, err := remains.Verify(ctx, s.state.Snapshot().Records, store.Bodies{Sound: s.isSound, MayStart: queue.MayStartRecord})
+	lost, err := files.verifyBodies(ctx, s.state.Snapshot().Records, bodyTests{isSound: s.isSound, mayStart: queue.MayStartRecord})
 	if err = cmp.Or(err, s.newer); err != nil {
 		return nil, err
 	}
-	s.report.fill(remains.Damage, s.state.SetAsideAll(lost), s.state.Census(), missing)
+	s.report.fill(files.damage, s.state.SetAsideAll(lost), s.state.Census(), missing)
 	return s, nil
 }
 
-// watch passes err on.
-func (s *salvage) watch(err error) error {
+// checkNewer remembers err if it shows a newer release's data, and returns it unchanged.
+func (s *salvage) checkNewer(err error) error {
 	if s.newer == nil && errors.Is(err, queue.ErrNewer) {
 		s.newer = fmt.Errorf("%w; upgrade vowq, since this one cannot tell what is sound", err)
 	}
@@ -71,46 +70,48 @@ func (s *salvage) watch(err error) error {
 
 func (s *salvage) isSound(record []byte, position uint64) bool {
 	_, err := queue.DecodeRecord(record, position)
-	return s.watch(err) == nil
+	return s.checkNewer(err) == nil
 }
 
-func (s *salvage) Batch(p []byte, at uint64) error {
-	switch s.reach(at); {
-	case s.past != nil:
-		return s.watch(s.past.Salvage(p, at))
+func (s *salvage) batch(p []byte, at uint64) error {
+	switch s.joinAtCheckpoint(at); {
+	case s.replayed != nil:
+		return s.checkNewer(s.replayed.Salvage(p, at))
 	case s.report.FactsLost:
-		return s.watch(s.state.Salvage(p, at))
+		return s.checkNewer(s.state.Salvage(p, at))
 	}
-	return s.watch(s.state.Apply(p, at)) // as strict as the broker, so that what stops it is found
+	return s.checkNewer(s.state.Apply(p, at)) // as strict as the broker, so that what stops it is found
 }
 
-func (s *salvage) Amend(p []byte, at uint64) []byte { return queue.Amend(p, at) }
+func (s *salvage) cancelBodyDamage(p []byte, at uint64) []byte { return queue.Amend(p, at) }
 
-func (s *salvage) Gap(p []byte, at uint64) {
-	if s.reach(at); s.past != nil {
-		s.pastGaps = true
+func (s *salvage) gap(p []byte, at uint64) {
+	if s.joinAtCheckpoint(at); s.replayed != nil {
+		s.replayHasGaps = true
 	}
 	s.report.FactsLost = true
 	s.strays = queue.Carve(s.strays, p, at)
 }
 
-// reach joins the past with what was read of the checkpoint, once the walk has come that far.
-func (s *salvage) reach(position uint64) {
-	if s.past == nil || position < s.remains.CheckpointEnd() {
+// joinAtCheckpoint merges the replayed state with the readable parts of a damaged checkpoint, once the
+// walk has reached the checkpoint's position.
+func (s *salvage) joinAtCheckpoint(position uint64) {
+	if s.replayed == nil || position < s.files.checkpointEnd() {
 		return
 	}
-	if s.pastGaps {
-		s.state.Complete(s.remains.StatePieces(), s.past)
+	if s.replayHasGaps {
+		s.state.Complete(s.files.statePieces(), s.replayed)
 		s.dropHeldStrays()
 		s.report.CheckpointLost = true
 	} else {
-		s.state = s.past // the whole log is still there, and says the same
+		s.state = s.replayed // the whole log is still there, and says the same
 	}
-	s.past = nil
+	s.replayed = nil
 	s.countUnseen()
 }
 
-// dropHeldStrays relies on the strays being in log order.
+// dropHeldStrays forgets the strays that turn out to be in a queue after all. It relies on their being
+// in log order.
 func (s *salvage) dropHeldStrays() {
 	for position := range s.state.Snapshot().Records {
 		i, found := slices.BinarySearchFunc(s.strays, position, compareStray)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/backup"
 	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/wire"
 )
@@ -30,16 +31,16 @@ func (s *Server) backupRoute() http.Handler {
 		if open == nil {
 			return wire.Errorf(wire.Unavailable, "the broker is not ready")
 		}
-		pinned, err := open.Pin()
+		archive, err := backup.Begin(open)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = pinned.Close() }() // it has only read
+		defer func() { _ = archive.Close() }() // it has only read
 
 		w.Header().Set("Content-Type", wire.BackupType)
-		w.Header().Set("Content-Length", strconv.FormatInt(pinned.ArchiveSize(), 10))
+		w.Header().Set("Content-Length", strconv.FormatInt(archive.Size(), 10))
 		w.Header().Set("Cache-Control", "no-store")
-		if err := pinned.WriteArchive(steadyWriter{r.Context(), w}); err != nil {
+		if err := archive.Stream(steadyWriter{r.Context(), w}); err != nil {
 			s.logger.Warn("a backup was not completed", "error", err)
 			panic(http.ErrAbortHandler) // the status is sent, so only a broken connection can tell
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/backup"
 	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -37,10 +38,10 @@ func TestABackupStartsAnotherBroker(t *testing.T) {
 	s := started(t, Config{})
 	fetch(t, http.MethodPut, s.URL()+"/v1/queues/orders", "")
 	fetch(t, http.MethodPost, s.URL()+"/v1/queues/orders/messages", "apple")
-	_, backup := fetch(t, http.MethodGet, s.URL()+"/v1/backup", "")
+	_, tarFile := fetch(t, http.MethodGet, s.URL()+"/v1/backup", "")
 
 	disk := vfs.NewMem(1)
-	must(repair.Restore(t.Context(), "/data", strings.NewReader(backup), repair.Options{FS: disk.Process()}))
+	must(backup.Restore(t.Context(), "/data", strings.NewReader(tarFile), repair.Options{FS: disk.Process()}))
 	restored := started(t, onDisk(disk, Config{}))
 	if _, answer := fetch(t, http.MethodPost, restored.URL()+"/v1/queues/orders/receive", ""); !strings.Contains(answer, "apple") {
 		t.Errorf("the restored broker answers %s", answer)

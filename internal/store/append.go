@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -16,13 +17,13 @@ type Vote struct {
 }
 
 // NewNodeID returns an id that no node has had.
-func NewNodeID() uint64 { return newMeta().node }
+func NewNodeID() uint64 { return layout.NewMeta().Node }
 
 // Vote returns what SetVote last stored.
 func (h *History) Vote() Vote {
 	defer h.beginWrite()()
 	m := h.store.meta
-	return Vote{Node: m.node, Term: m.term, For: m.vote}
+	return Vote{Node: m.Node, Term: m.Term, For: m.Vote}
 }
 
 // SetVote returns once v is durable.
@@ -30,7 +31,7 @@ func (h *History) SetVote(v Vote) error {
 	defer h.beginWrite()()
 	s := h.store
 	next := s.meta
-	if next.node, next.term, next.vote = v.Node, v.Term, v.For; s.failure != nil || next == s.meta {
+	if next.Node, next.Term, next.Vote = v.Node, v.Term, v.For; s.failure != nil || next == s.meta {
 		return s.failure
 	}
 	if err := s.writeMeta(next); err != nil {
@@ -42,11 +43,11 @@ func (h *History) SetVote(v Vote) error {
 // beginWrite waits on a channel before the mutex, since testing/synctest lets no time
 // pass on a slow disk while a goroutine waits for a mutex.
 func (h *History) beginWrite() (end func()) {
-	h.turn <- struct{}{}
+	h.writeToken <- struct{}{}
 	h.store.writing.Lock()
 	return func() {
 		h.store.writing.Unlock()
-		<-h.turn
+		<-h.writeToken
 	}
 }
 
@@ -76,9 +77,9 @@ func (h *History) Append(frames []Frame) error {
 	last := s.Tail()
 	for i := range frames {
 		f := &frames[i]
-		if f.Index != last.Index+1 || f.Term < last.Term || f.Term > s.meta.term || len(f.Payload) > f.maxSize() {
+		if f.Index != last.Index+1 || f.Term < last.Term || f.Term > s.meta.Term || len(f.Payload) > f.maxSize() {
 			return fmt.Errorf("frame %d of term %d, with %d bytes, cannot follow %+v in term %d",
-				f.Index, f.Term, len(f.Payload), last, s.meta.term)
+				f.Index, f.Term, len(f.Payload), last, s.meta.Term)
 		}
 		last = last.Next(f.Term, len(f.Payload))
 		f.Mark = last
@@ -95,19 +96,19 @@ func (h *History) Append(frames []Frame) error {
 
 func (f *Frame) maxSize() int {
 	if f.Membership {
-		return maxMembershipSize
+		return layout.MaxMembershipSize
 	}
 	return MaxBatchSize
 }
 
-func (f *Frame) kind() frameKind {
+func (f *Frame) kind() layout.FrameKind {
 	switch {
 	case f.Membership:
-		return kindMembership
+		return layout.KindMembership
 	case len(f.Payload) == 0:
-		return kindEmpty
+		return layout.KindEmpty
 	}
-	return kindFacts
+	return layout.KindFacts
 }
 
 // fitInSegment counts the frames up to the one after which the segment rolls.
@@ -141,15 +142,15 @@ func (h *History) writeGroup(frames []Frame) error {
 	for _, f := range frames {
 		s.fresh.add(f.Payload, f.Position())
 		if f.Membership {
-			s.noteMembership(f.Mark, f.Payload)
+			s.addMembership(f.Mark, f.Payload)
 		}
-		h.note(tail, f.Mark)
+		h.addLandmarks(tail, f.Mark)
 		tail = f.Mark
 	}
 	s.mu.Lock()
 	s.tail = tail
 	s.mu.Unlock()
-	s.synced.note(tail)
+	s.synced.recordSoon(tail)
 	return nil
 }
 
@@ -161,7 +162,7 @@ func (h *History) dropLast() error {
 	if err != nil {
 		return err
 	}
-	s.breaks.Add(1)
+	s.invalidations.Add(1)
 	if err := cmp.Or(s.synced.lower(to), s.writer.close()); err != nil {
 		return err
 	}
@@ -181,7 +182,7 @@ func (h *History) dropLast() error {
 	g.end.Store(to.End)
 	s.fresh.empty(to.End)
 	s.cache.empty()
-	if err := s.settle(g, to.End); err != nil {
+	if err := s.truncateAndResync(g, to.End); err != nil {
 		return err
 	}
 	return s.startWriting(g)
@@ -193,15 +194,15 @@ func (s *Store) dropNewest() (*segment, error) {
 	newest := s.writer.segment
 	before := s.segments.find(newest.start - 1)
 	next := s.meta
-	next.newest = before.start
+	next.NewestSegment = before.start
 	if err := s.writeMeta(next); err != nil {
 		return nil, err
 	}
 	s.segments.swap([]*segment{newest})
-	if err := s.dir.remove(newest.name); err != nil {
+	if err := s.dir.Remove(newest.name); err != nil {
 		return nil, err
 	}
-	return before, s.dir.sync()
+	return before, s.dir.Sync()
 }
 
 // lower durably takes back what the file says of the frames after m.
@@ -213,7 +214,7 @@ func (f *syncedFile) lower(m Mark) error {
 	f.latest = m
 	f.mu.Unlock()
 	f.written = m
-	if _, err := f.file.WriteAt(f.salt.seal(0, appendUint64s(nil, m.Index, m.Term, m.End)), 0); err != nil {
+	if _, err := f.file.WriteAt(layout.EncodeSynced(f.salt, m), 0); err != nil {
 		return err
 	}
 	return f.file.Sync()
@@ -234,15 +235,15 @@ func (c *cache) empty() {
 	}
 }
 
-// Mend overwrites a damaged body with a sound copy.
-func (h *History) Mend(p []byte, position uint64) error {
+// OverwriteBody overwrites a damaged body with a sound copy.
+func (h *History) OverwriteBody(p []byte, position uint64) error {
 	defer h.beginWrite()() // an append may rewrite the same block
 	s := h.store
 	g := s.segments.find(position)
 	if s.failure != nil || g == nil {
 		return cmp.Or(s.failure, ErrReclaimed)
 	}
-	offset, err := s.offsetIn(g, span{position, position + uint64(len(p))})
+	offset, err := s.offsetIn(g, layout.Span{Start: position, End: position + uint64(len(p))})
 	if err != nil {
 		return err
 	}
@@ -255,15 +256,15 @@ func (h *History) Mend(p []byte, position uint64) error {
 }
 
 // overwrite returns the file, if it could be opened, for a sync that reclaiming need not wait for.
-func (g *segment) overwrite(d directory, p []byte, offset int64) (f vfs.File, err error) {
+func (g *segment) overwrite(d layout.Dir, p []byte, offset int64) (f vfs.File, err error) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if g.retired {
 		return nil, ErrReclaimed
 	}
 	// Opening it for writing would hide that a file is missing.
-	err = d.read(g.name, func(vfs.File) error {
-		if f, err = d.fs.Open(d.path(g.name), vfs.Update); err == nil {
+	err = d.WithFile(g.name, func(vfs.File) error {
+		if f, err = d.FS.Open(d.Path(g.name), vfs.Update); err == nil {
 			_, err = f.WriteAt(p, offset)
 		}
 		return err

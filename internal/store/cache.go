@@ -1,6 +1,10 @@
 package store
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/vowq/vowq/internal/store/layout"
+)
 
 // cacheBlocks is how many places in the log can be read ahead at once.
 const cacheBlocks = 64
@@ -8,7 +12,7 @@ const cacheBlocks = 64
 // cache reads segments in blocks, so that draining a backlog costs one file read for
 // hundreds of bodies. The oldest block makes way for a new one.
 type cache struct {
-	dir       directory
+	dir       layout.Dir
 	blockSize int64
 
 	mu     sync.Mutex // guards the next three
@@ -30,7 +34,7 @@ type cachedBlock struct {
 	bytes []byte
 }
 
-func newCache(d directory, blockSize int64) *cache {
+func newCache(d layout.Dir, blockSize int64) *cache {
 	return &cache{dir: d, blockSize: blockSize, places: map[blockKey]*cachedBlock{}}
 }
 

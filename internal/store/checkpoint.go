@@ -6,6 +6,8 @@ import (
 	"io"
 	"iter"
 	"time"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // Checkpoint is the broker's state as of one frame.
@@ -98,7 +100,7 @@ func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
 		return fmt.Errorf("a checkpoint at %+v is not between the last one, %+v, and the tail, %+v", c.At, p.at, tail)
 	}
 
-	behind, m := s.takeStock(c)
+	behind, m := s.measureSegments(c)
 	err := s.collectGarbage()
 	var size int64
 	if err == nil {
@@ -116,12 +118,12 @@ func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
 		return nil
 	}
 
-	if s.unheld != nil {
-		behind = s.unheld(behind)
+	if s.reclaimFilter != nil {
+		behind = s.reclaimFilter(behind)
 	}
 	err = s.reclaim(ctx, behind, c.Live)
 	// Damage does not heal, so it is no reason to come back soon.
-	p.unfinished = err != nil && !isDamage(err)
+	p.unfinished = err != nil && !layout.IsDamage(err)
 	if err != nil && ctx.Err() == nil {
 		p.failures++
 		s.log.Warn("could not reclaim all disk space", "error", err)
@@ -135,4 +137,22 @@ func (s *Store) setProgress(p progress) {
 	s.progress = p
 	s.mu.Unlock()
 	s.space.refresh()
+}
+
+// writeCheckpoint durably replaces the checkpoint, and returns its size.
+func (s *Store) writeCheckpoint(m layout.Manifest, state func(io.Writer) error) (size int64, err error) {
+	m.ID, m.Salt, m.Membership, m.HasState = s.id, s.salt, s.Membership(m.At.Index).Payload, state != nil
+	err = s.replace(layout.CheckpointName, func(file io.Writer) error {
+		w := layout.NewBlockWriter(file, s.limits.buffer())
+		_, err := w.Write(m.Encode())
+		if err == nil && m.HasState {
+			err = state(w)
+		}
+		if err == nil {
+			err = w.Finish()
+		}
+		size = w.Offset
+		return err
+	})
+	return size, err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -35,7 +36,7 @@ func (s *Store) Commit(to Mark, batch []byte) error {
 		return fmt.Errorf("a batch of %d bytes is over the limit of %d", len(batch), MaxBatchSize)
 	}
 	tail := s.Tail()
-	if next := tail.Next(s.meta.term, len(batch)); to != next {
+	if next := tail.Next(s.meta.Term, len(batch)); to != next {
 		return fmt.Errorf("the batch was made for frame %+v, but the next frame is %+v", to, next)
 	}
 	if err := s.writeFrame(tail, to, batch); err != nil {
@@ -46,7 +47,7 @@ func (s *Store) Commit(to Mark, batch []byte) error {
 	s.mu.Lock()
 	s.tail = to
 	s.mu.Unlock()
-	s.synced.note(to)
+	s.synced.recordSoon(to)
 	return nil
 }
 
@@ -58,7 +59,7 @@ func (s *Store) RaiseTerm() error {
 		return s.failure
 	}
 	next := s.meta
-	next.term, next.vote = next.term+1, next.node
+	next.Term, next.Vote = next.Term+1, next.Node
 	if err := s.writeMeta(next); err != nil {
 		return s.fail(err)
 	}
@@ -68,22 +69,22 @@ func (s *Store) RaiseTerm() error {
 // fail ends all writing. The kernel may have dropped the pages of the failed write, so
 // a second attempt could succeed and prove nothing.
 func (s *Store) fail(err error) error {
-	s.failure = fmt.Errorf("writing to %s: %w", s.dir.root, err)
+	s.failure = fmt.Errorf("writing to %s: %w", s.dir.Root, err)
 	return s.failure
 }
 
 func (s *Store) writeFrame(tail, to Mark, batch []byte) error {
-	return s.extendLog(tail, to, s.encodeHeader(kindFacts, to, batch, tail.Index), batch)
+	return s.extendLog(tail, to, s.encodeHeader(layout.KindFacts, to, batch, tail.Index), batch)
 }
 
 // encodeHeader's result is good until the next call.
-func (s *Store) encodeHeader(kind frameKind, to Mark, payload []byte, synced uint64) []byte {
+func (s *Store) encodeHeader(kind layout.FrameKind, to Mark, payload []byte, synced uint64) []byte {
 	start := to.End - uint64(len(payload)) - FrameHeaderSize
-	header := frameHeader{
-		kind: kind, length: uint32(len(payload)), index: to.Index, term: to.Term,
-		synced: synced, checksum: s.salt.checksum(start, payload),
+	header := layout.FrameHeader{
+		Kind: kind, Length: uint32(len(payload)), Index: to.Index, Term: to.Term,
+		Synced: synced, Checksum: s.salt.Checksum(start, payload),
 	}
-	return header.encode(&s.header, s.salt, start)
+	return header.Encode(&s.header, s.salt, start)
 }
 
 // extendLog durably appends head and body, which are the frames after tail up to to.
@@ -140,28 +141,28 @@ func (s *Store) roll(start uint64) error {
 	if err := s.writer.close(); err != nil {
 		return err
 	}
-	name := positionName(start, logSuffix)
+	name := layout.PositionName(start, layout.LogSuffix)
 	size, err := s.space.makeSegment(name)
 	if err != nil {
 		return err
 	}
-	if err := s.dir.sync(); err != nil {
+	if err := s.dir.Sync(); err != nil {
 		return err
 	}
-	g := newSegment(logSuffix, start, start, size)
+	g := newSegment(layout.LogSuffix, start, start, size)
 	s.segments.swap(nil, g)
 	return s.startWriting(g)
 }
 
 // startWriting makes g, whose name is durable, the newest segment.
 func (s *Store) startWriting(g *segment) error {
-	if next := s.meta; next.newest != g.start {
-		next.newest = g.start
+	if next := s.meta; next.NewestSegment != g.start {
+		next.NewestSegment = g.start
 		if err := s.writeMeta(next); err != nil {
 			return err
 		}
 	}
-	file, err := s.dir.fs.OpenAppender(s.dir.path(g.name), g.length())
+	file, err := s.dir.FS.OpenAppender(s.dir.Path(g.name), g.length())
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -17,7 +18,7 @@ const committedSize = 44
 // says nothing.
 type Committed struct {
 	// Cluster and Reign are the cluster's own names for where the frame was written.
-	Cluster, Reign uint64
+	Cluster, Leadership uint64
 	Mark
 }
 
@@ -34,17 +35,17 @@ type committedFile struct {
 // zero value. It needs no other file to be sound.
 func ReadCommitted(dir string, o Options) (c Committed, err error) {
 	record := make([]byte, committedSize)
-	if _, err := directoryOf(dir, o).readAt(committedName, record, 0); err != nil && !isDamage(err) {
+	if _, err := directoryOf(dir, o).ReadAt(layout.CommittedName, record, 0); err != nil && !layout.IsDamage(err) {
 		return c, err
 	}
-	if noSalt.sealed(0, record) {
-		decodeUint64s(record, &c.Cluster, &c.Reign, &c.Index, &c.Term, &c.End)
+	if layout.NoSalt.Sealed(0, record) {
+		layout.DecodeUint64s(record, &c.Cluster, &c.Leadership, &c.Index, &c.Term, &c.End)
 	}
 	return c, nil
 }
 
-// NoteCommitted records c for [ReadCommitted], without a sync.
-func (h *History) NoteCommitted(c Committed) error {
+// RecordCommitted records c for [ReadCommitted], without a sync.
+func (h *History) RecordCommitted(c Committed) error {
 	s, f := h.store, &h.store.committed
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -53,11 +54,11 @@ func (h *History) NoteCommitted(c Committed) error {
 	}
 	if f.file == nil {
 		var err error
-		if f.file, err = s.openSmall(committedName, committedSize); err != nil {
+		if f.file, err = s.openSmall(layout.CommittedName, committedSize); err != nil {
 			return err
 		}
 	}
-	_, err := f.file.WriteAt(noSalt.seal(0, appendUint64s(nil, c.Cluster, c.Reign, c.Index, c.Term, c.End)), 0)
+	_, err := f.file.WriteAt(layout.NoSalt.Seal(0, layout.AppendUint64s(nil, c.Cluster, c.Leadership, c.Index, c.Term, c.End)), 0)
 	if err == nil {
 		f.written, f.unsynced = c, true
 	}
@@ -67,7 +68,7 @@ func (h *History) NoteCommitted(c Committed) error {
 // SyncCommitted makes the last note durable. It has one caller at a time.
 func (h *History) SyncCommitted() error { return h.store.committed.sync(h.store.dir) }
 
-func (f *committedFile) sync(d directory) error {
+func (f *committedFile) sync(d layout.Dir) error {
 	f.mu.Lock()
 	file, unsynced := f.file, f.unsynced
 	f.unsynced = false
@@ -77,13 +78,13 @@ func (f *committedFile) sync(d directory) error {
 	}
 	err := file.Sync()
 	if err == nil && !f.named {
-		err = d.sync()
+		err = d.Sync()
 		f.named = err == nil
 	}
 	return err
 }
 
-func (f *committedFile) close(d directory) error {
+func (f *committedFile) close(d layout.Dir) error {
 	if f.file == nil {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -37,7 +38,7 @@ type history struct {
 }
 
 func newHistory(seed uint64) *history {
-	return &history{disk: vfs.NewMem(seed), random: rand.New(rand.NewPCG(seed, 1)), tail: origin, ledger: ledger{}}
+	return &history{disk: vfs.NewMem(seed), random: rand.New(rand.NewPCG(seed, 1)), tail: layout.Origin, ledger: ledger{}}
 }
 
 // fork goes on from a copy of the disk.
@@ -265,8 +266,8 @@ func lastFrameIsVouchedFor(tr trial) error {
 	}
 	time.Sleep(2 * syncedDelay)
 	disk.Cut()
-	disk.Damage(filepath.Join(testDir, positionName(origin.End, logSuffix)), []byte{})
-	if _, err := startTiny(disk); !isDamage(err) {
+	disk.Damage(filepath.Join(testDir, layout.PositionName(layout.Origin.End, layout.LogSuffix)), []byte{})
+	if _, err := startTiny(disk); !layout.IsDamage(err) {
 		return errors.New("the loss of the last frame went unnoticed")
 	}
 	return nil
@@ -302,7 +303,7 @@ func TestEverySyncIsNeeded(t *testing.T) {
 func firstBrokenPromise(calls []vfs.Op, skip func(vfs.Op) bool) error {
 	for seed := range uint64(10) {
 		if err := lastFrameIsVouchedFor(trial{seed: seed, skip: func(op vfs.Op) bool {
-			return filepath.Base(op.Path) == syncedName && skip(op)
+			return filepath.Base(op.Path) == layout.SyncedName && skip(op)
 		}}); err != nil {
 			return err
 		}

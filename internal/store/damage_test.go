@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -69,7 +70,7 @@ func TestDamageIsHarmlessOrNamed(t *testing.T) {
 			if err == nil {
 				continue
 			}
-			if !isDamage(err) || !strings.Contains(err.Error(), filepath.Base(file)) {
+			if !layout.IsDamage(err) || !strings.Contains(err.Error(), filepath.Base(file)) {
 				t.Fatalf("%s %s: %v", file, harm, err)
 			}
 			named[strings.TrimLeft(filepath.Ext(file), ".")] = true
@@ -89,7 +90,7 @@ func TestOnlyTheLastFrameCanBeTorn(t *testing.T) {
 		marks = append(marks, b.Tail())
 	}
 	must(t, b.Close())
-	sound.Damage(filepath.Join(testDir, syncedName), nil)
+	sound.Damage(filepath.Join(testDir, layout.SyncedName), nil)
 	for i, mark := range marks {
 		disk := sound.Clone(1)
 		file, offset := b.Locate(mark.End - 1)
@@ -118,11 +119,11 @@ func TestABadTableEntryCostsOnlyItsOwnBody(t *testing.T) {
 	for bad := range positions {
 		disk := sound.Clone(1)
 		contents := disk.Contents(file)
-		contents[packHeaderSize+bad*packEntrySize]++
+		contents[layout.PackHeaderSize+bad*layout.PackEntrySize]++
 		disk.Damage(file, contents)
 		again := mustStartOn(t, disk, 4096)
 		for i, position := range positions {
-			if err := again.ledger.read(again.Store, position); i == bad && !isDamage(err) || i != bad && err != nil {
+			if err := again.ledger.read(again.Store, position); i == bad && !layout.IsDamage(err) || i != bad && err != nil {
 				t.Errorf("entry %d is bad, and body %d gives %v", bad, i, err)
 			}
 		}
@@ -142,7 +143,7 @@ func TestAFileLostWhileRunningDoesNotStopReclaiming(t *testing.T) {
 	if failures := b.Usage().Failures; failures != 1 {
 		t.Errorf("%d failures were counted", failures)
 	}
-	if file, _ := b.Locate(b.ledger.positions()[1]); filepath.Ext(file) != packSuffix {
+	if file, _ := b.Locate(b.ledger.positions()[1]); filepath.Ext(file) != layout.PackSuffix {
 		t.Errorf("its neighbour %s was not rewritten", file)
 	}
 }

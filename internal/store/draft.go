@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -42,9 +43,9 @@ func (d *draft) Write(p []byte) (int, error) {
 
 // writeDraft writes and syncs the temporary file of name, and leaves none if it fails.
 func (s *Store) writeDraft(name string, write func(io.Writer) error) error {
-	d := &draft{space: s.space, forMeta: name == metaName}
+	d := &draft{space: s.space, forMeta: name == layout.MetaName}
 	err := s.space.claim(0, d.forMeta, func() (err error) {
-		d.file, err = s.dir.fs.Open(s.dir.path(name+temporarySuffix), vfs.Overwrite)
+		d.file, err = s.dir.FS.Open(s.dir.Path(name+layout.TemporarySuffix), vfs.Overwrite)
 		return err
 	})
 	if err != nil {
@@ -52,7 +53,7 @@ func (s *Store) writeDraft(name string, write func(io.Writer) error) error {
 	}
 	size := s.limits.buffer()
 	if d.forMeta {
-		size = metaSize
+		size = layout.MetaSize
 	}
 	buffered := bufio.NewWriterSize(d, size)
 	if err = write(buffered); err == nil {
@@ -69,7 +70,7 @@ func (s *Store) writeDraft(name string, write func(io.Writer) error) error {
 
 // publishDraft gives a draft its name, which is durable after the next directory sync.
 func (s *Store) publishDraft(name string) error {
-	err := s.space.claim(0, name == metaName, func() error { return s.dir.rename(name+temporarySuffix, name) })
+	err := s.space.claim(0, name == layout.MetaName, func() error { return s.dir.Rename(name+layout.TemporarySuffix, name) })
 	if err != nil {
 		s.discardDraft(name)
 	}
@@ -77,7 +78,7 @@ func (s *Store) publishDraft(name string) error {
 }
 
 // discardDraft may fail: the next start removes what is left.
-func (s *Store) discardDraft(name string) { _ = s.dir.remove(name + temporarySuffix) }
+func (s *Store) discardDraft(name string) { _ = s.dir.Remove(name + layout.TemporarySuffix) }
 
 // replace gives a file new contents, atomically and durably.
 func (s *Store) replace(name string, write func(io.Writer) error) error {
@@ -87,5 +88,5 @@ func (s *Store) replace(name string, write func(io.Writer) error) error {
 	if err := s.publishDraft(name); err != nil {
 		return err
 	}
-	return s.dir.sync()
+	return s.dir.Sync()
 }

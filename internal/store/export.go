@@ -2,8 +2,9 @@ package store
 
 import (
 	"io"
-	"path/filepath"
 	"time"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // A snapshot is a checkpoint and the segments that it needs, as one stream:
@@ -32,7 +33,7 @@ func (h *History) Export(w io.Writer) error {
 	}
 	defer func() { _ = p.Close() }() // it has only read
 	// The receiver would find this damage too, but only this node can do something about it.
-	if _, err := readCheckpoint(h.store.dir, nil); err != nil {
+	if _, err := layout.ReadCheckpoint(h.store.dir, nil); err != nil {
 		return err
 	}
 	for _, g := range p.segments {
@@ -44,13 +45,13 @@ func (h *History) Export(w io.Writer) error {
 	for _, file := range p.Files {
 		total += file.Size
 	}
-	if _, err := w.Write(appendUint64s(nil, uint64(total), uint64(len(p.Files)))); err != nil {
+	if _, err := w.Write(layout.AppendUint64s(nil, uint64(total), uint64(len(p.Files)))); err != nil {
 		return err
 	}
 	for _, file := range p.Files {
-		start, suffix, _ := parsePositionName(file.Name)
-		kind := map[string]uint64{logSuffix: fileLog, packSuffix: filePack}[suffix]
-		if _, err := w.Write(appendUint64s(nil, kind, start, uint64(file.Size))); err != nil {
+		start, suffix, _ := layout.ParsePositionName(file.Name)
+		kind := map[string]uint64{layout.LogSuffix: fileLog, layout.PackSuffix: filePack}[suffix]
+		if _, err := w.Write(layout.AppendUint64s(nil, kind, start, uint64(file.Size))); err != nil {
 			return err
 		}
 		if err := p.Copy(w, file); err != nil {
@@ -65,18 +66,15 @@ func (h *History) Export(w io.Writer) error {
 
 // checkTable verifies a pack's table. A receiver can mend bodies, but not that.
 func (s *Store) checkTable(g *segment) error {
-	entry := make([]byte, packEntrySize)
+	entry := make([]byte, layout.PackEntrySize)
 	for i := range g.runs {
-		at := packHeaderSize + i*packEntrySize
+		at := layout.PackHeaderSize + i*layout.PackEntrySize
 		if err := s.cache.read(g, entry, at); err != nil {
 			return err
 		}
-		if !s.salt.sealed(g.start+uint64(at), entry) {
-			return s.dir.damage(g.name, at, "an entry of its table is bad")
+		if !s.salt.Sealed(g.start+uint64(at), entry) {
+			return s.dir.Damage(g.name, at, "an entry of its table is bad")
 		}
 	}
 	return nil
 }
-
-// InCheckpoint reports whether the next checkpoint would replace the damaged file.
-func (e *DamageError) InCheckpoint() bool { return filepath.Base(e.File) == checkpointName }

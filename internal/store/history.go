@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 	"sync"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // A Frame is one entry of a cluster's log.
@@ -25,8 +27,8 @@ func (f Frame) Position() uint64 { return f.End - uint64(len(f.Payload)) }
 //
 // A store that has a History is written through that alone.
 type History struct {
-	store *Store
-	turn  chan struct{} // holds a token while the log is written
+	store      *Store
+	writeToken chan struct{} // holds a token while the log is written
 
 	mu sync.Mutex // never held across I/O; guards the rest
 	// landmarks are where a read can start: the frame before the oldest, the first of
@@ -37,15 +39,15 @@ type History struct {
 
 // History reads the log since the checkpoint. Call it once, before any write.
 func (s *Store) History() (*History, error) {
-	h := &History{store: s, turn: make(chan struct{}, 1)}
+	h := &History{store: s, writeToken: make(chan struct{}, 1)}
 	last := h.Checkpointed()
 	h.landmarks = []Mark{last}
 	err := s.walk(last, s.Tail().Index, func(r *frameReader) bool {
-		h.note(last, r.last)
+		h.addLandmarks(last, r.last)
 		last = r.last
 		return true
 	})
-	s.unheld = h.unheld
+	s.reclaimFilter = h.withoutRetained
 	return h, err
 }
 
@@ -60,8 +62,8 @@ func (h *History) Checkpointed() Mark {
 func (h *History) Load(load func(state io.Reader) error) (Mark, error) {
 	h.store.checkpointing.Lock()
 	defer h.store.checkpointing.Unlock()
-	m, err := readCheckpoint(h.store.dir, load)
-	return m.at, err
+	m, err := layout.ReadCheckpoint(h.store.dir, load)
+	return m.At, err
 }
 
 // First returns the frame before the oldest that Read can return.
@@ -98,7 +100,7 @@ func (h *History) Read(first, last, maxBytes uint64) ([]Frame, error) {
 			return true
 		}
 		size += FrameHeaderSize + uint64(len(r.payload))
-		frames = append(frames, Frame{r.last, r.header.kind == kindMembership, r.payload})
+		frames = append(frames, Frame{r.last, r.header.Kind == layout.KindMembership, r.payload})
 		r.payload = nil
 		return size < maxBytes
 	})
@@ -121,8 +123,8 @@ func (h *History) markOf(index uint64) (Mark, error) {
 	return found, err
 }
 
-// note indexes a frame that has been written after previous.
-func (h *History) note(previous, frame Mark) {
+// addLandmarks indexes a frame that has been written after previous.
+func (h *History) addLandmarks(previous, frame Mark) {
 	g := h.store.segments.find(previous.End)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -177,7 +179,7 @@ func (s *Store) walk(from Mark, last uint64, visit func(*frameReader) bool) erro
 }
 
 type segmentReader struct {
-	dir     directory
+	dir     layout.Dir
 	segment *segment
 }
 

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -62,7 +63,7 @@ func (l *followerLife) live(disk *vfs.Mem) error {
 		kept := max(len(l.answered)-random.IntN(2)*random.IntN(6), 0)
 		l.before, l.answered = l.answered, l.answered[:kept]
 		l.after = slices.Clone(l.answered)
-		last := origin
+		last := layout.Origin
 		if kept > 0 {
 			last = l.after[kept-1].Mark
 		}
@@ -253,12 +254,12 @@ func TestASnapshotIsInstalledWhollyOrNotAtAll(t *testing.T) {
 				defer func() { _ = b.Close() }()
 				want := own.ledger
 				if installed || b.ID() != own.ID() {
-					if want = theirs; b.meta.node != vote.Node || b.meta.term != vote.Term || b.meta.vote != vote.For {
+					if want = theirs; b.meta.Node != vote.Node || b.meta.Term != vote.Term || b.meta.Vote != vote.For {
 						return fmt.Errorf("the vote is %+v", b.meta)
 					}
 				}
 				if !reflect.DeepEqual(b.ledger, want) || slices.ContainsFunc(disk.Files(), func(name string) bool {
-					return strings.HasSuffix(name, incomingSuffix)
+					return strings.HasSuffix(name, layout.IncomingSuffix)
 				}) {
 					return fmt.Errorf("it holds %d bodies, in %v", len(b.ledger), disk.Files())
 				}
@@ -297,7 +298,7 @@ func FuzzSnapshot(f *testing.F) {
 		must(t, disk.Process().MkdirAll(testDir))
 		snapshot, err := Receive(testDir, tinyOptions(disk), bytes.NewReader(input))
 		if err != nil {
-			if files := disk.Files(); len(files) > 0 || isDamage(err) {
+			if files := disk.Files(); len(files) > 0 || layout.IsDamage(err) {
 				t.Fatalf("%v, leaving %v", err, files)
 			}
 			return

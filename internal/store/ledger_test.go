@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -27,21 +28,21 @@ type body struct{ size, checksum uint32 }
 type ledger map[uint64]body
 
 func sendFact(batch, p []byte) []byte {
-	return append(le.AppendUint32(append(batch, 's'), uint32(len(p))), p...)
+	return append(binary.LittleEndian.AppendUint32(append(batch, 's'), uint32(len(p))), p...)
 }
 
 func deleteFact(batch []byte, position uint64) []byte {
-	return le.AppendUint64(append(batch, 'd'), position)
+	return binary.LittleEndian.AppendUint64(append(batch, 'd'), position)
 }
 
 func (l ledger) apply(batch []byte, at uint64) error {
 	for i := 0; i < len(batch); {
 		if batch[i] == 'd' {
-			delete(l, le.Uint64(batch[i+1:]))
+			delete(l, binary.LittleEndian.Uint64(batch[i+1:]))
 			i += 9
 			continue
 		}
-		p := batch[i+5:][:le.Uint32(batch[i+1:])]
+		p := batch[i+5:][:binary.LittleEndian.Uint32(batch[i+1:])]
 		l[at+uint64(i+5)] = body{uint32(len(p)), crc32.ChecksumIEEE(p)}
 		i += 5 + len(p)
 	}
@@ -53,7 +54,7 @@ func (l ledger) positions() []uint64 { return slices.Sorted(maps.Keys(l)) }
 func (l ledger) load(state io.Reader) error {
 	p, err := io.ReadAll(state)
 	for ; err == nil && len(p) > 0; p = p[16:] {
-		l[le.Uint64(p)] = body{le.Uint32(p[8:]), le.Uint32(p[12:])}
+		l[binary.LittleEndian.Uint64(p)] = body{binary.LittleEndian.Uint32(p[8:]), binary.LittleEndian.Uint32(p[12:])}
 	}
 	return err
 }
@@ -67,7 +68,7 @@ func (l ledger) checkpoint(at Mark) Checkpoint {
 		State: func(w io.Writer) error {
 			var p []byte
 			for _, position := range positions {
-				p = le.AppendUint32(le.AppendUint32(le.AppendUint64(p, position), l[position].size), l[position].checksum)
+				p = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(p, position), l[position].size), l[position].checksum)
 			}
 			_, err := w.Write(p)
 			return err
@@ -164,7 +165,7 @@ func (b *broker) commit(batch []byte) error {
 func (b *broker) send(count, size int) error {
 	var batch []byte
 	for i := range count {
-		pattern := le.AppendUint64(nil, scramble(b.Tail().End+uint64(i)))
+		pattern := binary.LittleEndian.AppendUint64(nil, scramble(b.Tail().End+uint64(i)))
 		batch = sendFact(batch, bytes.Repeat(pattern, size/8+1)[:size])
 	}
 	return b.commit(batch)

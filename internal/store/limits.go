@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/vowq/vowq/internal/store/layout"
+)
 
 const (
 	// defaultSegmentSize applies on a disk of 512 MiB or more; a smaller disk gets
@@ -43,7 +47,7 @@ func (l limits) readAhead() int64 { return min(l.segment/4+1, 64<<10) }
 func (l limits) buffer() int { return int(min(max(l.segment, 256), 256<<10)) }
 
 // metaShare is the last part of the reserve, which only meta may use: 1 MiB.
-func (l limits) metaShare() int64 { return max(l.step(), 2*metaSize) }
+func (l limits) metaShare() int64 { return max(l.step(), 2*layout.MetaSize) }
 
 // checkpointGap is how much log makes a small checkpoint due: 64 MiB.
 func (l limits) checkpointGap() int64 { return 4 * l.segment }

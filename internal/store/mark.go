@@ -1,21 +1,20 @@
 package store
 
-const (
-	// FrameHeaderSize is the number of bytes that precede each batch in the log.
-	FrameHeaderSize = 40
-	// MaxBatchSize is the largest payload of one frame.
-	MaxBatchSize = 128 << 20
+import "github.com/vowq/vowq/internal/store/layout"
+
+// These are all that a store's users need to know of its files.
+type (
+	// Mark names a frame and the position just past it.
+	Mark = layout.Mark
+	// DamageError means that a file does not hold what was synced to it, or is missing.
+	DamageError = layout.DamageError
 )
 
-// Mark names a frame and the position just past it.
-//
-// A position is a byte offset in one endless log. Frames lie end to end, with no
-// padding and no gap between segments, so a caller knows where a batch will lie
-// before it is written. Position 0 is never a payload's.
-type Mark struct{ Index, Term, End uint64 }
-
-// Next returns the mark of the frame with size bytes of payload that follows m.
-// That payload starts at m.End+FrameHeaderSize.
-func (m Mark) Next(term uint64, size int) Mark {
-	return Mark{Index: m.Index + 1, Term: term, End: m.End + FrameHeaderSize + uint64(size)}
-}
+const (
+	// FrameHeaderSize is the number of bytes that precede each batch in the log.
+	FrameHeaderSize = layout.FrameHeaderSize
+	// MaxBatchSize is the largest payload of one frame.
+	MaxBatchSize = layout.MaxBatchSize
+	// Format is the highest format that this release knows.
+	Format = layout.Format
+)

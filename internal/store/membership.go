@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // Membership returns the last membership frame at or before index, which must not lie
@@ -30,13 +32,13 @@ func (s *Store) CheckAlone() error {
 		return nil
 	}
 	return fmt.Errorf("data directory %s belongs to a cluster, and only that may write to it: serve it with --node, --peers and "+
-		"--peer-secret-file, or, if the other nodes are lost for good, run `vowq repair --alone %[1]s`", s.dir.root)
+		"--peer-secret-file, or, if the other nodes are lost for good, run `vowq repair --alone %[1]s`", s.dir.Root)
 }
 
 // Unused reports whether nothing was ever written to the log.
-func (s *Store) Unused() bool { return s.Tail() == origin }
+func (s *Store) Unused() bool { return s.Tail() == layout.Origin }
 
-func (s *Store) noteMembership(at Mark, payload []byte) {
+func (s *Store) addMembership(at Mark, payload []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.memberships) > 1 && s.memberships[1].Index <= s.progress.at.Index {

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -17,11 +18,11 @@ type Pinned struct {
 	// Files lists the checkpoint, and then the segments in log order.
 	Files []vfs.Entry
 
-	store      *Store
-	checkpoint vfs.File // kept open, since the next one takes its name
-	segments   []*segment
-	release    func()
-	breaks     uint64
+	store         *Store
+	checkpoint    vfs.File // kept open, since the next one takes its name
+	segments      []*segment
+	release       func()
+	invalidations uint64
 }
 
 // Pin waits for a checkpoint in progress, and pins everything committed so far.
@@ -32,7 +33,7 @@ func (s *Store) pin(withTail bool) (*Pinned, error) {
 	s.checkpointing.Lock()
 	defer s.checkpointing.Unlock()
 	s.pins.Add(1)
-	p := &Pinned{breaks: s.breaks.Load(), Tail: s.Tail(), store: s, release: sync.OnceFunc(func() { s.pins.Add(-1) })}
+	p := &Pinned{invalidations: s.invalidations.Load(), Tail: s.Tail(), store: s, release: sync.OnceFunc(func() { s.pins.Add(-1) })}
 	if err := p.gather(withTail); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -44,25 +45,25 @@ func (p *Pinned) gather(withTail bool) (err error) {
 	if s.closed {
 		return errClosed
 	}
-	if p.checkpoint, err = s.dir.fs.Open(s.dir.path(checkpointName), vfs.Read); err != nil {
+	if p.checkpoint, err = s.dir.FS.Open(s.dir.Path(layout.CheckpointName), vfs.Read); err != nil {
 		return err
 	}
 	size, err := p.checkpoint.Size()
 	if err != nil {
 		return err
 	}
-	m, err := decodeManifest(newBlockReader(s.dir, p.checkpoint))
+	m, err := layout.DecodeManifest(layout.NewBlockReader(s.dir, p.checkpoint))
 	if err != nil {
 		return err
 	}
-	p.At, p.Files = m.at, []vfs.Entry{{Name: checkpointName, Size: size}}
+	p.At, p.Files = m.At, []vfs.Entry{{Name: layout.CheckpointName, Size: size}}
 	if !withTail {
 		p.Tail = p.At
 	}
 	for _, g := range s.segments.all() {
-		next := sort.Search(len(m.needs), func(i int) bool { return m.needs[i].start >= g.start })
-		needed := next < len(m.needs) && m.needs[next].start < g.end.Load()
-		if !needed && (g.start < m.head || g.start > p.Tail.End) {
+		next := sort.Search(len(m.Needs), func(i int) bool { return m.Needs[i].Start >= g.start })
+		needed := next < len(m.Needs) && m.Needs[next].Start < g.end.Load()
+		if !needed && (g.start < m.Head || g.start > p.Tail.End) {
 			continue
 		}
 		size := g.length()
@@ -79,18 +80,18 @@ func (p *Pinned) Copy(w io.Writer, file vfs.Entry) error {
 	d := p.store.dir
 	send := func(f vfs.File) error {
 		n, err := io.CopyBuffer(w, io.NewSectionReader(f, 0, file.Size), make([]byte, p.store.limits.buffer()))
-		if p.store.breaks.Load() != p.breaks {
+		if p.store.invalidations.Load() != p.invalidations {
 			return errors.New("the store was closed, or the end of its log replaced, during the copy")
 		}
 		if err == nil && n < file.Size {
-			return d.damage(file.Name, n, reasonShort)
+			return d.Damage(file.Name, n, layout.ReasonShort)
 		}
 		return err
 	}
-	if file.Name == checkpointName {
+	if file.Name == layout.CheckpointName {
 		return send(p.checkpoint)
 	}
-	return d.read(file.Name, send)
+	return d.WithFile(file.Name, send)
 }
 
 // Close lets reclaiming go on.
@@ -100,4 +101,38 @@ func (p *Pinned) Close() error {
 		return nil
 	}
 	return p.checkpoint.Close()
+}
+
+// Meta returns a meta that fits the pinned files. It has nothing of this node's identity.
+func (p *Pinned) Meta() layout.Meta {
+	s, m := p.store, layout.NewMeta()
+	m.Format, m.ID, m.Salt, m.Term = s.Format(), s.id, s.salt, s.Term()
+	if n := len(p.segments); n > 0 {
+		m.NewestSegment = p.segments[n-1].start
+	}
+	return m
+}
+
+// ConfirmTail reads the frames after the checkpoint again. Call it after the last Copy: in a
+// cluster, a new leader may have replaced the last frames while they were being copied.
+func (p *Pinned) ConfirmTail() error {
+	s := p.store
+	r := s.newFrameReader(p.At)
+	for _, g := range p.segments {
+		end := min(g.end.Load(), p.Tail.End)
+		if end <= r.last.End || g.start > r.last.End {
+			continue
+		}
+		err := s.dir.WithFile(g.name, func(f vfs.File) error {
+			r.enter(f, g.start, end)
+			return s.replaySegment(g, r, func([]byte, uint64) error { return nil })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if r.last != p.Tail {
+		return errors.New("the end of the log was replaced during the backup")
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // ReadAt fills p from position, within one committed payload. It verifies no checksum:
@@ -39,24 +41,24 @@ func (s *Store) Locate(position uint64) (file string, offset int64) {
 	if g == nil {
 		return "", 0
 	}
-	offset, _ = s.offsetIn(g, span{position, position + 1})
-	return s.dir.path(g.name), offset
+	offset, _ = s.offsetIn(g, layout.Span{Start: position, End: position + 1})
+	return s.dir.Path(g.name), offset
 }
 
 func (s *Store) readSegment(g *segment, p []byte, position uint64) error {
-	offset, err := s.offsetIn(g, span{position, position + uint64(len(p))})
+	offset, err := s.offsetIn(g, layout.Span{Start: position, End: position + uint64(len(p))})
 	if err != nil {
 		return err
 	}
 	return s.cache.read(g, p, offset)
 }
 
-func (s *Store) offsetIn(g *segment, want span) (int64, error) {
-	if want.end > g.end.Load() {
+func (s *Store) offsetIn(g *segment, want layout.Span) (int64, error) {
+	if want.End > g.end.Load() {
 		return 0, ErrReclaimed
 	}
 	if g.isPack() {
 		return s.searchPack(g, want)
 	}
-	return int64(want.start - g.start), nil
+	return int64(want.Start - g.start), nil
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"iter"
 	"slices"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // reclaimer is one round of reclaiming behind a durable checkpoint.
@@ -13,14 +15,14 @@ type reclaimer struct {
 	*Store
 	short bool // space is short, so a smaller gain is worth a rewrite
 
-	group     []*holding // neighbours that are to become one pack
+	group     []*segmentUse // neighbours that are to become one pack
 	groupSize int64
 	err       error
 }
 
 // reclaim removes dead segments, rewrites mostly dead ones and merges small neighbours.
 // It goes on past a failure, so that one bad file does not fill the disk.
-func (s *Store) reclaim(ctx context.Context, behind []*holding, live iter.Seq2[uint64, uint32]) error {
+func (s *Store) reclaim(ctx context.Context, behind []*segmentUse, live iter.Seq2[uint64, uint32]) error {
 	if len(behind) == 0 {
 		return nil
 	}
@@ -29,7 +31,7 @@ func (s *Store) reclaim(ctx context.Context, behind []*holding, live iter.Seq2[u
 	}
 	r := reclaimer{Store: s, short: s.spaceIsShort()}
 	var dead []*segment
-	var kept []*holding
+	var kept []*segmentUse
 	for _, h := range behind {
 		if h.bodies == 0 {
 			dead = append(dead, h.segment)
@@ -58,14 +60,14 @@ func (s *Store) reclaim(ctx context.Context, behind []*holding, live iter.Seq2[u
 
 // note keeps one error, and prefers one that trying again may cure.
 func (r *reclaimer) note(err error) {
-	if err != nil && (r.err == nil || isDamage(r.err)) {
+	if err != nil && (r.err == nil || layout.IsDamage(r.err)) {
 		r.err = err
 	}
 }
 
 // nextWindow returns how many of the holdings can be dealt with at once, and those
 // among them that need a survey. A backlog that nobody touched needs none.
-func (r *reclaimer) nextWindow(holdings []*holding) (n int, surveyed []*holding) {
+func (r *reclaimer) nextWindow(holdings []*segmentUse) (n int, surveyed []*segmentUse) {
 	mayMerge := func(i int) bool {
 		if i < 0 {
 			return len(r.group) > 0
@@ -84,20 +86,20 @@ func (r *reclaimer) nextWindow(holdings []*holding) (n int, surveyed []*holding)
 	return len(holdings), surveyed
 }
 
-func (r *reclaimer) changed(h *holding) bool { return h.digest != h.fingerprint || r.wasteful(h) }
+func (r *reclaimer) changed(h *segmentUse) bool { return h.digest != h.fingerprint || r.wasteful(h) }
 
-func (r *reclaimer) small(h *holding) bool { return h.isPack() && h.length() < r.limits.segment/4 }
+func (r *reclaimer) small(h *segmentUse) bool { return h.isPack() && h.length() < r.limits.segment/4 }
 
-func (r *reclaimer) wasteful(h *holding) bool {
+func (r *reclaimer) wasteful(h *segmentUse) bool {
 	worthKeeping := h.size.Load() / 2
 	if r.short {
 		worthKeeping = h.size.Load() * 3 / 4
 	}
-	return packHeaderSize+h.packedSize <= worthKeeping
+	return layout.PackHeaderSize+h.packedSize <= worthKeeping
 }
 
 // consider adds h to the group, or ends the group at it.
-func (r *reclaimer) consider(ctx context.Context, h *holding) {
+func (r *reclaimer) consider(ctx context.Context, h *segmentUse) {
 	joins := len(h.live) > 0 && (r.wasteful(h) || r.small(h))
 	if !joins || r.groupSize+h.packedSize > r.limits.segment {
 		r.flush(ctx)
@@ -115,10 +117,10 @@ func (r *reclaimer) flush(ctx context.Context) {
 	if len(group) > 1 || len(group) == 1 && r.wasteful(group[0]) {
 		err := r.rewrite(ctx, group)
 		r.note(err)
-		if isDamage(err) && len(group) > 1 {
+		if layout.IsDamage(err) && len(group) > 1 {
 			// One damaged file must not hold back its neighbours.
 			for _, h := range group {
-				r.group = []*holding{h}
+				r.group = []*segmentUse{h}
 				r.flush(ctx)
 			}
 		}
@@ -129,7 +131,7 @@ func (r *reclaimer) flush(ctx context.Context) {
 }
 
 // rewrite replaces neighbouring segments by one pack.
-func (s *Store) rewrite(ctx context.Context, sources []*holding) error {
+func (s *Store) rewrite(ctx context.Context, sources []*segmentUse) error {
 	pack := newPack(sources)
 	err := s.writeDraft(pack.name, func(w io.Writer) error { return s.writePack(ctx, w, pack, sources) })
 	if err != nil {
@@ -167,7 +169,7 @@ func (s *Store) discard(segments []*segment) {
 // checkpoint relies on it.
 func (s *Store) collectGarbage() error {
 	if s.packUnsynced {
-		if err := s.dir.sync(); err != nil {
+		if err := s.dir.Sync(); err != nil {
 			return err
 		}
 		s.packUnsynced = false

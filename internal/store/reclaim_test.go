@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -58,7 +59,7 @@ func TestSharedBodiesCountOnce(t *testing.T) {
 		}
 	}
 	must(t, b.Checkpoint(t.Context(), c))
-	if pack := b.segments.all()[0]; pack.runs != 9 || pack.length() != packHeaderSize+9*(packEntrySize+50) {
+	if pack := b.segments.all()[0]; pack.runs != 9 || pack.length() != layout.PackHeaderSize+9*(layout.PackEntrySize+50) {
 		t.Errorf("%s has %d runs in %d bytes", pack.name, pack.runs, pack.length())
 	}
 	must(t, b.ledger.readAll(b.Store))

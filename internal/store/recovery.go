@@ -6,46 +6,47 @@ import (
 	"io"
 	"slices"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
 // recover finds the log's tail and verifies everything after the checkpoint. It changes
 // no file until it knows that there is no damage.
 func (s *Store) recover() error {
-	found, err := s.dir.list()
+	found, err := s.dir.List()
 	if err != nil {
 		return err
 	}
-	s.space.findReserve(found.sizes[reserveName])
-	if !found.has(metaName) {
+	s.space.findReserve(found.Sizes[layout.ReserveName])
+	if !found.Has(layout.MetaName) {
 		if err := s.create(found); err != nil {
 			return err
 		}
-		if found, err = s.dir.list(); err != nil {
+		if found, err = s.dir.List(); err != nil {
 			return err
 		}
 	}
-	if s.meta, err = readMeta(s.dir); err != nil {
+	if s.meta, err = layout.ReadMeta(s.dir); err != nil {
 		return err
 	}
-	s.id, s.salt = s.meta.id, s.meta.salt
-	s.term.Store(s.meta.term)
-	s.format.Store(int64(s.meta.format))
+	s.id, s.salt = s.meta.ID, s.meta.Salt
+	s.term.Store(s.meta.Term)
+	s.format.Store(int64(s.meta.Format))
 
-	m, err := readCheckpoint(s.dir, nil)
+	m, err := layout.ReadCheckpoint(s.dir, nil)
 	if err != nil {
 		return err
 	}
-	if m.id != s.id || m.salt != s.salt {
-		return s.dir.damage(checkpointName, 0, "it belongs to another store than meta")
+	if m.ID != s.id || m.Salt != s.salt {
+		return s.dir.Damage(layout.CheckpointName, 0, "it belongs to another store than meta")
 	}
-	s.noteMembership(m.at, m.membership)
-	s.progress = progress{at: m.at, size: found.sizes[checkpointName]}
+	s.addMembership(m.At, m.Membership)
+	s.progress = progress{at: m.At, size: found.Sizes[layout.CheckpointName]}
 	behind, err := s.findNeeded(m, found)
 	if err != nil {
 		return err
 	}
-	recorded, err := readSynced(s.dir, s.salt)
+	recorded, err := layout.ReadSynced(s.dir, s.salt)
 	if err != nil {
 		return err
 	}
@@ -53,8 +54,8 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
-	if s.tail.Term > s.meta.term {
-		return s.dir.damage(metaName, 0, "it is older than the log")
+	if s.tail.Term > s.meta.Term {
+		return s.dir.Damage(layout.MetaName, 0, "it is older than the log")
 	}
 	s.segments.swap(nil, append(behind, chain...)...)
 	s.progress.unfinished = s.progress.unfinished || len(chain) > 1
@@ -63,24 +64,24 @@ func (s *Store) recover() error {
 
 // create makes a new store. meta comes last, so a crash on the way leaves a directory
 // that is still new.
-func (s *Store) create(found listing) error {
-	used := len(found.logs)+len(found.packs)+len(found.spares) > 0
-	if found.has(checkpointName) && !used {
-		m, err := readCheckpoint(s.dir, nil)
+func (s *Store) create(found layout.Listing) error {
+	used := len(found.Logs)+len(found.Packs)+len(found.Spares) > 0
+	if found.Has(layout.CheckpointName) && !used {
+		m, err := layout.ReadCheckpoint(s.dir, nil)
 		if err != nil {
 			return err
 		}
-		used = m.hasState
+		used = m.HasState
 	}
 	if used {
-		return s.dir.damage(metaName, 0, reasonMissing)
+		return s.dir.Damage(layout.MetaName, 0, layout.ReasonMissing)
 	}
-	if err := s.dir.syncAncestors(); err != nil {
+	if err := s.dir.SyncAncestors(); err != nil {
 		return err
 	}
-	m := newMeta()
-	s.id, s.salt = m.id, m.salt
-	if _, err := s.writeCheckpoint(manifest{at: origin, head: origin.End}, nil); err != nil {
+	m := layout.NewMeta()
+	s.id, s.salt = m.ID, m.Salt
+	if _, err := s.writeCheckpoint(layout.Manifest{At: layout.Origin, Head: layout.Origin.End}, nil); err != nil {
 		return err
 	}
 	return s.writeMeta(m)
@@ -88,28 +89,28 @@ func (s *Store) create(found listing) error {
 
 // findNeeded returns the segments behind the checkpoint that hold its bodies. Where a
 // crash left both a pack and its sources, the pack counts.
-func (s *Store) findNeeded(m manifest, found listing) (segments []*segment, err error) {
+func (s *Store) findNeeded(m layout.Manifest, found layout.Listing) (segments []*segment, err error) {
 	var g *segment
-	for _, n := range m.needs {
-		if g != nil && n.end <= g.end.Load() {
+	for _, n := range m.Needs {
+		if g != nil && n.End <= g.end.Load() {
 			continue
 		}
-		logName, packName := positionName(n.start, logSuffix), positionName(n.start, packSuffix)
+		logName, packName := layout.PositionName(n.Start, layout.LogSuffix), layout.PositionName(n.Start, layout.PackSuffix)
 		switch {
-		case found.has(packName):
-			if g, err = s.openPack(n.start, found.sizes[packName]); err != nil {
+		case found.Has(packName):
+			if g, err = s.openPack(n.Start, found.Sizes[packName]); err != nil {
 				return nil, err
 			}
-		case found.has(logName):
-			g = newSegment(logSuffix, n.start, n.start+min(uint64(found.sizes[logName]), n.end-n.start), found.sizes[logName])
-			s.progress.unfinished = s.progress.unfinished || n.mostlyDead()
-		case n.mostlyDead():
-			return nil, s.dir.damage(packName, 0, reasonMissing+", and so is its source "+logName)
+		case found.Has(logName):
+			g = newSegment(layout.LogSuffix, n.Start, n.Start+min(uint64(found.Sizes[logName]), n.End-n.Start), found.Sizes[logName])
+			s.progress.unfinished = s.progress.unfinished || n.MostlyDead()
+		case n.MostlyDead():
+			return nil, s.dir.Damage(packName, 0, layout.ReasonMissing+", and so is its source "+logName)
 		default:
-			return nil, s.dir.damage(logName, 0, reasonMissing+", and no "+packName+" replaces it")
+			return nil, s.dir.Damage(logName, 0, layout.ReasonMissing+", and no "+packName+" replaces it")
 		}
-		if g.end.Load() < n.end {
-			return nil, s.dir.damage(g.name, g.size.Load(), reasonShort)
+		if g.end.Load() < n.End {
+			return nil, s.dir.Damage(g.name, g.size.Load(), layout.ReasonShort)
 		}
 		segments = append(segments, g)
 	}
@@ -118,25 +119,25 @@ func (s *Store) findNeeded(m manifest, found listing) (segments []*segment, err 
 
 // findTail reads the frames after the checkpoint and sets s.tail. It returns their
 // segments, and the position up to which they are known to be durable.
-func (s *Store) findTail(m manifest, found listing, recorded Mark) (chain []*segment, durable uint64, err error) {
-	first, _ := slices.BinarySearch(found.logs, m.head)
-	starts := found.logs[first:]
-	if s.meta.newest == 0 && len(starts) == 0 && m.at == origin {
-		s.tail = origin
-		return nil, origin.End, nil
+func (s *Store) findTail(m layout.Manifest, found layout.Listing, recorded Mark) (chain []*segment, durable uint64, err error) {
+	first, _ := slices.BinarySearch(found.Logs, m.Head)
+	starts := found.Logs[first:]
+	if s.meta.NewestSegment == 0 && len(starts) == 0 && m.At == layout.Origin {
+		s.tail = layout.Origin
+		return nil, layout.Origin.End, nil
 	}
-	for _, start := range []uint64{m.head, max(s.meta.newest, m.head)} {
-		if name := positionName(start, logSuffix); !found.has(name) {
-			return nil, 0, s.dir.damage(name, 0, reasonMissing)
+	for _, start := range []uint64{m.Head, max(s.meta.NewestSegment, m.Head)} {
+		if name := layout.PositionName(start, layout.LogSuffix); !found.Has(name) {
+			return nil, 0, s.dir.Damage(name, 0, layout.ReasonMissing)
 		}
 	}
-	r := s.newFrameReader(m.at)
-	durable = max(m.at.End, recorded.End)
+	r := s.newFrameReader(m.At)
+	durable = max(m.At.End, recorded.End)
 	for i, start := range starts {
-		size := found.sizes[positionName(start, logSuffix)]
-		g := newSegment(logSuffix, start, start+uint64(size), size)
+		size := found.Sizes[layout.PositionName(start, layout.LogSuffix)]
+		g := newSegment(layout.LogSuffix, start, start+uint64(size), size)
 		if g.end.Load() < r.last.End {
-			return nil, 0, s.dir.damage(g.name, size, reasonShort)
+			return nil, 0, s.dir.Damage(g.name, size, layout.ReasonShort)
 		}
 		// A segment is synced in full before the next is made.
 		if durable = max(durable, start); i+1 < len(starts) {
@@ -148,7 +149,7 @@ func (s *Store) findTail(m manifest, found listing, recorded Mark) (chain []*seg
 		}
 		if i+1 < len(starts) && r.last.End != starts[i+1] {
 			if g.length() >= s.limits.segment && size < int64(starts[i+1]-start) {
-				return nil, 0, s.dir.damage(positionName(r.last.End, logSuffix), 0, reasonMissing+", or "+g.name+" is too short")
+				return nil, 0, s.dir.Damage(layout.PositionName(r.last.End, layout.LogSuffix), 0, layout.ReasonMissing+", or "+g.name+" is too short")
 			}
 			return nil, 0, s.badFrame(g, r.last)
 		}
@@ -161,7 +162,7 @@ func (s *Store) findTail(m manifest, found listing, recorded Mark) (chain []*seg
 // scan reads g's frames, and ends g after the last good one. It raises durable by what
 // they say. In the newest segment, it tells a torn tail from damage.
 func (s *Store) scan(g *segment, r *frameReader, durable uint64, newest bool) (uint64, error) {
-	err := s.dir.read(g.name, func(f vfs.File) error {
+	err := s.dir.WithFile(g.name, func(f vfs.File) error {
 		r.enter(f, g.start, g.end.Load())
 		for {
 			before := r.last
@@ -170,17 +171,17 @@ func (s *Store) scan(g *segment, r *frameReader, durable uint64, newest bool) (u
 			} else if err != nil {
 				return err
 			}
-			if r.header.kind == kindMembership {
-				s.noteMembership(r.last, r.payload)
+			if r.header.Kind == layout.KindMembership {
+				s.addMembership(r.last, r.payload)
 			}
-			if r.header.synced == before.Index {
+			if r.header.Synced == before.Index {
 				durable = max(durable, before.End)
 			}
 		}
 		if g.end.Store(r.last.End); !newest {
 			return nil
 		}
-		vouched, err := r.laterFrameVouches(f, g.start)
+		vouched, err := r.laterFrameProvesSync(f, g.start)
 		if err == nil && (vouched || durable > r.last.End) {
 			return s.badFrame(g, r.last)
 		}
@@ -191,11 +192,11 @@ func (s *Store) scan(g *segment, r *frameReader, durable uint64, newest bool) (u
 
 // resume makes what recovery read durable, and readies the store for writing. After a
 // kill the page cache shows names and bytes that the disk may not hold.
-func (s *Store) resume(found listing, recorded Mark, durable uint64) error {
-	if err := s.dir.sync(); err != nil {
+func (s *Store) resume(found layout.Listing, recorded Mark, durable uint64) error {
+	if err := s.dir.Sync(); err != nil {
 		return err
 	}
-	if err := s.tidy(found); err != nil {
+	if err := s.removeLeftovers(found); err != nil {
 		return err
 	}
 	s.space.logEnd.Store(s.tail.End)
@@ -208,22 +209,22 @@ func (s *Store) resume(found listing, recorded Mark, durable uint64) error {
 		return nil
 	}
 	newest := all[len(all)-1]
-	if err := s.space.claim(int64(s.tail.End-durable), false, func() error { return s.settle(newest, durable) }); err != nil {
+	if err := s.space.claim(int64(s.tail.End-durable), false, func() error { return s.truncateAndResync(newest, durable) }); err != nil {
 		return err
 	}
 	if s.tail != recorded {
-		s.synced.note(s.tail)
+		s.synced.recordSoon(s.tail)
 	}
 	return s.startWriting(newest)
 }
 
-// tidy removes what a crash left behind, and adopts the spares.
-func (s *Store) tidy(found listing) error {
-	leftovers := found.temporaries
-	for _, start := range found.spares {
-		name := positionName(start, spareSuffix)
-		if s.space.wantsSpare(found.sizes[name]) {
-			s.space.addSpare(vfs.Entry{Name: name, Size: found.sizes[name]})
+// removeLeftovers removes what a crash left behind, and adopts the spares.
+func (s *Store) removeLeftovers(found layout.Listing) error {
+	leftovers := found.Temporaries
+	for _, start := range found.Spares {
+		name := layout.PositionName(start, layout.SpareSuffix)
+		if s.space.wantsSpare(found.Sizes[name]) {
+			s.space.addSpare(vfs.Entry{Name: name, Size: found.Sizes[name]})
 		} else {
 			leftovers = append(leftovers, name)
 		}
@@ -232,27 +233,27 @@ func (s *Store) tidy(found listing) error {
 	for _, g := range s.segments.all() {
 		inUse[g.name] = true
 	}
-	for _, start := range found.logs {
-		leftovers = append(leftovers, positionName(start, logSuffix))
+	for _, start := range found.Logs {
+		leftovers = append(leftovers, layout.PositionName(start, layout.LogSuffix))
 	}
-	for _, start := range found.packs {
-		leftovers = append(leftovers, positionName(start, packSuffix))
+	for _, start := range found.Packs {
+		leftovers = append(leftovers, layout.PositionName(start, layout.PackSuffix))
 	}
 	for _, name := range leftovers {
 		if inUse[name] {
 			continue
 		}
-		if err := s.dir.remove(name); err != nil {
+		if err := s.dir.Remove(name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// settle cuts the newest segment at the tail, and writes its frames from durable on
+// truncateAndResync cuts the newest segment at the tail, and writes its frames from durable on
 // again: after a failed sync their pages look clean, so syncing alone would skip them.
-func (s *Store) settle(g *segment, durable uint64) error {
-	f, err := s.dir.fs.Open(s.dir.path(g.name), vfs.Update)
+func (s *Store) truncateAndResync(g *segment, durable uint64) error {
+	f, err := s.dir.FS.Open(s.dir.Path(g.name), vfs.Update)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package store
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -18,16 +18,16 @@ func (s *Store) Replay(load func(state io.Reader) error, apply func(batch []byte
 	if s.closed {
 		return errClosed
 	}
-	m, err := readCheckpoint(s.dir, load)
+	m, err := layout.ReadCheckpoint(s.dir, load)
 	if err != nil {
 		return err
 	}
-	r := s.newFrameReader(m.at)
+	r := s.newFrameReader(m.At)
 	for _, g := range s.segments.all() {
 		if g.end.Load() <= r.last.End {
 			continue
 		}
-		err := s.dir.read(g.name, func(f vfs.File) error {
+		err := s.dir.WithFile(g.name, func(f vfs.File) error {
 			r.enter(f, g.start, g.end.Load())
 			return s.replaySegment(g, r, apply)
 		})
@@ -46,22 +46,12 @@ func (s *Store) replaySegment(g *segment, r *frameReader, apply func(batch []byt
 		} else if err != nil {
 			return err
 		}
-		if r.header.kind != kindFacts {
+		if r.header.Kind != layout.KindFacts {
 			continue
 		}
 		if err := apply(r.payload, start+FrameHeaderSize); err != nil {
-			return fmt.Errorf("frame %d, in %s at offset %d: %w", r.last.Index, s.dir.path(g.name), start-g.start, err)
+			return fmt.Errorf("frame %d, in %s at offset %d: %w", r.last.Index, s.dir.Path(g.name), start-g.start, err)
 		}
 	}
 	return nil
-}
-
-func (s *Store) newFrameReader(after Mark) *frameReader {
-	return &frameReader{salt: s.salt, last: after, source: bufio.NewReaderSize(nil, s.limits.buffer())}
-}
-
-// badFrame is the damage of the frame that follows last.
-func (s *Store) badFrame(g *segment, last Mark) error {
-	reason := fmt.Sprintf("frame %d had been synced, but is cut short or fails its checksum", last.Index+1)
-	return s.dir.damage(g.name, int64(last.End-g.start), reason)
 }

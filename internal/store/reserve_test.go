@@ -5,6 +5,7 @@ import (
 	"compress/flate"
 	"testing"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -38,7 +39,7 @@ func TestAReserveOfHolesIsFilledWithWhatCannotBeCompressed(t *testing.T) {
 	var compressed bytes.Buffer
 	w, err := flate.NewWriter(&compressed, flate.BestSpeed)
 	must(t, err)
-	_, err = w.Write(disk.Contents("/data/" + reserveName))
+	_, err = w.Write(disk.Contents("/data/" + layout.ReserveName))
 	must(t, err)
 	must(t, w.Close())
 	if counted := s.Usage().Reserve; counted < s.space.kept(ForSends) || disk.Used() < counted || int64(compressed.Len()) < counted {

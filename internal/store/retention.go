@@ -38,7 +38,7 @@ func (h *History) reclaimable() uint64 {
 	return h.keepFrom
 }
 
-func (h *History) unheld(behind []*holding) []*holding {
+func (h *History) withoutRetained(behind []*segmentUse) []*segmentUse {
 	limit := h.reclaimable()
 	n := sort.Search(len(behind), func(i int) bool { return behind[i].end.Load() > limit })
 	h.mu.Lock()

@@ -6,6 +6,8 @@ import (
 	"sort"
 	"sync"
 	"sync/atomic"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
 // errRetired means that a segment left the list after a reader found it there.
@@ -30,7 +32,7 @@ type segment struct {
 }
 
 func newSegment(suffix string, start, end uint64, size int64) *segment {
-	g := &segment{name: positionName(start, suffix), start: start}
+	g := &segment{name: layout.PositionName(start, suffix), start: start}
 	g.end.Store(end)
 	g.size.Store(size)
 	return g
@@ -48,13 +50,13 @@ func (g *segment) length() int64 {
 
 // readAt opens the file for each read. Reads are large, and a backlog of any size then
 // needs no file descriptors.
-func (g *segment) readAt(d directory, p []byte, offset int64) (int, error) {
+func (g *segment) readAt(d layout.Dir, p []byte, offset int64) (int, error) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if g.retired {
 		return 0, errRetired
 	}
-	return d.readAt(g.name, p, offset)
+	return d.ReadAt(g.name, p, offset)
 }
 
 // retire waits for reads in progress, and turns later ones away.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -31,7 +32,7 @@ func (s *Store) Room(c Class) uint64 { return s.space.room[c].Load() }
 //	one checkpoint
 //	meta
 type space struct {
-	dir    directory
+	dir    layout.Dir
 	limits limits
 
 	room     [2]atomic.Uint64
@@ -59,7 +60,7 @@ func (p *space) kept(c Class) int64 {
 
 // findReserve counts the blocks of the reserve that a start finds, whose size may be all holes.
 func (p *space) findReserve(size int64) {
-	_ = p.dir.read(reserveName, func(f vfs.File) error { // one that cannot be read counts for nothing
+	_ = p.dir.WithFile(layout.ReserveName, func(f vfs.File) error { // one that cannot be read counts for nothing
 		occupied, err := f.Occupied()
 		p.reserved.Store(min(size, occupied))
 		return err
@@ -108,7 +109,7 @@ func (p *space) openReserve() (err error) {
 		return errClosed
 	}
 	if p.reserve == nil {
-		p.reserve, err = p.dir.fs.Open(p.dir.path(reserveName), vfs.Update)
+		p.reserve, err = p.dir.FS.Open(p.dir.Path(layout.ReserveName), vfs.Update)
 	}
 	return err
 }
@@ -146,7 +147,7 @@ func (p *space) growReserve(size int64) error {
 		return err
 	}
 	for {
-		disk, err := p.dir.fs.Space(p.dir.root)
+		disk, err := p.dir.FS.Space(p.dir.Root)
 		if err != nil {
 			return err
 		}
@@ -205,7 +206,7 @@ func (p *space) fill(size int64) error {
 func (p *space) measure(refused bool) {
 	// Read first: if the log grows meanwhile, the room errs on the small side.
 	logEnd := int64(p.logEnd.Load())
-	disk, err := p.dir.fs.Space(p.dir.root)
+	disk, err := p.dir.FS.Space(p.dir.Root)
 	if err != nil && !refused {
 		return
 	}

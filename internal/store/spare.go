@@ -1,6 +1,9 @@
 package store
 
-import "github.com/vowq/vowq/internal/vfs"
+import (
+	"github.com/vowq/vowq/internal/store/layout"
+	"github.com/vowq/vowq/internal/vfs"
+)
 
 // A spare is a dead log file that waits to become a new one. Its blocks are already
 // written, so a sync after overwriting them needs no journal commit. Its old frames do no
@@ -9,13 +12,13 @@ import "github.com/vowq/vowq/internal/vfs"
 // makeSegment makes the named log file, from a spare if there is one, and returns its size.
 func (p *space) makeSegment(name string) (int64, error) {
 	if spare, ok := p.takeSpare(); ok {
-		if err := p.dir.rename(spare.Name, name); err == nil {
+		if err := p.dir.Rename(spare.Name, name); err == nil {
 			return spare.Size, nil
 		}
-		_ = p.dir.remove(spare.Name) // or else the next start finds it
+		_ = p.dir.Remove(spare.Name) // or else the next start finds it
 	}
 	return 0, p.claim(0, false, func() error {
-		f, err := p.dir.fs.Open(p.dir.path(name), vfs.Overwrite)
+		f, err := p.dir.FS.Open(p.dir.Path(name), vfs.Overwrite)
 		if err != nil {
 			return err
 		}
@@ -25,9 +28,9 @@ func (p *space) makeSegment(name string) (int64, error) {
 
 // dispose recycles or removes the file of a retired segment.
 func (p *space) dispose(g *segment) error {
-	spare := vfs.Entry{Name: positionName(g.start, spareSuffix), Size: g.size.Load()}
-	if g.isPack() || !p.wantsSpare(spare.Size) || p.dir.rename(g.name, spare.Name) != nil {
-		return p.dir.remove(g.name)
+	spare := vfs.Entry{Name: layout.PositionName(g.start, layout.SpareSuffix), Size: g.size.Load()}
+	if g.isPack() || !p.wantsSpare(spare.Size) || p.dir.Rename(g.name, spare.Name) != nil {
+		return p.dir.Remove(g.name)
 	}
 	p.addSpare(spare)
 	return nil
@@ -59,7 +62,7 @@ func (p *space) takeSpare() (spare vfs.Entry, ok bool) {
 func (p *space) dropSpare() bool {
 	spare, ok := p.takeSpare()
 	if ok {
-		_ = p.dir.remove(spare.Name) // or else the next start finds it
+		_ = p.dir.Remove(spare.Name) // or else the next start finds it
 	}
 	return ok
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -26,34 +27,34 @@ type Options struct {
 
 // Store is an open data directory. Its methods are safe for concurrent use.
 type Store struct {
-	dir    directory
+	dir    layout.Dir
 	limits limits
 	log    *slog.Logger
 	lock   io.Closer
 	id     uint64
-	salt   salt
+	salt   layout.Salt
 	term   atomic.Uint64
 	format atomic.Int64
 
-	segments  segmentList
-	space     *space
-	synced    *syncedFile
-	committed committedFile
-	fresh     *ring
-	cache     *cache
-	pins      atomic.Int32  // while there are any, nothing is reclaimed; raised under checkpointing
-	breaks    atomic.Uint64 // counts what a pin cannot hold off: cuts of the tail, and Close
+	segments      segmentList
+	space         *space
+	synced        *syncedFile
+	committed     committedFile
+	fresh         *ring
+	cache         *cache
+	pins          atomic.Int32  // while there are any, nothing is reclaimed; raised under checkpointing
+	invalidations atomic.Uint64 // counts what a pin cannot hold off: cuts of the tail, and Close
 
 	writing sync.Mutex // held across writes to the log and meta; guards the next four
-	meta    meta
+	meta    layout.Meta
 	header  [FrameHeaderSize]byte
 	writer  logWriter
 	failure error
 
-	checkpointing sync.Mutex                  // held across a checkpoint and its reclaiming; guards the next four
-	unheld        func([]*holding) []*holding // in a cluster, those that may be reclaimed
-	garbage       []*segment                  // out of the list, but still on disk
-	packUnsynced  bool                        // a pack's name may not be durable yet
+	checkpointing sync.Mutex                        // held across a checkpoint and its reclaiming; guards the next four
+	reclaimFilter func([]*segmentUse) []*segmentUse // in a cluster, those that may be reclaimed
+	garbage       []*segment                        // out of the list, but still on disk
+	packUnsynced  bool                              // a pack's name may not be durable yet
 	closed        bool
 
 	mu       sync.Mutex // never held across I/O; guards the rest
@@ -70,7 +71,7 @@ func Open(dir string, o Options) (*Store, error) {
 		return nil, fmt.Errorf("segment size %d is not between 0 and %d", o.SegmentSize, maxSegmentSize)
 	}
 	s := &Store{
-		dir:    directory{fs: cmp.Or(o.FS, vfs.OS()), root: dir},
+		dir:    layout.Dir{FS: cmp.Or(o.FS, vfs.OS()), Root: dir},
 		limits: limits{segment: o.SegmentSize},
 		log:    cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
@@ -82,24 +83,24 @@ func Open(dir string, o Options) (*Store, error) {
 	switch {
 	case errors.Is(err, vfs.ErrLocked):
 		return nil, fmt.Errorf("data directory %s is held by another broker: %w", dir, vfs.ErrLocked)
-	case isUnwritable(err):
+	case layout.IsUnwritable(err):
 		return nil, fmt.Errorf("data directory %s is not writable: %w", dir, err)
 	}
 	return nil, err
 }
 
 func (s *Store) open() (err error) {
-	if err := s.dir.fs.MkdirAll(s.dir.root); err != nil {
-		return fmt.Errorf("cannot make data directory %s: %w", s.dir.root, err)
+	if err := s.dir.FS.MkdirAll(s.dir.Root); err != nil {
+		return fmt.Errorf("cannot make data directory %s: %w", s.dir.Root, err)
 	}
-	if s.lock, err = s.dir.fs.Lock(s.dir.path(lockName)); err != nil {
+	if s.lock, err = s.dir.Lock(); err != nil {
 		return err
 	}
-	if err := s.dir.finishInstall(); err != nil {
+	if err := s.dir.FinishInstall(); err != nil {
 		return err
 	}
 	if s.limits.segment == 0 {
-		disk, err := s.dir.fs.Space(s.dir.root)
+		disk, err := s.dir.FS.Space(s.dir.Root)
 		if err != nil {
 			return err
 		}
@@ -153,7 +154,7 @@ func (s *Store) Usage() Usage {
 		Free: s.space.free.Load(), Reserve: s.space.reserved.Load(), Segments: len(segments),
 		CheckpointSize: p.size, Checkpoints: p.taken, Failures: p.failures,
 	}
-	u.Bytes = metaSize + syncedSize + p.size + u.Reserve + s.space.spareBytes()
+	u.Bytes = layout.MetaSize + layout.SyncedSize + p.size + u.Reserve + s.space.spareBytes()
 	for _, g := range segments {
 		u.Bytes += g.size.Load()
 	}
@@ -171,7 +172,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.closed, s.failure = true, errClosed
-	s.breaks.Add(1)
+	s.invalidations.Add(1)
 	err := errors.Join(s.writer.close(), s.committed.close(s.dir))
 	if s.synced != nil {
 		err = errors.Join(err, s.synced.close())

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -51,7 +53,7 @@ func TestANewStoreHasNothingToReplay(t *testing.T) {
 	must(t, err)
 	called := errors.New("called")
 	must(t, s.Replay(func(io.Reader) error { return called }, func([]byte, uint64) error { return called }))
-	if s.ID() == 0 || s.Term() != 1 || s.Tail() != (Mark{1, 1, FrameHeaderSize}) {
+	if s.ID() == 0 || s.Term() != 1 || s.Tail() != (Mark{Index: 1, Term: 1, End: FrameHeaderSize}) {
 		t.Errorf("id %d, term %d, tail %+v", s.ID(), s.Term(), s.Tail())
 	}
 	if room := s.Room(ForSends); room < 2*MaxBatchSize {
@@ -76,8 +78,8 @@ func TestOpenNamesTheCause(t *testing.T) {
 
 	disk := vfs.NewMem(1)
 	must(t, mustStartOn(t, disk, tinySegment).Close())
-	newer := noSalt.seal(0, append(le.AppendUint32([]byte(metaMagic), Format+1), "fields of the future"...))
-	disk.Damage(filepath.Join(testDir, metaName), newer)
+	newer := layout.NoSalt.Seal(0, append(binary.LittleEndian.AppendUint32([]byte(layout.MetaMagic), Format+1), "fields of the future"...))
+	disk.Damage(filepath.Join(testDir, layout.MetaName), newer)
 	before := contentsOf(disk)
 	_, err = startTiny(disk)
 	wantError(t, err, "written by a newer release")

@@ -4,38 +4,40 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+
+	"github.com/vowq/vowq/internal/store/layout"
 )
 
-// holding is what one checkpoint needs of one segment.
-type holding struct {
+// segmentUse is what one checkpoint needs of one segment.
+type segmentUse struct {
 	*segment
-	bodies int    // with repeats
-	bytes  uint64 // with repeats
-	digest uint64 // of the live bodies, in any order; segment.fingerprint is that of the last survey
-	live   []span // the exact runs, during a survey
+	bodies int           // with repeats
+	bytes  uint64        // with repeats
+	digest uint64        // of the live bodies, in any order; segment.fingerprint is that of the last survey
+	live   []layout.Span // the exact runs, during a survey
 }
 
-// takeStock walks the live bodies once. It returns the segments that lie wholly behind
+// measureSegments walks the live bodies once. It returns the segments that lie wholly behind
 // the checkpoint, and the manifest.
-func (s *Store) takeStock(c Checkpoint) ([]*holding, manifest) {
-	m := manifest{at: c.At, head: c.At.End}
-	var behind []*holding
+func (s *Store) measureSegments(c Checkpoint) ([]*segmentUse, layout.Manifest) {
+	m := layout.Manifest{At: c.At, Head: c.At.End}
+	var behind []*segmentUse
 	all := s.segments.all()
 	for i, g := range all {
 		if i == len(all)-1 || all[i+1].start > c.At.End {
-			m.head = g.start
+			m.Head = g.start
 			break
 		}
-		behind = append(behind, &holding{segment: g})
+		behind = append(behind, &segmentUse{segment: g})
 	}
-	visitBodies(behind, c.Live, func(h *holding, body span) {
+	visitBodies(behind, c.Live, func(h *segmentUse, body layout.Span) {
 		h.bodies++
-		h.bytes += uint64(body.length())
-		h.digest += scramble(scramble(body.start) + body.end)
+		h.bytes += uint64(body.Length())
+		h.digest += scramble(scramble(body.Start) + body.End)
 	})
 	for _, h := range behind {
 		if h.bodies > 0 {
-			m.needs = append(m.needs, need{span{h.start, h.end.Load()}, h.bytes})
+			m.Needs = append(m.Needs, layout.Need{Span: layout.Span{Start: h.start, End: h.end.Load()}, Live: h.bytes})
 		}
 	}
 	return behind, m
@@ -48,7 +50,7 @@ func scramble(x uint64) uint64 {
 }
 
 // visitBodies calls visit for each live body that lies in one of the holdings.
-func visitBodies(holdings []*holding, live iter.Seq2[uint64, uint32], visit func(*holding, span)) {
+func visitBodies(holdings []*segmentUse, live iter.Seq2[uint64, uint32], visit func(*segmentUse, layout.Span)) {
 	if len(holdings) == 0 || live == nil {
 		return
 	}
@@ -56,31 +58,31 @@ func visitBodies(holdings []*holding, live iter.Seq2[uint64, uint32], visit func
 	for i, h := range holdings {
 		segments[i] = h.segment
 	}
-	all := span{segments[0].start, segments[len(segments)-1].end.Load()}
-	var h *holding
-	var current span // neighbours in a queue are mostly neighbours in the log
+	all := layout.Span{Start: segments[0].start, End: segments[len(segments)-1].end.Load()}
+	var h *segmentUse
+	var current layout.Span // neighbours in a queue are mostly neighbours in the log
 	for position, size := range live {
-		if size == 0 || position < all.start || position >= all.end {
+		if size == 0 || position < all.Start || position >= all.End {
 			continue
 		}
-		if position < current.start || position >= current.end {
+		if position < current.Start || position >= current.End {
 			i := findSegment(segments, position)
 			if i < 0 {
 				continue
 			}
 			h = holdings[i]
-			current = span{h.start, h.end.Load()}
+			current = layout.Span{Start: h.start, End: h.end.Load()}
 		}
-		visit(h, span{position, min(position+uint64(size), current.end)})
+		visit(h, layout.Span{Start: position, End: min(position+uint64(size), current.End)})
 	}
 }
 
 // survey walks the live bodies again, and works out the exact runs of the holdings.
-func survey(holdings []*holding, live iter.Seq2[uint64, uint32], maxBodies int) {
+func survey(holdings []*segmentUse, live iter.Seq2[uint64, uint32], maxBodies int) {
 	for _, h := range holdings {
-		h.live = make([]span, 0, min(h.bodies, maxBodies))
+		h.live = make([]layout.Span, 0, min(h.bodies, maxBodies))
 	}
-	visitBodies(holdings, live, func(h *holding, body span) {
+	visitBodies(holdings, live, func(h *segmentUse, body layout.Span) {
 		if len(h.live) == cap(h.live) {
 			// Repeats must cost no memory. Growing keeps the sorting amortised.
 			h.live = mergeRuns(h.live)
@@ -90,17 +92,17 @@ func survey(holdings []*holding, live iter.Seq2[uint64, uint32], maxBodies int) 
 	})
 	for _, h := range holdings {
 		h.live = mergeRuns(h.live)
-		h.fingerprint, h.packedSize = h.digest, packedSize(h.live)
+		h.fingerprint, h.packedSize = h.digest, layout.PackedSize(h.live)
 	}
 }
 
 // mergeRuns sorts the runs, and joins those whose gap is no larger than a table entry.
-func mergeRuns(runs []span) []span {
-	slices.SortFunc(runs, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+func mergeRuns(runs []layout.Span) []layout.Span {
+	slices.SortFunc(runs, func(a, b layout.Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := runs[:0]
 	for _, run := range runs {
-		if last := len(merged) - 1; last >= 0 && run.start <= merged[last].end+packEntrySize {
-			merged[last].end = max(merged[last].end, run.end)
+		if last := len(merged) - 1; last >= 0 && run.Start <= merged[last].End+layout.PackEntrySize {
+			merged[last].End = max(merged[last].End, run.End)
 		} else {
 			merged = append(merged, run)
 		}

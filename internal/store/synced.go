@@ -6,19 +6,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
-
-// The synced file is laid out as
-//
-//	index 8 | term 8 | end 8 | checksum 4
-const syncedSize = 28
 
 // syncedFile records the last frame that is known to be durable. Each frame vouches for
 // the one before it; this vouches for the last, from where the same damage cannot reach.
 // It only tells damage from a torn tail, so losing it loses nothing.
 type syncedFile struct {
-	salt salt
+	salt layout.Salt
 	log  *slog.Logger
 
 	writing sync.Mutex // guards the next two
@@ -31,21 +27,9 @@ type syncedFile struct {
 	armed  bool
 }
 
-// readSynced returns the zero Mark if the file is missing, torn or damaged.
-func readSynced(d directory, s salt) (m Mark, err error) {
-	record := make([]byte, syncedSize)
-	if _, err := d.readAt(syncedName, record, 0); err != nil && !isDamage(err) {
-		return m, err
-	}
-	if s.sealed(0, record) {
-		decodeUint64s(record, &m.Index, &m.Term, &m.End)
-	}
-	return m, nil
-}
-
 // openSynced opens the file, which says that recorded is durable.
 func (s *Store) openSynced(recorded Mark) error {
-	file, err := s.openSmall(syncedName, syncedSize)
+	file, err := s.openSmall(layout.SyncedName, layout.SyncedSize)
 	if err == nil {
 		s.synced = &syncedFile{salt: s.salt, log: s.log, file: file, written: recorded, latest: recorded}
 	}
@@ -55,7 +39,7 @@ func (s *Store) openSynced(recorded Mark) error {
 // openSmall opens a file that is overwritten in place, and that a full disk must not keep out.
 func (s *Store) openSmall(name string, size int64) (opened vfs.File, err error) {
 	err = s.space.claim(size, true, func() error {
-		file, err := s.dir.fs.Open(s.dir.path(name), vfs.Update)
+		file, err := s.dir.FS.Open(s.dir.Path(name), vfs.Update)
 		if err != nil {
 			return err
 		}
@@ -68,8 +52,8 @@ func (s *Store) openSmall(name string, size int64) (opened vfs.File, err error) 
 	return opened, err
 }
 
-// note has m, which is durable, recorded shortly.
-func (f *syncedFile) note(m Mark) {
+// recordSoon has m, which is durable, recorded shortly.
+func (f *syncedFile) recordSoon(m Mark) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.latest = m
@@ -113,7 +97,7 @@ func (f *syncedFile) write(m Mark) {
 		return
 	}
 	f.written = m
-	_, err := f.file.WriteAt(f.salt.seal(0, appendUint64s(nil, m.Index, m.Term, m.End)), 0)
+	_, err := f.file.WriteAt(layout.EncodeSynced(f.salt, m), 0)
 	if err == nil {
 		err = f.file.Sync()
 	}

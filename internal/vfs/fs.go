@@ -21,6 +21,8 @@ type FS interface {
 	// Lock takes an exclusive lock on the named file, creating it if need be, or fails
 	// at once with ErrLocked. The lock ends with Close or with the process.
 	Lock(name string) (io.Closer, error)
+	// LockDir is Lock for a directory, which has to exist. It changes nothing on the disk.
+	LockDir(dir string) (io.Closer, error)
 	// List returns the regular files in dir, sorted by name.
 	List(dir string) ([]Entry, error)
 	Open(name string, mode Mode) (File, error)

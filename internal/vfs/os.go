@@ -33,7 +33,13 @@ func (osFS) Lock(name string) (io.Closer, error) {
 		return nil, err
 	}
 	_ = f.Close() // nothing was written
-	lock := flock.New(name, flock.SetFlag(os.O_RDWR))
+	return tryLock(name, os.O_RDWR)
+}
+
+func (osFS) LockDir(dir string) (io.Closer, error) { return tryLock(dir, os.O_RDONLY) }
+
+func tryLock(name string, flags int) (io.Closer, error) {
+	lock := flock.New(name, flock.SetFlag(flags))
 	held, err := lock.TryLock()
 	if err != nil {
 		return nil, err

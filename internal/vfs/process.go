@@ -111,9 +111,19 @@ func (p *process) MkdirAll(dir string) error {
 }
 
 func (p *process) Lock(name string) (io.Closer, error) {
-	name = filepath.Clean(name)
+	return p.lock(filepath.Clean(name), func(name string) error {
+		_, err := p.mem.open(name, Update)
+		return err
+	})
+}
+
+func (p *process) LockDir(dir string) (io.Closer, error) {
+	return p.lock(filepath.Clean(dir), p.mem.checkDir)
+}
+
+func (p *process) lock(name string, open func(name string) error) (io.Closer, error) {
 	err := p.call(OpLock, name, func() error {
-		if _, err := p.mem.open(name, Update); err != nil {
+		if err := open(name); err != nil {
 			return err
 		}
 		if p.mem.locks[name] {

@@ -1,4 +1,4 @@
-package store
+package layout
 
 import (
 	"errors"
@@ -11,29 +11,29 @@ import (
 //
 // An empty block ends it, so a file cut short between blocks is noticed too.
 const (
-	maxBlockSize    = 64 << 10
-	blockHeaderSize = 4
+	MaxBlockSize    = 64 << 10
+	BlockHeaderSize = 4
 )
 
 type blockWriter struct {
 	to     io.Writer
 	size   int // of a full block's payload
 	block  []byte
-	offset int64
+	Offset int64
 	err    error
 }
 
-func newBlockWriter(to io.Writer, size int) *blockWriter {
-	size = min(size, maxBlockSize)
-	return &blockWriter{to: to, size: size, block: make([]byte, blockHeaderSize, blockHeaderSize+size+checksumSize)}
+func NewBlockWriter(to io.Writer, size int) *blockWriter {
+	size = min(size, MaxBlockSize)
+	return &blockWriter{to: to, size: size, block: make([]byte, BlockHeaderSize, BlockHeaderSize+size+ChecksumSize)}
 }
 
 func (w *blockWriter) Write(p []byte) (int, error) {
 	done := 0
 	for done < len(p) && w.err == nil {
-		n := min(len(p)-done, blockHeaderSize+w.size-len(w.block))
+		n := min(len(p)-done, BlockHeaderSize+w.size-len(w.block))
 		w.block = append(w.block, p[done:done+n]...)
-		if done += n; len(w.block) == blockHeaderSize+w.size {
+		if done += n; len(w.block) == BlockHeaderSize+w.size {
 			w.flush()
 		}
 	}
@@ -41,18 +41,18 @@ func (w *blockWriter) Write(p []byte) (int, error) {
 }
 
 func (w *blockWriter) flush() {
-	le.PutUint32(w.block, uint32(len(w.block)-blockHeaderSize))
+	le.PutUint32(w.block, uint32(len(w.block)-BlockHeaderSize))
 	if w.err == nil {
 		var n int
-		n, w.err = w.to.Write(noSalt.seal(uint64(w.offset), w.block))
-		w.offset += int64(n)
+		n, w.err = w.to.Write(NoSalt.Seal(uint64(w.Offset), w.block))
+		w.Offset += int64(n)
 	}
-	w.block = w.block[:blockHeaderSize]
+	w.block = w.block[:BlockHeaderSize]
 }
 
-// finish ends the stream, and reports any earlier failure too.
-func (w *blockWriter) finish() error {
-	if len(w.block) > blockHeaderSize {
+// Finish ends the stream, and reports any earlier failure too.
+func (w *blockWriter) Finish() error {
+	if len(w.block) > BlockHeaderSize {
 		w.flush()
 	}
 	w.flush()
@@ -61,7 +61,7 @@ func (w *blockWriter) finish() error {
 
 // blockReader hands out only bytes whose checksum it has verified.
 type blockReader struct {
-	dir    directory
+	dir    Dir
 	file   io.ReaderAt
 	offset int64
 	buffer []byte
@@ -69,8 +69,8 @@ type blockReader struct {
 	err    error
 }
 
-func newBlockReader(d directory, file io.ReaderAt) *blockReader {
-	return &blockReader{dir: d, file: file, buffer: make([]byte, blockHeaderSize+maxBlockSize+checksumSize)}
+func NewBlockReader(d Dir, file io.ReaderAt) *blockReader {
+	return &blockReader{dir: d, file: file, buffer: make([]byte, BlockHeaderSize+MaxBlockSize+ChecksumSize)}
 }
 
 func (r *blockReader) Read(p []byte) (int, error) {
@@ -83,22 +83,22 @@ func (r *blockReader) Read(p []byte) (int, error) {
 }
 
 func (r *blockReader) fill() error {
-	if err := r.load(r.buffer[:blockHeaderSize]); err != nil {
+	if err := r.load(r.buffer[:BlockHeaderSize]); err != nil {
 		return err
 	}
 	length := le.Uint32(r.buffer)
-	if length > maxBlockSize {
+	if length > MaxBlockSize {
 		return r.damage("a block's length is impossible")
 	}
-	block := r.buffer[:blockHeaderSize+length+checksumSize]
+	block := r.buffer[:BlockHeaderSize+length+ChecksumSize]
 	if err := r.load(block); err != nil {
 		return err
 	}
-	if !noSalt.sealed(uint64(r.offset), block) {
+	if !NoSalt.Sealed(uint64(r.offset), block) {
 		return r.damage(reasonChecksum)
 	}
 	r.offset += int64(len(block))
-	if r.unread = block[blockHeaderSize:][:length]; length == 0 {
+	if r.unread = block[BlockHeaderSize:][:length]; length == 0 {
 		return io.EOF
 	}
 	return nil
@@ -107,13 +107,13 @@ func (r *blockReader) fill() error {
 func (r *blockReader) load(p []byte) error {
 	_, err := r.file.ReadAt(p, r.offset)
 	if errors.Is(err, io.EOF) {
-		return r.damage(reasonShort)
+		return r.damage(ReasonShort)
 	}
 	return err
 }
 
-// failure returns what went wrong with the file, if anything has.
-func (r *blockReader) failure() error {
+// Failure returns what went wrong with the file, if anything has.
+func (r *blockReader) Failure() error {
 	if errors.Is(r.err, io.EOF) {
 		return nil
 	}
@@ -121,5 +121,5 @@ func (r *blockReader) failure() error {
 }
 
 func (r *blockReader) damage(reason string) error {
-	return r.dir.damage(checkpointName, r.offset, reason)
+	return r.dir.Damage(CheckpointName, r.offset, reason)
 }

@@ -1,5 +1,9 @@
-// Package repair reads a data directory that no broker holds. It finds damage,
-// repairs it, and restores backups.
+// Package repair reads a data directory that no broker holds. It finds damage, and makes the
+// directory sound again with all that can be kept.
+//
+// A scanner reads the files without trusting them (scan*.go). A salvage adds up what it finds
+// to a state of the queues (salvage.go, carve.go). A rebuild writes that state as a new
+// checkpoint (rebuild.go).
 package repair
 
 import (
@@ -7,10 +11,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"strings"
 	"time"
 
-	"github.com/vowq/vowq/internal/store"
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -24,23 +28,21 @@ type Options struct {
 	Alone bool
 }
 
-func (o Options) files() vfs.FS { return cmp.Or(o.FS, vfs.OS()) }
-
 // ErrClustered is why a repair leaves a cluster's node untouched.
 var ErrClustered = errors.New("the directory belongs to a cluster's node")
 
 // Check reads everything in dir and changes nothing. Its report says what a repair
 // would do. Damage is no error.
 func Check(ctx context.Context, dir string, o Options) (_ *Report, err error) {
-	remains, err := store.LockRemains(o.files(), dir)
+	files, err := lockAndList(layout.Dir{FS: cmp.Or(o.FS, vfs.OS()), Root: dir}, o.Progress)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, remains.Close()) }()
-	if remains.RebuildPending() {
+	defer func() { err = errors.Join(err, files.unlock()) }()
+	if files.rebuildPending() {
 		return nil, fmt.Errorf("a repair of %s was interrupted; `vowq repair` finishes it", dir)
 	}
-	s, err := examine(ctx, remains, o)
+	s, err := examine(ctx, files)
 	if err != nil {
 		return nil, err
 	}
@@ -50,62 +52,53 @@ func Check(ctx context.Context, dir string, o Options) (_ *Report, err error) {
 // Repair makes dir sound with all that can be kept, and sets the files that it replaces
 // aside. It leaves a sound directory as it is. If it is interrupted, run it again.
 func Repair(ctx context.Context, dir string, o Options) (_ *Report, err error) {
-	remains, err := store.LockRemains(o.files(), dir)
+	files, err := lockAndList(layout.Dir{FS: cmp.Or(o.FS, vfs.OS()), Root: dir}, o.Progress)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, remains.Close()) }()
-	earlier, err := remains.FinishRebuild()
+	defer func() { err = errors.Join(err, files.unlock()) }()
+	earlier, err := files.finishRebuild()
 	if err != nil {
 		return nil, err
 	}
-	s, err := examine(ctx, remains, o)
+	s, err := examine(ctx, files)
 	if err != nil {
 		return nil, err
 	}
 	switch s.report.Finished = earlier; {
-	case remains.Unpacked(), remains.Clustered && o.Alone:
+	case files.isUnpackedBackup(), files.clustered && o.Alone:
 	case s.report.Sound():
 		return s.report, nil
-	case remains.Clustered:
+	case files.clustered:
 		return nil, ErrClustered
 	}
-	s.report.Aside = remains.AsidePrefix()
+	s.report.Aside = files.asidePrefix()
 	return s.report, s.rebuild(ctx)
 }
 
-// Restore makes dir, which must be empty or missing, the directory of a lone broker
-// with what a backup holds. A damaged backup is an error that comes with a report.
-func Restore(ctx context.Context, dir string, backup io.Reader, o Options) (_ *Report, err error) {
-	remains, err := store.Unpack(o.files(), dir, backup)
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, remains.DiscardUnpacked())
-		}
-		err = errors.Join(err, remains.Close())
-	}()
-	s, err := examine(ctx, remains, o)
+// RebuildIfSound turns the unpacked backup in d, which the caller has locked, into a lone
+// broker's directory. If the report shows damage, nothing was changed.
+func RebuildIfSound(ctx context.Context, d layout.Dir, progress func(done, total int64)) (*Report, error) {
+	files := &scanner{dir: d, progress: progress}
+	s, err := examine(ctx, files)
 	if err != nil {
 		return nil, err
 	}
 	if !s.report.Sound() {
-		return s.report, errors.New("the backup is damaged; to keep what it still holds, unpack it with tar and run `vowq repair` there")
+		return s.report, nil
 	}
-	originals := remains.AsidePrefix()
+	originals := files.asidePrefix()
 	if err := s.rebuild(ctx); err != nil {
 		return nil, err
 	}
-	return s.report, remains.DiscardOriginals(originals)
+	return s.report, d.RemoveAll(func(name string) bool { return strings.HasPrefix(name, originals) })
 }
 
 func (s *salvage) rebuild(ctx context.Context) error {
 	snapshot := s.state.Snapshot()
-	return s.remains.Rebuild(ctx, store.Rebuilt{
-		State: snapshot.Encode, Live: snapshot.Records, Format: s.state.Format(), Report: s.report.Text(allIDs),
-		NextPosition: leapTo(time.Now().UnixNano()), NextTerm: leapTo(time.Now().UnixMicro()),
+	return s.files.rebuild(ctx, newContents{
+		state: snapshot.Encode, live: snapshot.Records, format: s.state.Format(), report: s.report.Text(allIDs),
+		nextPosition: leapTo(time.Now().UnixNano()), nextTerm: leapTo(time.Now().UnixMicro()),
 	})
 }
 
