@@ -63,34 +63,34 @@ func (q *queue) absorbMessages(from *contents) {
 	q.state.refreshChangedGroups()
 }
 
-// A Census describes one queue or topic.
-type Census struct {
+// A Summary describes one queue or topic.
+type Summary struct {
 	Kind     Kind
 	Name     string
 	Number   uint64
 	Messages int
 	// Unseen is how many sequence numbers went to no message that is known.
 	Unseen uint64
-	// MadeUp means that its creation is lost, and its name and settings with it.
-	MadeUp bool
+	// Placeholder means that its creation is lost, and its name and settings with it.
+	Placeholder bool
 }
 
-// Census lists the queues and then the topics, by name.
-func (s *State) Census() (list []Census) {
+// Summaries lists the queues and then the topics, by name.
+func (s *State) Summaries() (list []Summary) {
 	for kind := range kinds {
 		for _, name := range s.names[kind] {
 			q := s.byName[kind][name]
-			list = append(list, Census{kind, name, q.ID, q.size(), q.NextSeq - 1 - q.Counts.Arrived, q.madeUp()})
+			list = append(list, Summary{kind, name, q.ID, q.size(), q.NextSeq - 1 - q.Counts.Arrived, q.isPlaceholder()})
 		}
 	}
 	return list
 }
 
-func (q *queue) madeUp() bool { return q.Created == 0 }
+func (q *queue) isPlaceholder() bool { return q.Created == 0 }
 
-// Complete fills an empty state from the pieces of a damaged snapshot, and what
+// Reassemble fills an empty state from the pieces of a damaged snapshot, and what
 // they lack from a state that was salvaged from the log up to the same moment.
-func (s *State) Complete(pieces [][]byte, from *State) {
+func (s *State) Reassemble(pieces [][]byte, from *State) {
 	encoded, partial := splice(pieces)
 	_ = s.Load(bytes.NewReader(encoded)) // it keeps what it can
 	if s.totals.Clock.Now < from.totals.Clock.Now {
@@ -210,25 +210,51 @@ func (s *State) SetAsideAll(positions map[uint64]bool) (lost []Holding) {
 	return lost
 }
 
-// Leap moves the next queue number and every next sequence number past those
+// SkipNumbers moves the next queue number and every next sequence number past those
 // that lost facts may have used. An old receipt could otherwise name a new message.
-// It also drops the made-up queues that nothing was saved of.
-func (s *State) Leap(next func(known uint64) uint64) {
+// It also drops the placeholder queues that hold no message.
+func (s *State) SkipNumbers(next func(known uint64) uint64) {
 	s.NextID = next(s.NextID)
 	for _, q := range s.byID {
-		if q.NextSeq = next(q.NextSeq); q.madeUp() && q.size() == 0 {
+		if q.NextSeq = next(q.NextSeq); q.isPlaceholder() && q.size() == 0 {
 			s.applyDrop(nil, q)
 		}
 	}
 }
 
-// Shelter puts strays, in order, into a new queue, and returns its name.
-func (s *State) Shelter(strays []Stray, wall time.Time) string {
+// AdoptStrays puts strays, in order, into a new queue, and returns its name.
+func (s *State) AdoptStrays(strays []Stray, wall time.Time) string {
 	q := s.insertRecovered(header{ID: s.NextID, Name: "recovered", Settings: recoveredSettings(), NextSeq: 1, Created: wall.UnixNano(), Modified: wall.UnixNano()})
 	now, to := s.Clock().Resume(wall), target{queue: q, seq: q.NextSeq}
 	for _, stray := range strays {
-		to.arrive(new(reader), &tracked{entry: entry{position: stray.Position, size: stray.Size}}, stray.group, now)
+		var group groupLabel
+		if stray.Group != "" {
+			group = groupLabel{groupHash(stray.Group), stray.Group}
+		}
+		to.arrive(new(reader), &tracked{entry: entry{position: stray.Position, size: stray.Size}}, group, now)
 	}
 	s.refreshChangedGroups()
 	return q.Name
 }
+
+// A Stray is a sound record that no surviving fact puts in a queue.
+type Stray struct {
+	Position uint64
+	Size     uint32
+	Group    string
+}
+
+// MayStartRecord is a quick guess, which spares a search most checksums. It is
+// right for every message sent between 2000 and 2116.
+func MayStartRecord(p []byte) bool {
+	const earliest, latest = 0x0d, 0x3f // the top byte of Unix nanoseconds
+	if len(p) < recordOverhead {
+		return false
+	}
+	era, parts := p[recordOverhead-2], p[recordOverhead-1]
+	return earliest <= era && era <= latest && parts <= allParts
+}
+
+// ClaimedChecksum returns the plain CRC-32C that the rest of a record must have, going by its
+// first four bytes and its position. A search finds the record's end with it.
+func ClaimedChecksum(record []byte, position uint64) uint32 { return salted(record, position) }

@@ -25,7 +25,7 @@ const (
 
 // newContents is what a rebuilt store is to hold.
 type newContents struct {
-	// state and Live are as in a Checkpoint. Verify has found every live body sound.
+	// state and live are as in a store.Checkpoint. verifyBodies has found every live body sound.
 	state func(io.Writer) error
 	live  iter.Seq2[uint64, uint32]
 	// nextPosition and nextTerm are given the highest value that is known to have been used, and return

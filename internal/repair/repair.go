@@ -2,7 +2,7 @@
 // directory sound again with all that can be kept.
 //
 // A scanner reads the files without trusting them (scan*.go). A salvage adds up what it finds
-// to a state of the queues (salvage.go, carve.go). A rebuild writes that state as a new
+// to a state of the queues (salvage.go, strays.go). A rebuild writes that state as a new
 // checkpoint (rebuild.go).
 package repair
 

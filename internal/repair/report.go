@@ -48,7 +48,7 @@ type Queue struct {
 // Sound reports whether nothing is damaged.
 func (r *Report) Sound() bool { return len(r.Damage) == 0 }
 
-func (r *Report) fill(damage []*layout.DamageError, lost []queue.Holding, census []queue.Census, missing map[uint64]uint64) {
+func (r *Report) fill(damage []*layout.DamageError, lost []queue.Holding, summaries []queue.Summary, missing map[uint64]uint64) {
 	r.Damage, r.Queues = []Damage{}, []Queue{}
 	for _, d := range damage {
 		r.Damage = append(r.Damage, Damage(*d))
@@ -61,8 +61,8 @@ func (r *Report) fill(damage []*layout.DamageError, lost []queue.Holding, census
 	for _, h := range lost {
 		ids[name{h.Kind, h.Name}] = append(ids[name{h.Kind, h.Name}], h.ID.String())
 	}
-	for _, q := range census {
-		r.Queues = append(r.Queues, Queue{q.Kind.String(), q.Name, q.Messages, ids[name{q.Kind, q.Name}], missing[q.Number], q.MadeUp})
+	for _, q := range summaries {
+		r.Queues = append(r.Queues, Queue{q.Kind.String(), q.Name, q.Messages, ids[name{q.Kind, q.Name}], missing[q.Number], q.Placeholder})
 	}
 }
 

@@ -15,12 +15,12 @@ import (
 // A salvage is the state of the queues that a directory's surviving files add up to. It is the
 // logVisitor of their scanner.
 type salvage struct {
-	files *scanner
-	state   *queue.State
-	report  *Report
+	files  *scanner
+	state  *queue.State
+	report *Report
 
 	// If the checkpoint is damaged, replayed is the state that the log before it still adds up to.
-	replayed     *queue.State
+	replayed      *queue.State
 	replayHasGaps bool
 
 	strays []queue.Stray
@@ -48,15 +48,15 @@ func examine(ctx context.Context, files *scanner) (*salvage, error) {
 	s.joinAtCheckpoint(files.checkpointEnd())
 
 	missing := s.missingSinceCheckpoint()
-	s.state.Leap(leapTo(time.Now().UnixMicro()))
+	s.state.SkipNumbers(leapTo(time.Now().UnixMicro()))
 	if len(s.strays) > 0 {
-		s.report.RecoveredQueue = s.state.Shelter(s.strays, time.Now())
+		s.report.RecoveredQueue = s.state.AdoptStrays(s.strays, time.Now())
 	}
 	lost, err := files.verifyBodies(ctx, s.state.Snapshot().Records, bodyTests{isSound: s.isSound, mayStart: queue.MayStartRecord})
 	if err = cmp.Or(err, s.newer); err != nil {
 		return nil, err
 	}
-	s.report.fill(files.damage, s.state.SetAsideAll(lost), s.state.Census(), missing)
+	s.report.fill(files.damage, s.state.SetAsideAll(lost), s.state.Summaries(), missing)
 	return s, nil
 }
 
@@ -83,14 +83,14 @@ func (s *salvage) batch(p []byte, at uint64) error {
 	return s.checkNewer(s.state.Apply(p, at)) // as strict as the broker, so that what stops it is found
 }
 
-func (s *salvage) cancelBodyDamage(p []byte, at uint64) []byte { return queue.Amend(p, at) }
+func (s *salvage) cancelBodyDamage(p []byte, at uint64) []byte { return cancelBodyDamage(p, at) }
 
 func (s *salvage) gap(p []byte, at uint64) {
 	if s.joinAtCheckpoint(at); s.replayed != nil {
 		s.replayHasGaps = true
 	}
 	s.report.FactsLost = true
-	s.strays = queue.Carve(s.strays, p, at)
+	s.strays = findStrays(s.strays, p, at)
 }
 
 // joinAtCheckpoint merges the replayed state with the readable parts of a damaged checkpoint, once the
@@ -100,7 +100,7 @@ func (s *salvage) joinAtCheckpoint(position uint64) {
 		return
 	}
 	if s.replayHasGaps {
-		s.state.Complete(s.files.statePieces(), s.replayed)
+		s.state.Reassemble(s.files.statePieces(), s.replayed)
 		s.dropHeldStrays()
 		s.report.CheckpointLost = true
 	} else {
@@ -128,7 +128,7 @@ func compareStray(stray queue.Stray, position uint64) int {
 
 func (s *salvage) countUnseen() {
 	s.unseen = map[uint64]uint64{}
-	for _, q := range s.state.Census() {
+	for _, q := range s.state.Summaries() {
 		s.unseen[q.Number] = q.Unseen
 	}
 }
@@ -136,8 +136,8 @@ func (s *salvage) countUnseen() {
 // missingSinceCheckpoint counts, for each queue, the arrivals that later ones show to be lost.
 func (s *salvage) missingSinceCheckpoint() map[uint64]uint64 {
 	missing := map[uint64]uint64{}
-	for _, q := range s.state.Census() {
-		if !q.MadeUp {
+	for _, q := range s.state.Summaries() {
+		if !q.Placeholder {
 			missing[q.Number] = q.Unseen - s.unseen[q.Number]
 		}
 	}

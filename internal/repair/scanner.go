@@ -37,8 +37,8 @@ type scanner struct {
 	hasManifest bool
 	synced      layout.Mark
 
-	segments     []*segmentFile   // in log order
-	last        layout.Mark // the latest frame seen
+	segments    []*segmentFile // in log order
+	last        layout.Mark    // the latest frame seen
 	done, total int64
 }
 
@@ -49,7 +49,7 @@ type segmentFile struct {
 	size        int64
 	pack        bool
 	runs        []layout.Extent // of a pack, ascending
-	soundEnd       uint64          // a log's frames verify up to this position
+	soundEnd    uint64          // a log's frames verify up to this position
 	damaged     bool
 }
 

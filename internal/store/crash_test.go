@@ -241,7 +241,7 @@ func syncSite(op vfs.Op) string {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
 	site := string(op.Kind)
 	for frame, more := frames.Next(); more; frame, more = frames.Next() {
-		if !strings.Contains(frame.Function, "/store.") || strings.HasSuffix(frame.File, "_test.go") {
+		if !strings.Contains(frame.Function, "/internal/store") || strings.HasSuffix(frame.File, "_test.go") {
 			continue
 		}
 		site += " in " + frame.Function[strings.LastIndex(frame.Function, ".")+1:]

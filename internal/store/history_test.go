@@ -176,7 +176,7 @@ func crashAndSkipSyncs(t *testing.T, start *vfs.Mem, do subject, needed ...strin
 
 func TestAppendsAndCutsSurviveACrashAtEveryCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		crashAndSkipSyncs(t, vfs.NewMem(1), appendAndCut, "sync in lower", "syncdir in sync in dropNewest")
+		crashAndSkipSyncs(t, vfs.NewMem(1), appendAndCut, "sync in lower", "syncdir in Sync in dropNewest")
 	})
 }
 
@@ -266,7 +266,7 @@ func TestASnapshotIsInstalledWhollyOrNotAtAll(t *testing.T) {
 				return b.ledger.readAll(b.Store)
 			}, err
 		}
-		crashAndSkipSyncs(t, start, install, "sync in writeIncoming", "syncdir in sync in step")
+		crashAndSkipSyncs(t, start, install, "sync in writeIncoming", "syncdir in Sync in RenameDurably")
 	})
 }
 

@@ -15,7 +15,8 @@ const (
 	BlockHeaderSize = 4
 )
 
-type blockWriter struct {
+// A BlockWriter cuts a stream into blocks.
+type BlockWriter struct {
 	to     io.Writer
 	size   int // of a full block's payload
 	block  []byte
@@ -23,12 +24,13 @@ type blockWriter struct {
 	err    error
 }
 
-func NewBlockWriter(to io.Writer, size int) *blockWriter {
+// NewBlockWriter writes blocks of size bytes, or of MaxBlockSize if that is less.
+func NewBlockWriter(to io.Writer, size int) *BlockWriter {
 	size = min(size, MaxBlockSize)
-	return &blockWriter{to: to, size: size, block: make([]byte, BlockHeaderSize, BlockHeaderSize+size+ChecksumSize)}
+	return &BlockWriter{to: to, size: size, block: make([]byte, BlockHeaderSize, BlockHeaderSize+size+ChecksumSize)}
 }
 
-func (w *blockWriter) Write(p []byte) (int, error) {
+func (w *BlockWriter) Write(p []byte) (int, error) {
 	done := 0
 	for done < len(p) && w.err == nil {
 		n := min(len(p)-done, BlockHeaderSize+w.size-len(w.block))
@@ -40,7 +42,7 @@ func (w *blockWriter) Write(p []byte) (int, error) {
 	return done, w.err
 }
 
-func (w *blockWriter) flush() {
+func (w *BlockWriter) flush() {
 	le.PutUint32(w.block, uint32(len(w.block)-BlockHeaderSize))
 	if w.err == nil {
 		var n int
@@ -51,7 +53,7 @@ func (w *blockWriter) flush() {
 }
 
 // Finish ends the stream, and reports any earlier failure too.
-func (w *blockWriter) Finish() error {
+func (w *BlockWriter) Finish() error {
 	if len(w.block) > BlockHeaderSize {
 		w.flush()
 	}
@@ -59,8 +61,8 @@ func (w *blockWriter) Finish() error {
 	return w.err
 }
 
-// blockReader hands out only bytes whose checksum it has verified.
-type blockReader struct {
+// BlockReader hands out only bytes whose checksum it has verified.
+type BlockReader struct {
 	dir    Dir
 	file   io.ReaderAt
 	offset int64
@@ -69,11 +71,12 @@ type blockReader struct {
 	err    error
 }
 
-func NewBlockReader(d Dir, file io.ReaderAt) *blockReader {
-	return &blockReader{dir: d, file: file, buffer: make([]byte, BlockHeaderSize+MaxBlockSize+ChecksumSize)}
+// NewBlockReader reads a checkpoint file. d is for naming it in errors.
+func NewBlockReader(d Dir, file io.ReaderAt) *BlockReader {
+	return &BlockReader{dir: d, file: file, buffer: make([]byte, BlockHeaderSize+MaxBlockSize+ChecksumSize)}
 }
 
-func (r *blockReader) Read(p []byte) (int, error) {
+func (r *BlockReader) Read(p []byte) (int, error) {
 	if len(r.unread) == 0 && r.err == nil {
 		r.err = r.fill()
 	}
@@ -82,7 +85,7 @@ func (r *blockReader) Read(p []byte) (int, error) {
 	return n, r.err
 }
 
-func (r *blockReader) fill() error {
+func (r *BlockReader) fill() error {
 	if err := r.load(r.buffer[:BlockHeaderSize]); err != nil {
 		return err
 	}
@@ -104,7 +107,7 @@ func (r *blockReader) fill() error {
 	return nil
 }
 
-func (r *blockReader) load(p []byte) error {
+func (r *BlockReader) load(p []byte) error {
 	_, err := r.file.ReadAt(p, r.offset)
 	if errors.Is(err, io.EOF) {
 		return r.damage(ReasonShort)
@@ -113,13 +116,13 @@ func (r *blockReader) load(p []byte) error {
 }
 
 // Failure returns what went wrong with the file, if anything has.
-func (r *blockReader) Failure() error {
+func (r *BlockReader) Failure() error {
 	if errors.Is(r.err, io.EOF) {
 		return nil
 	}
 	return r.err
 }
 
-func (r *blockReader) damage(reason string) error {
+func (r *BlockReader) damage(reason string) error {
 	return r.dir.Damage(CheckpointName, r.offset, reason)
 }

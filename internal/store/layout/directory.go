@@ -14,6 +14,7 @@ import (
 	"github.com/vowq/vowq/internal/vfs"
 )
 
+// The names of the files. Segments are named by [PositionName].
 const (
 	LockName       = "lock"
 	MetaName       = "meta"
@@ -34,7 +35,7 @@ const (
 // PositionName names a file for the position at which it starts, so that names sort in log order.
 func PositionName(start uint64, suffix string) string { return fmt.Sprintf("%016x%s", start, suffix) }
 
-// ParsePositionName is the inverse of positionName.
+// ParsePositionName is the inverse of PositionName.
 func ParsePositionName(name string) (start uint64, suffix string, ok bool) {
 	suffix = filepath.Ext(name)
 	start, err := strconv.ParseUint(strings.TrimSuffix(name, suffix), 16, 64)
@@ -47,10 +48,16 @@ type Dir struct {
 	Root string
 }
 
-func (d Dir) Path(name string) string      { return filepath.Join(d.Root, name) }
-func (d Dir) Rename(from, to string) error { return d.FS.Rename(d.Path(from), d.Path(to)) }
-func (d Dir) Sync() error                  { return d.FS.SyncDir(d.Root) }
+// Path returns the full name of a file.
+func (d Dir) Path(name string) string { return filepath.Join(d.Root, name) }
 
+// Rename moves a file atomically. The new name is durable after Sync.
+func (d Dir) Rename(from, to string) error { return d.FS.Rename(d.Path(from), d.Path(to)) }
+
+// Sync makes the names in the directory durable.
+func (d Dir) Sync() error { return d.FS.SyncDir(d.Root) }
+
+// Remove succeeds if the file is already missing.
 func (d Dir) Remove(name string) error {
 	if err := d.FS.Remove(d.Path(name)); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -58,6 +65,7 @@ func (d Dir) Remove(name string) error {
 	return nil
 }
 
+// Damage returns the *DamageError for a place in a file.
 func (d Dir) Damage(name string, offset int64, reason string) error {
 	return &DamageError{File: d.Path(name), Offset: offset, Reason: reason}
 }
@@ -87,8 +95,8 @@ func (d Dir) ReadAt(name string, p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-// SyncAncestors makes the directory's own name durable, whichever of its ancestors are
-// new. One that we may not read, or that cannot be synced at all, is not of our making.
+// SyncAncestors makes the directory's own name durable, and those of any parents that were created
+// with it. A parent that may not be read, or cannot be synced at all, was there before and is skipped.
 func (d Dir) SyncAncestors() error {
 	for dir := filepath.Clean(d.Root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		err := d.FS.SyncDir(filepath.Dir(dir))
@@ -99,6 +107,7 @@ func (d Dir) SyncAncestors() error {
 	return nil
 }
 
+// IsUnwritable reports whether err comes of missing permission or a read-only file system.
 func IsUnwritable(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
@@ -110,6 +119,7 @@ type Listing struct {
 	Temporaries         []string
 }
 
+// List sorts the directory's files by kind.
 func (d Dir) List() (Listing, error) {
 	entries, err := d.FS.List(d.Root)
 	found := Listing{Sizes: map[string]int64{}}
@@ -132,6 +142,7 @@ func (d Dir) List() (Listing, error) {
 	return found, err
 }
 
+// Has reports whether the file was there.
 func (l Listing) Has(name string) bool {
 	_, ok := l.Sizes[name]
 	return ok

@@ -17,12 +17,14 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("%s is damaged at offset %d: %s; see `vowq repair`", e.File, e.Offset, e.Reason)
 }
 
+// Reasons that many kinds of damage share.
 const (
 	ReasonMissing  = "the file is missing"
 	ReasonShort    = "the file is too short"
 	reasonChecksum = "the checksum does not match"
 )
 
+// IsDamage reports whether err is, or wraps, a *DamageError.
 func IsDamage(err error) bool {
 	var damage *DamageError
 	return errors.As(err, &damage)

@@ -1,6 +1,6 @@
 package layout
 
-// A frame's header is laid out as
+// FrameMagic begins a frame's header, which is laid out as
 //
 //	magic 3 | kind 1 | length 4 | index 8 | term 8 | synced 8 | payload's checksum 4 | header's checksum 4
 //
@@ -8,8 +8,10 @@ package layout
 // payload is read, and so that a header can be recognised beyond damage.
 const FrameMagic = "\xf7vq"
 
+// FrameKind says what a frame's payload is.
 type FrameKind byte
 
+// The kinds of frame.
 const (
 	KindFacts FrameKind = 1 + iota
 	KindMembership
@@ -19,6 +21,7 @@ const (
 // Origin is where every log starts: as if after an empty frame at position 0.
 var Origin = Mark{}.Next(1, 0)
 
+// A FrameHeader precedes each payload in the log.
 type FrameHeader struct {
 	Kind        FrameKind
 	Length      uint32

@@ -5,9 +5,10 @@ import (
 	"strings"
 )
 
-// A snapshot arrives beside the directory's own files, under names that end in ".in".
-// Once all of it is durable, its meta takes the name of the first step below. From then
-// on every Open goes on with the steps, and the last one renames that file to meta.
+// A snapshot arrives beside the directory's own files, under names that end in ".in". Once all of it
+// is durable, its meta is written as install.clear, which commits the installation. That file's name
+// then records the step that is under way, so that any later start can go on from there. The last step
+// renames it to meta.
 const (
 	IncomingSuffix = ".in"
 	ClearingName   = "install.clear" // the old segments are being removed
@@ -16,7 +17,7 @@ const (
 
 var segmentSuffixes = []string{LogSuffix, PackSuffix, SpareSuffix}
 
-// RenameDurably renames a file once everything before is durable, and durably.
+// RenameDurably makes all earlier changes of names durable, and then this one.
 func (d Dir) RenameDurably(from, to string) error {
 	if err := d.Sync(); err != nil {
 		return err
@@ -27,9 +28,11 @@ func (d Dir) RenameDurably(from, to string) error {
 	return d.Sync()
 }
 
+// Installing reports whether a snapshot's installation has begun and is not complete.
 func (l Listing) Installing() bool { return l.Has(ClearingName) || l.Has(movingName) }
 
-// FinishInstall completes an Install, or else removes a snapshot that was not installed.
+// FinishInstall completes an interrupted installation of a snapshot, or else removes a snapshot whose
+// installation never began.
 func (d Dir) FinishInstall() error {
 	found, err := d.List()
 	if err != nil {
@@ -65,6 +68,7 @@ func (d Dir) FinishInstall() error {
 	return d.RenameDurably(movingName, MetaName)
 }
 
+// DiscardIncoming removes the files of a snapshot that was not installed.
 func (d Dir) DiscardIncoming() error {
 	return d.RemoveAll(func(name string) bool {
 		_, incoming := cutIncoming(name)
@@ -72,7 +76,7 @@ func (d Dir) DiscardIncoming() error {
 	})
 }
 
-// cutIncoming knows only names that Receive and Install give.
+// cutIncoming recognises only the names that a snapshot's files can have.
 func cutIncoming(name string) (final string, incoming bool) {
 	final, incoming = strings.CutSuffix(name, IncomingSuffix)
 	_, _, numbered := ParsePositionName(final)

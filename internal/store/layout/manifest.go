@@ -19,6 +19,7 @@ const (
 	flagHasState      = 1
 )
 
+// A Manifest says which frame a checkpoint's state includes last, and which files it needs.
 type Manifest struct {
 	ID       uint64
 	Salt     Salt
@@ -37,8 +38,10 @@ type Need struct {
 	Live uint64 // counts a shared body several times
 }
 
+// MostlyDead reports whether less than half of the stretch is live.
 func (n Need) MostlyDead() bool { return n.Live < uint64(n.Length())/2 }
 
+// Encode returns the start of the checkpoint's stream.
 func (m Manifest) Encode() []byte {
 	var flags uint64
 	if m.HasState {
@@ -53,7 +56,8 @@ func (m Manifest) Encode() []byte {
 	return p
 }
 
-func DecodeManifest(r *blockReader) (m Manifest, err error) {
+// DecodeManifest leaves r at the start of the state.
+func DecodeManifest(r *BlockReader) (m Manifest, err error) {
 	impossible := func() (Manifest, error) {
 		return Manifest{}, cmp.Or(r.Failure(), r.dir.Damage(CheckpointName, 0, "its manifest is impossible"))
 	}

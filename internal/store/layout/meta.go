@@ -25,8 +25,9 @@ const (
 // since it may be about to join a cluster of older releases.
 const Format = 2
 
+// Meta is the contents of the file meta.
 type Meta struct {
-	Format        int // no file holds anything of a later one
+	Format        int // no file in the directory holds anything of a later format
 	Salt          Salt
 	ID            uint64
 	Node          uint64 // this node's id in a cluster
@@ -35,6 +36,7 @@ type Meta struct {
 	NewestSegment uint64 // the start of the newest segment, or 0 before the first
 }
 
+// NewMeta returns the meta of a new store, with random ids and a random salt.
 func NewMeta() Meta {
 	var random [20]byte
 	_, _ = rand.Read(random[:]) // never fails
@@ -43,12 +45,14 @@ func NewMeta() Meta {
 	return Meta{Format: 1, ID: id(random[:]), Node: id(random[8:]), Salt: Salt(le.Uint32(random[16:])), Term: Origin.Term}
 }
 
+// Encode returns the file's bytes.
 func (m Meta) Encode() []byte {
 	p := le.AppendUint32([]byte(MetaMagic), uint32(m.Format))
 	p = le.AppendUint32(p, uint32(m.Salt))
 	return NoSalt.Seal(0, AppendUint64s(p, m.ID, m.Node, m.Term, m.Vote, m.NewestSegment))
 }
 
+// DecodeMeta tells damage from a newer release's format. d is for naming the file in errors.
 func DecodeMeta(d Dir, p []byte) (Meta, error) {
 	if len(p) < 16 || string(p[:8]) != MetaMagic || !NoSalt.Sealed(0, p) {
 		return Meta{}, d.Damage(MetaName, 0, reasonChecksum)
@@ -66,6 +70,7 @@ func DecodeMeta(d Dir, p []byte) (Meta, error) {
 	return m, nil
 }
 
+// ReadMeta reads and decodes the file.
 func ReadMeta(d Dir) (m Meta, err error) {
 	err = d.WithFile(MetaName, func(f vfs.File) error {
 		p := make([]byte, maxMetaSize)

@@ -17,6 +17,7 @@ const (
 // Span is the positions from start up to end.
 type Span struct{ Start, End uint64 }
 
+// Length is the number of positions.
 func (r Span) Length() int64 { return int64(r.End - r.Start) }
 
 // PackedSize is how many bytes of a pack the runs take.

@@ -1,6 +1,6 @@
 package layout
 
-// The synced file is laid out as
+// SyncedSize is the size of the synced file, which is laid out as
 //
 //	index 8 | term 8 | end 8 | checksum 4
 const SyncedSize = 28
