@@ -132,7 +132,7 @@ func (b *Broker) describe(kind queue.Kind, name string) (queue.Info, error) {
 }
 
 func (b *Broker) countReceivers(info *queue.Info) {
-	if l := b.lines[info.Name]; l != nil && info.Kind == queue.Queue {
+	if l := b.waitLists[info.Name]; l != nil && info.Kind == queue.Queue {
 		info.Receivers = l.waiters.Len()
 	}
 }

@@ -37,8 +37,9 @@ type Options struct {
 	Wall func() time.Time
 	// Now is where the broker's clock starts. Zero counts the downtime by Wall.
 	Now queue.Time
-	// Confirm makes every answer wait for a batch sealed after its call came.
-	// A cluster's leader needs that to know that it still leads.
+	// Confirm makes every answer, even to a read, wait for a batch that was
+	// sealed after the call came. That commit proves to a cluster's leader that
+	// it still led when it answered.
 	Confirm bool
 	// OnCommit is told of each batch. It must be quick.
 	OnCommit func(bytes, callers int, took time.Duration)
@@ -52,14 +53,14 @@ type Broker struct {
 	started time.Time
 	epoch   queue.Time // the clock's reading at started
 
-	done       context.Context // ends with the broker; its cause is why
-	end        context.CancelCauseFunc
-	background sync.WaitGroup
-	stopChores context.CancelFunc
-	closeLog   func() error
+	done            context.Context // ends with the broker; its cause is why
+	end             context.CancelCauseFunc
+	background      sync.WaitGroup
+	stopMaintenance context.CancelFunc
+	closeLog        func() error
 
 	checkpoints checkpointer
-	largeReads  turns
+	largeReads  readSlots
 	configuring chan struct{} // holds a token while a Configure works out its change
 
 	mu       sync.Mutex // guards all below
@@ -67,8 +68,8 @@ type Broker struct {
 	state    *queue.State
 	decider  *queue.Decider
 	committer
-	lines     map[string]*line
-	atSeal    []string // queues whose lines are served when the open batch is sealed
+	waitLists map[string]*waitList
+	atSeal    []string // queues whose waiters are served when the open batch is sealed
 	timers    alarm
 	consumers consumerSets
 	watchers  []*watcher // replaced, never changed, so that it can be used after the unlock
@@ -79,11 +80,11 @@ func New(state *queue.State, log Log, options Options) *Broker {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	tail := log.Tail()
 	b := &Broker{
-		log: log, options: options, started: time.Now(), largeReads: newTurns(),
+		log: log, options: options, started: time.Now(), largeReads: newReadSlots(),
 		configuring: make(chan struct{}, 1),
 		state:       state,
 		decider:     queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
-		lines:       map[string]*line{},
+		waitLists:   map[string]*waitList{},
 		consumers:   consumerSets{},
 	}
 	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
@@ -92,9 +93,9 @@ func New(state *queue.State, log Log, options Options) *Broker {
 	b.timers = alarm{ring: b.runTimers}
 	b.checkpoints = checkpointer{running: make(chan struct{}, 1), last: b.started}
 
-	chores, stop := context.WithCancel(b.done)
-	b.stopChores = stop
-	b.background.Go(func() { b.doChores(chores) })
+	maintaining, stop := context.WithCancel(b.done)
+	b.stopMaintenance = stop
+	b.background.Go(func() { b.maintain(maintaining) })
 	_ = b.post(anyRoom, func(d *queue.Decider) error { d.DropEphemeral(); return nil }) // nothing can have stopped it yet
 	return b
 }
@@ -111,7 +112,7 @@ func (b *Broker) Close() error {
 	b.mu.Lock()
 	b.refuse(ErrStopped)
 	b.mu.Unlock()
-	b.stopChores()
+	b.stopMaintenance()
 	b.background.Wait()
 
 	noReclaiming, cancel := context.WithCancel(context.Background())
@@ -139,16 +140,16 @@ func (b *Broker) Abandon() error {
 	return b.closeLog()
 }
 
-// refuse turns away new calls and waiting receivers.
+// refuse fails new calls and waiting receivers.
 func (b *Broker) refuse(why error) {
 	b.refusing = cmp.Or(b.refusing, why)
 	b.timers.stop()
-	for name := range b.lines {
-		b.dismiss(name, why)
+	for name := range b.waitLists {
+		b.failWaiters(name, why)
 	}
 }
 
-// fail also gives up on the open batch.
+// fail ends the broker: it refuses new calls, and fails those in the open batch.
 func (b *Broker) fail(why error) {
 	if b.done.Err() == nil {
 		b.refuse(why)
@@ -176,7 +177,7 @@ func (b *Broker) enter() error {
 	return nil
 }
 
-// leave lets everything that waits on the state catch up, and unlocks.
+// leave ends a call that enter began: it runs catchUp, and unlocks.
 func (b *Broker) leave() {
 	defer b.unlockAndNotify()
 	defer b.failAtPanic()
@@ -195,6 +196,8 @@ func (b *Broker) failAtPanic() {
 	}
 }
 
+// catchUp serves the waiting receivers of each queue that has changed, and sets
+// the alarms for the next timer and for flushing the open batch.
 func (b *Broker) catchUp() {
 	d := b.decider
 	for name, found := d.NextChanged(); found; name, found = d.NextChanged() {
@@ -207,7 +210,7 @@ func (b *Broker) catchUp() {
 	}
 }
 
-// A need is the room on disk that a call has to find.
+// A need is the room on disk without which a call is refused with ErrDiskFull.
 type need struct {
 	class   store.Class
 	bytes   int
@@ -215,7 +218,11 @@ type need struct {
 }
 
 var (
-	anyRoom  = need{} // for calls that free space: they live on the log's reserve
+	// anyRoom is for calls that read or free space. A full disk does not refuse
+	// them, since the log keeps a reserve for their facts.
+	anyRoom = need{}
+	// someRoom is for calls that write small facts, and that a client could
+	// repeat until the reserve was gone.
 	someRoom = need{class: store.ForDeliveries, checked: true}
 )
 
@@ -223,7 +230,7 @@ func (b *Broker) hasRoom(n need) bool {
 	return !n.checked || b.decider.End()+uint64(n.bytes) <= b.log.Room(n.class)
 }
 
-// submit decides a call, and returns what its answer has to wait for.
+// submit runs decide under the lock, and returns the commit that its answer has to wait for.
 func (b *Broker) submit(n need, decide func(*queue.Decider) error) (Commit, error) {
 	if err := b.enter(); err != nil {
 		return Commit{}, err
@@ -236,7 +243,7 @@ func (b *Broker) submit(n need, decide func(*queue.Decider) error) (Commit, erro
 	return b.newest(), err
 }
 
-// advise adds to a refusal for the format's sake which nodes to upgrade.
+// advise names the nodes to upgrade, if err says that the cluster's format is too old.
 func (b *Broker) advise(err error) error {
 	if !errors.Is(err, queue.ErrOldFormat) {
 		return err
@@ -247,7 +254,7 @@ func (b *Broker) advise(err error) error {
 	return err
 }
 
-// call decides a call and waits until its answer is true.
+// call decides a call, and waits until all that its answer rests on is committed.
 func (b *Broker) call(n need, decide func(*queue.Decider) error) error {
 	commit, err := b.submit(n, decide)
 	return cmp.Or(commit.Wait(), err)

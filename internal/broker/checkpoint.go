@@ -7,8 +7,8 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-// choreInterval is how often the broker looks whether a checkpoint is due.
-const choreInterval = 250 * time.Millisecond
+// maintenanceInterval is how often the broker looks whether a checkpoint is due.
+const maintenanceInterval = 250 * time.Millisecond
 
 // checkpointer lets one checkpoint run at a time, and remembers the last.
 type checkpointer struct {
@@ -17,8 +17,8 @@ type checkpointer struct {
 	released int64         // the state's count as of the last that succeeded
 }
 
-func (b *Broker) doChores(ctx context.Context) {
-	ticker := time.NewTicker(choreInterval)
+func (b *Broker) maintain(ctx context.Context) {
+	ticker := time.NewTicker(maintenanceInterval)
 	defer ticker.Stop()
 	for named := false; ; {
 		select {

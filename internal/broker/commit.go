@@ -13,11 +13,12 @@ import (
 const (
 	// maxOpenBatch is the size past which callers wait for the next batch.
 	maxOpenBatch = 8 << 20
-	// flushDelay is how long facts that nobody waits for may wait for company.
+	// flushDelay is how long facts that nobody waits for may stay unwritten, in
+	// case a caller comes whose batch takes them along.
 	flushDelay = 10 * time.Millisecond
-	// maxForgettable is how long a delivery may stay uncommitted before later
+	// maxUncommittedDelivery is how long a delivery may stay uncommitted before later
 	// ones wait for their commit.
-	maxForgettable = 100 * time.Millisecond
+	maxUncommittedDelivery = 100 * time.Millisecond
 	// maxGathering bounds the wait for callers when a sync was very slow.
 	maxGathering = time.Millisecond
 )
@@ -34,11 +35,14 @@ type committer struct {
 	spare     []byte
 	flush     alarm
 
-	// The callers that the last batch answered are likely to be back at once.
+	// The callers that the last batch answered are likely to call again at once,
+	// so the writer waits for this many, until this time at most. See gather.
 	expected    int32
 	gatherUntil time.Time
 }
 
+// A batch is the facts that one write commits. It is open while calls add to it,
+// and sealed once the writer has taken it.
 type batch struct {
 	callers atomic.Int32
 	done    chan struct{}
@@ -48,8 +52,8 @@ type batch struct {
 	firstDelivery queue.Time // or zero
 	flushAt       queue.Time // zero while it has no facts
 
-	interlude *interlude // or nil
-	receivers Sleepers
+	extraFrame *extraFrame // or nil
+	receivers  ServedReceivers
 
 	wantsSnapshot bool
 	snapshot      *queue.Snapshot
@@ -58,24 +62,26 @@ type batch struct {
 
 func newBatch() *batch { return &batch{done: make(chan struct{})} }
 
-func (t *batch) finish(err error) Sleepers {
+func (t *batch) finish(err error) ServedReceivers {
 	t.err = err
 	close(t.done)
 	return t.receivers
 }
 
-// Sleepers are receivers that a batch has served. Whoever finishes it wakes them.
-type Sleepers []*waiter
+// ServedReceivers are waiting receivers whose deliveries a batch holds. They
+// sleep until whoever wrote the batch wakes them.
+type ServedReceivers []*waiter
 
 // Wake has to be called once.
-func (s Sleepers) Wake() {
+func (s ServedReceivers) Wake() {
 	for _, w := range s {
 		w.served <- struct{}{}
 	}
 }
 
-// A Commit is a call's claim on the batch that makes its answer true. Commits
-// finish in the order in which they were handed out. The zero Commit is done.
+// A Commit stands for the batch that has to be on disk before a call may be
+// answered. Commits finish in the order in which they were handed out. The zero
+// Commit is done.
 type Commit struct {
 	broker *Broker
 	batch  *batch
@@ -108,11 +114,11 @@ func (c Commit) Wait() error {
 	return c.batch.err
 }
 
-// Hurry is for one who has gathered many calls itself, so that no more would
-// come while the writer waits for them. Afterwards Wait returns at once. The
-// caller answers its senders and then wakes the result, which would otherwise
-// take the processor from under it.
-func (c Commit) Hurry() Sleepers {
+// WriteNow is Wait for a caller that has submitted many clients' calls itself,
+// so that it is no use for the writer to wait for more. Afterwards Wait returns
+// at once. The caller has to wake the result, and should answer its own clients
+// first, since the receivers compete with it for the processor.
+func (c Commit) WriteNow() ServedReceivers {
 	if c.becomeWriter() {
 		return c.broker.writeOne()
 	}
@@ -150,6 +156,9 @@ func (b *Broker) covering(position uint64) Commit {
 }
 
 // forDeliveries returns what a receive that has just delivered must wait for.
+// Usually that is only the commit of the messages themselves: a crash that
+// forgets a delivery merely repeats it. If the disk falls behind, the receive
+// waits for its own facts too, which bounds how much a crash can repeat.
 func (b *Broker) forDeliveries(got *queue.Received) Commit {
 	now := b.decider.Now
 	if b.open.firstDelivery == 0 {
@@ -159,7 +168,7 @@ func (b *Broker) forDeliveries(got *queue.Received) Commit {
 	if b.writing != nil && b.writing.firstDelivery != 0 {
 		oldest = b.writing.firstDelivery
 	}
-	if now.Sub(oldest) >= maxForgettable {
+	if now.Sub(oldest) >= maxUncommittedDelivery {
 		return b.claim(b.open)
 	}
 	return b.covering(got.Needs)
@@ -179,8 +188,8 @@ func (c Commit) becomeWriter() bool {
 	return true
 }
 
-// writeOne leaves further batches to another goroutine.
-func (b *Broker) writeOne() Sleepers {
+// writeOne writes the open batch, and leaves further batches to another goroutine.
+func (b *Broker) writeOne() ServedReceivers {
 	served, more := b.write()
 	if more {
 		go b.keepWriting()
@@ -191,7 +200,7 @@ func (b *Broker) writeOne() Sleepers {
 func (b *Broker) keepWriting() {
 	for more := true; more; {
 		b.gather()
-		var served Sleepers
+		var served ServedReceivers
 		served, more = b.write()
 		served.Wake()
 	}
@@ -199,15 +208,15 @@ func (b *Broker) keepWriting() {
 
 // write commits the open batch. Only the writer calls it, and stays the
 // writer if it returns true: then somebody already waits for the next batch.
-func (b *Broker) write() (served Sleepers, more bool) {
+func (b *Broker) write() (served ServedReceivers, more bool) {
 	t, facts := b.seal()
 	if t == nil {
 		return nil, false
 	}
 	began := time.Now()
 	err := b.log.Commit(t.mark, facts)
-	if err == nil && t.interlude != nil {
-		err = t.interlude.write(t.interlude.after(t.mark))
+	if err == nil && t.extraFrame != nil {
+		err = t.extraFrame.write(t.extraFrame.after(t.mark))
 	}
 	ended := time.Now()
 	if err != nil {
@@ -236,11 +245,11 @@ func (b *Broker) write() (served Sleepers, more bool) {
 	return t.finish(err), more
 }
 
-// gather gives the callers of the last batch a moment to come back. Without
-// it they split into two halves that take turns, and each pays for two syncs.
+// gather gives the callers of the last batch a moment to join the next. Without
+// it they split into two halves that alternate, and each call waits for two syncs.
 // It yields instead of sleeping, since no timer is that fine. Callers across a
-// network take too long and need the processor, so when a yield brings nobody,
-// it waits on only for the last few.
+// network take too long and need the processor, so once a yield brings nobody it
+// gives up, unless three quarters of them are back already.
 func (b *Broker) gather() {
 	const maxYields = 4096 // a fake clock stands still meanwhile
 	// Only the writer changes these fields, so it reads them without the lock.
@@ -265,12 +274,12 @@ func (b *Broker) seal() (*batch, []byte) {
 	t := b.open
 	b.decider.Moment = b.now()
 	b.serveBeforeSeal()
-	facts := b.decider.Seal(b.spare, t.interlude.gap())
+	facts := b.decider.Seal(b.spare, t.extraFrame.gap())
 	t.mark = b.sealed.Next(b.term, len(facts))
 	if t.wantsSnapshot {
 		t.snapshot, t.released = b.state.Snapshot(), b.state.Released()
 	}
-	b.sealed, b.writing, b.open, b.spare = t.interlude.after(t.mark), t, newBatch(), nil
+	b.sealed, b.writing, b.open, b.spare = t.extraFrame.after(t.mark), t, newBatch(), nil
 	return t, facts
 }
 

@@ -251,7 +251,7 @@ func TestHurryLeavesItToItsCallerToWakeReceivers(t *testing.T) {
 		var got []queue.Delivery
 		ended := begin(func() { got = r.receive("q", 1, broker.Forever) })
 		_, commit, err := r.Submit(queue.Queue, "q", []queue.Message{{Body: []byte("m")}}, nil)
-		served := must(commit, err).Hurry()
+		served := must(commit, err).WriteNow()
 		if !commit.Done() || ended() {
 			t.Fatalf("committed: %v, received: %v", commit.Done(), ended())
 		}

@@ -28,13 +28,13 @@ type Log interface {
 	Checkpoint(context.Context, store.Checkpoint) error
 }
 
-// A FormatAdviser is a Log whose format waits for others.
+// A FormatAdviser is a Log that cannot use a new format until other nodes are upgraded.
 type FormatAdviser interface {
 	// FormatAdvice says what to do about [queue.ErrOldFormat]. It must not block.
 	FormatAdvice() string
 }
 
-// A Mender is a Log that has other copies.
+// A Mender is a Log that can repair a record from other nodes' copies.
 type Mender interface {
 	// Mend fills p with a copy of the bytes at position that sound accepts, and
 	// repairs its own. found is false if no copy is sound. An error means that

@@ -8,7 +8,8 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-// The store has to open whatever the rules write, and nothing that they cannot read.
+// This compiles only if the two formats are equal: the store has to open whatever
+// the rules write, and nothing that they cannot read.
 var _ = [1]struct{}{}[queue.Format-store.Format]
 
 // Recover returns what a store adds up to.

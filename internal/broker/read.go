@@ -12,10 +12,11 @@ import (
 
 // An Inbox is the memory of one receiver. The zero value is ready for use.
 type Inbox struct {
-	// Paced makes a large read wait for its turn; see [Inbox.EndTurn].
-	Paced bool
+	// Throttled makes a large read wait while too many others are under way;
+	// see [Inbox.Release].
+	Throttled bool
 
-	turn       turns // while it has one
+	slot       readSlots // set while it holds one
 	waiter     waiter
 	deliveries []queue.Delivery
 	records    []byte
@@ -32,7 +33,7 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	for i := range inbox.deliveries {
 		size += int(inbox.deliveries[i].Size)
 	}
-	inbox.takeTurn(b.largeReads, size)
+	inbox.acquire(b.largeReads, size)
 	records := slices.Grow(inbox.records[:0], size)[:size]
 	if inbox.records = records; cap(records) > maxIdleInbox {
 		inbox.records = nil
@@ -56,11 +57,11 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	if len(sound) > 0 {
 		return sound, nil
 	}
-	inbox.EndTurn()
+	inbox.Release()
 	return nil, failure
 }
 
-// readRecord turns to the log's other copies when its own is damaged.
+// readRecord falls back on the log's other copies when its own is damaged.
 func (b *Broker) readRecord(record []byte, position uint64) (queue.Message, error) {
 	content, err := b.readOwnRecord(record, position)
 	if err == nil || errors.Is(err, store.ErrReclaimed) || errors.Is(err, queue.ErrNewer) {

@@ -15,19 +15,19 @@ const Forever = time.Duration(math.MaxInt64)
 // roomRetry is how often waiting receivers look whether a full disk has room again.
 const roomRetry = 250 * time.Millisecond
 
-// A line is the receivers that wait on one queue, first come, first served.
-type line struct {
-	waiters list.List // of *waiter
-	retry   alarm     // for what no fact announces, such as the rate's next slot
-	resting bool      // until retry rings, so that other calls get the lock
-	atSeal  bool      // see serveAtSeal
+// A waitList is the receivers that wait on one queue, first come, first served.
+type waitList struct {
+	waiters  list.List // of *waiter
+	retry    alarm     // for what no fact announces, such as the rate's next slot
+	yielding bool      // nobody is served until retry rings, so that other calls get the lock
+	atSeal   bool      // see serveAtSeal
 }
 
 // A waiter is one try at a receive. Whoever serves it fills in the result.
 type waiter struct {
 	hungUp <-chan struct{}
 	want   queue.Want
-	place  *list.Element // in its line, until it is served
+	place  *list.Element // in its wait list, until it is served
 	served chan struct{}
 
 	got    queue.Received
@@ -50,7 +50,7 @@ func (b *Broker) ReceiveInto(ctx context.Context, name string, want queue.Want, 
 		*w = waiter{hungUp: ctx.Done(), want: want, served: w.served}
 		w.got.Deliveries = inbox.deliveries[:0]
 		left := wait - time.Since(began)
-		queued, again := b.tryOrQueue(name, w, left > 0)
+		queued, again := b.tryOrEnlist(name, w, left > 0)
 		if queued {
 			b.await(name, w, left)
 		}
@@ -70,14 +70,15 @@ func (b *Broker) ReceiveInto(ctx context.Context, name string, want queue.Want, 
 	return nil, nil
 }
 
-// tryOrQueue serves w now if it can, or else lines it up if it may wait.
-func (b *Broker) tryOrQueue(name string, w *waiter, mayWait bool) (queued, again bool) {
+// tryOrEnlist serves w now if it can, or else adds it to the wait list if it may
+// wait. again asks for another try at once, after letting go of the lock.
+func (b *Broker) tryOrEnlist(name string, w *waiter, mayWait bool) (queued, again bool) {
 	if w.err = b.enter(); w.err != nil {
 		return false, false
 	}
 	defer b.leave()
 	now := b.decider.Now
-	l := b.lines[name]
+	l := b.waitLists[name]
 	switch {
 	case mayWait && l != nil && l.atSeal: // others are ahead, and about to be served
 		w.got.RetryAt = queue.Never
@@ -92,9 +93,9 @@ func (b *Broker) tryOrQueue(name string, w *waiter, mayWait bool) (queued, again
 		return false, false
 	}
 	if l == nil {
-		l = new(line)
+		l = new(waitList)
 		l.retry.ring = func() { b.retry(name, l) }
-		b.lines[name] = l
+		b.waitLists[name] = l
 	}
 	if w.served == nil {
 		w.served = make(chan struct{}, 1)
@@ -123,7 +124,7 @@ func (b *Broker) try(name string, w *waiter) bool {
 	return true
 }
 
-// await returns when w is served, or has left its line.
+// await returns when w is served, or has left its wait list.
 func (b *Broker) await(name string, w *waiter, wait time.Duration) {
 	var timeout <-chan time.Time
 	if wait < Forever/2 {
@@ -145,13 +146,13 @@ func (b *Broker) await(name string, w *waiter, wait time.Duration) {
 	<-w.served
 }
 
-// answer takes w out of its line and wakes it, or has its batch do so.
+// answer takes w out of its wait list and wakes it, or has its batch do so.
 func (b *Broker) answer(name string, w *waiter) {
-	l := b.lines[name]
+	l := b.waitLists[name]
 	l.waiters.Remove(w.place)
 	if w.place = nil; l.waiters.Len() == 0 {
 		l.retry.stop()
-		delete(b.lines, name)
+		delete(b.waitLists, name)
 	}
 	if t := w.commit.batch; t != nil && b.hasWriter { // it would only wake to wait again
 		t.receivers = append(t.receivers, w)
@@ -161,7 +162,7 @@ func (b *Broker) answer(name string, w *waiter) {
 }
 
 func (b *Broker) firstWaiter(name string) *waiter {
-	l := b.lines[name]
+	l := b.waitLists[name]
 	if l == nil {
 		return nil
 	}
@@ -171,8 +172,8 @@ func (b *Broker) firstWaiter(name string) *waiter {
 
 // serve gives a queue's messages to those who wait for them.
 func (b *Broker) serve(name string) {
-	l := b.lines[name]
-	if l == nil || l.resting || l.atSeal {
+	l := b.waitLists[name]
+	if l == nil || l.yielding || l.atSeal {
 		return
 	}
 	for w := b.firstWaiter(name); w != nil; w = b.firstWaiter(name) {
@@ -180,8 +181,8 @@ func (b *Broker) serve(name string) {
 		case <-w.hungUp:
 		default:
 			if before := b.decider.End(); !b.try(name, w) {
-				// A try that ran timers has changed the queue, which calls for another.
-				if l.resting = b.decider.End() != before; l.resting {
+				// A try that ran timers has changed the queue, so another may succeed.
+				if l.yielding = b.decider.End() != before; l.yielding {
 					w.got.RetryAt = b.decider.Now
 				}
 				l.retry.set(w.got.RetryAt, b.decider.Now)
@@ -197,7 +198,7 @@ func (b *Broker) serve(name string) {
 // in one answer.
 func (b *Broker) serveAtSeal() {
 	for name, found := b.decider.NextChanged(); found; name, found = b.decider.NextChanged() {
-		if l := b.lines[name]; l != nil && !l.atSeal {
+		if l := b.waitLists[name]; l != nil && !l.atSeal {
 			l.atSeal, b.atSeal = true, append(b.atSeal, name)
 		}
 	}
@@ -205,7 +206,7 @@ func (b *Broker) serveAtSeal() {
 
 func (b *Broker) serveBeforeSeal() {
 	for _, name := range b.atSeal {
-		if l := b.lines[name]; l != nil {
+		if l := b.waitLists[name]; l != nil {
 			l.atSeal = false
 			b.serve(name)
 		}
@@ -216,16 +217,16 @@ func (b *Broker) serveBeforeSeal() {
 	}
 }
 
-func (b *Broker) retry(name string, l *line) {
+func (b *Broker) retry(name string, l *waitList) {
 	_ = b.post(anyRoom, func(*queue.Decider) error { // fails only when the broker has ended
 		l.retry.rang()
-		l.resting, l.atSeal = false, false
+		l.yielding, l.atSeal = false, false
 		b.serve(name)
 		return nil
 	})
 }
 
-func (b *Broker) dismiss(name string, why error) {
+func (b *Broker) failWaiters(name string, why error) {
 	for w := b.firstWaiter(name); w != nil; w = b.firstWaiter(name) {
 		w.err = why
 		b.answer(name, w)

@@ -20,7 +20,8 @@ func (r Replica) Capture(at store.Mark) store.Checkpoint {
 	return store.Checkpoint{At: at, State: snapshot.Encode, Live: snapshot.Records}
 }
 
-// Sound verifies a message's record. One of a newer release is not damaged.
+// Sound reports whether a message's record is undamaged. A record that only a
+// newer release can decode counts as undamaged.
 func (Replica) Sound(record []byte, position uint64) bool {
 	_, err := queue.DecodeRecord(record, position)
 	return !errors.Is(err, queue.ErrCorrupt)
@@ -47,19 +48,20 @@ func (b *Broker) RaiseFormat(format int) error {
 	return b.call(anyRoom, func(d *queue.Decider) error { d.RaiseFormat(format); return nil })
 }
 
-// Retire turns away new calls and commits what is open, so that the next
+// Retire refuses new calls and commits what is open, so that the next
 // leader forgets nothing. Abandon still has to follow.
 func (b *Broker) Retire() error {
 	b.mu.Lock()
 	b.refuse(ErrStopped)
 	commit := b.claim(b.open)
 	b.mu.Unlock()
-	b.stopChores()
+	b.stopMaintenance()
 	return commit.Wait()
 }
 
-// An interlude is a frame of the log's own, between two batches.
-type interlude struct {
+// An extraFrame is a frame that the log writes for itself between two batches,
+// such as a change of a cluster's members.
+type extraFrame struct {
 	size  int
 	write func(store.Mark) error
 }
@@ -69,14 +71,14 @@ type interlude struct {
 // caller at a time. An error from write ends the broker.
 func (b *Broker) Interpose(size int, write func(to store.Mark) error) error {
 	commit, err := b.submit(anyRoom, func(*queue.Decider) error {
-		b.open.interlude = &interlude{size, write}
+		b.open.extraFrame = &extraFrame{size, write}
 		return nil
 	})
 	return cmp.Or(err, commit.Wait())
 }
 
 // gap returns the bytes from the end of a batch to the facts of the next.
-func (i *interlude) gap() int {
+func (i *extraFrame) gap() int {
 	if i == nil {
 		return store.FrameHeaderSize
 	}
@@ -84,7 +86,7 @@ func (i *interlude) gap() int {
 }
 
 // after returns the last frame before the next batch.
-func (i *interlude) after(batch store.Mark) store.Mark {
+func (i *extraFrame) after(batch store.Mark) store.Mark {
 	if i == nil {
 		return batch
 	}

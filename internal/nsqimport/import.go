@@ -15,10 +15,10 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-// A run, which is committed at once, ends at whichever of these it reaches first.
+// A chunk of messages, which is committed at once, ends at whichever of these it reaches first.
 const (
-	runSize  = 1 << 20
-	runCount = 4096
+	chunkSize  = 1 << 20
+	chunkCount = 4096
 )
 
 // A Report says what an import did, whether or not it came to its end.
@@ -75,7 +75,7 @@ func (s *Source) copyTo(ctx context.Context, b *broker.Broker, progress func(byt
 	return &im.report, nil
 }
 
-// create pauses only what it makes, so that a later run undoes nobody's resume.
+// create pauses only what it makes, so that a later import undoes nobody's resume.
 func (im *importer) create(q *diskQueue) error {
 	if kind, _ := q.target(); kind == queue.Topic {
 		im.report.Topics++
@@ -121,15 +121,15 @@ func (im *importer) copyFile(ctx context.Context, q *diskQueue, f *dataFile) err
 	var failure error
 	for failure == nil {
 		began := records.offset
-		var run []queue.Message
-		run, failure = im.readRun(records, mark.offset)
+		var chunk []queue.Message
+		chunk, failure = im.readChunk(records, mark.offset)
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		if err := mark.sendUpTo(im.broker, run, records.offset); err != nil {
+		if err := mark.sendUpTo(im.broker, chunk, records.offset); err != nil {
 			return err
 		}
-		im.report.Imported += int64(len(run))
+		im.report.Imported += int64(len(chunk))
 		im.progress(records.offset - began)
 	}
 	left := f.size - records.offset
@@ -144,18 +144,18 @@ func (im *importer) copyFile(ctx context.Context, q *diskQueue, f *dataFile) err
 	return nil
 }
 
-// readRun leaves out the records that end at or before done.
-func (im *importer) readRun(records *recordReader, done int64) (run []queue.Message, _ error) {
-	for end := records.offset + runSize; records.offset < end && len(run) < im.source.runCount; {
+// readChunk leaves out the records that end at or before done.
+func (im *importer) readChunk(records *recordReader, done int64) (chunk []queue.Message, _ error) {
+	for end := records.offset + chunkSize; records.offset < end && len(chunk) < im.source.chunkCount; {
 		m, err := records.next()
 		switch {
 		case err != nil:
-			return run, err
+			return chunk, err
 		case records.offset <= done:
 			im.report.Earlier++
 		default:
-			run = append(run, m)
+			chunk = append(chunk, m)
 		}
 	}
-	return run, nil
+	return chunk, nil
 }

@@ -83,7 +83,7 @@ func (d directory) importTo(b *broker.Broker) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	source.runCount = 3
+	source.chunkCount = 3
 	var told int64
 	report, err := source.copyTo(context.Background(), b, func(bytes int64) { told += bytes })
 	if err == nil && told != source.Size() {

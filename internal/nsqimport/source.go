@@ -44,7 +44,7 @@ type Source struct {
 	queues []*diskQueue // a topic comes before its channels
 	found  findings
 
-	runCount int // tests lower it
+	chunkCount int // tests lower it
 }
 
 // findings are what the operator should know, each naming its file.
@@ -112,7 +112,7 @@ func survey(files fs.FS) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, queues, list := &Source{files: files, runCount: runCount}, catalog{}, ""
+	s, queues, list := &Source{files: files, chunkCount: chunkCount}, catalog{}, ""
 	for _, entry := range entries { // sorted, so nsqd.dat wins over its older names
 		if name := entry.Name(); listName.MatchString(name) {
 			list = name

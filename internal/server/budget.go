@@ -17,8 +17,8 @@ const (
 	maxNSQBodyBytes = 512 << 20
 )
 
-// An exchange is one request and its response, metered.
-type exchange struct {
+// A meteredCall is one request and its response, whose bodies count against a budget.
+type meteredCall struct {
 	http.ResponseWriter
 	body   meteredBody
 	budget *budget.Budget
@@ -28,12 +28,12 @@ type exchange struct {
 
 type meteredBody struct {
 	io.ReadCloser
-	exchange *exchange
+	call *meteredCall
 }
 
 func meter(b *budget.Budget, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		e := &exchange{ResponseWriter: w, budget: b}
+		e := &meteredCall{ResponseWriter: w, budget: b}
 		e.share.Holder = e
 		if r.ContentLength < 0 || r.ContentLength > freeBodyBytes {
 			e.body = meteredBody{r.Body, e}
@@ -48,14 +48,14 @@ func meter(b *budget.Budget, next http.Handler) http.Handler {
 
 func (m *meteredBody) Read(p []byte) (int, error) {
 	n, err := m.ReadCloser.Read(p)
-	e := m.exchange
+	e := m.call
 	if e.read += int64(n); e.read > freeBodyBytes {
 		e.hold(e.read)
 	}
 	return n, err
 }
 
-func (e *exchange) Write(p []byte) (int, error) {
+func (e *meteredCall) Write(p []byte) (int, error) {
 	if len(p) > freeBodyBytes {
 		e.hold(e.read + int64(len(p)))
 		defer e.hold(e.read)
@@ -64,12 +64,13 @@ func (e *exchange) Write(p []byte) (int, error) {
 }
 
 // Unwrap is for http.ResponseController.
-func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
+func (e *meteredCall) Unwrap() http.ResponseWriter { return e.ResponseWriter }
 
-func (e *exchange) hold(bytes int64) { e.budget.Hold(&e.share, bytes) }
+func (e *meteredCall) hold(bytes int64) { e.budget.Hold(&e.share, bytes) }
 
-// CutOff finds the handler still running, since that gives up its share before it returns.
-func (e *exchange) CutOff() {
+// CutOff fails the call's reads and writes. The ResponseWriter is still valid,
+// because a handler gives up its share before it returns.
+func (e *meteredCall) CutOff() {
 	connection, past := http.NewResponseController(e.ResponseWriter), time.Unix(1, 0)
 	_, _ = connection.SetReadDeadline(past), connection.SetWriteDeadline(past) // fail only if it is closed
 }

@@ -117,7 +117,8 @@ type leader struct {
 	server *Server
 }
 
-// declare outlives a refusal, which would otherwise end each next leader too.
+// declare only logs a refusal. Every leader applies the same declarations, so
+// failing here would end one node after the other.
 func (l leader) declare() error {
 	err := l.server.declare(l.Broker)
 	if err != nil && !errors.Is(err, broker.ErrStopped) {
@@ -152,6 +153,6 @@ func (l leader) Retire() error {
 }
 
 func (l leader) Abandon() error {
-	defer l.server.closeFronts() // which would wait for commits while the broker runs
+	defer l.server.closeFronts() // afterwards, or it would wait for commits that may never come
 	return l.Broker.Abandon()
 }

@@ -93,7 +93,7 @@ func changeMember(n *cluster.Node, r *http.Request, name string) error {
 	return n.Add(r.Context(), cluster.Peer{Name: name, Address: body.Address})
 }
 
-// decodeSmallBody takes no body for {}.
+// decodeSmallBody reads an empty body as {}.
 func decodeSmallBody(r *http.Request, v any) error {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxClusterRequestSize))
 	if err == nil && len(body) > 0 {

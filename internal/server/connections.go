@@ -22,41 +22,41 @@ func connectionLimit(descriptorsForEach int64) int64 {
 	return min(maxConnections, (usable-min(ownDescriptors, usable/2))/descriptorsForEach)
 }
 
-// A doorkeeper counts connections, and closes those past the limit at once,
+// A connLimiter counts connections, and closes those past the limit at once,
 // which tells a client more than leaving it in the kernel's queue would.
-type doorkeeper struct {
+type connLimiter struct {
 	limit   int64
 	open    atomic.Int64
 	refused atomic.Uint64
 }
 
-type keptListener struct {
+type limitedListener struct {
 	*net.TCPListener
-	keeper *doorkeeper
+	limiter *connLimiter
 }
 
-func (l keptListener) Accept() (net.Conn, error) {
+func (l limitedListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.AcceptTCP()
 		if err != nil {
 			return nil, err
 		}
-		if l.keeper.open.Add(1) <= l.keeper.limit {
-			return &keptConn{TCPConn: conn, keeper: l.keeper}, nil
+		if l.limiter.open.Add(1) <= l.limiter.limit {
+			return &limitedConn{TCPConn: conn, limiter: l.limiter}, nil
 		}
-		l.keeper.open.Add(-1)
-		l.keeper.refused.Add(1)
+		l.limiter.open.Add(-1)
+		l.limiter.refused.Add(1)
 		_ = conn.Close()
 	}
 }
 
-type keptConn struct {
+type limitedConn struct {
 	*net.TCPConn
-	keeper *doorkeeper
-	left   sync.Once
+	limiter  *connLimiter
+	released sync.Once
 }
 
-func (c *keptConn) Close() error {
-	defer c.left.Do(func() { c.keeper.open.Add(-1) })
+func (c *limitedConn) Close() error {
+	defer c.released.Do(func() { c.limiter.open.Add(-1) })
 	return c.TCPConn.Close()
 }

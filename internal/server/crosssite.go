@@ -18,7 +18,7 @@ import (
 
 // refuseOtherSites keeps web pages from using a broker that has no keys. A page
 // could call it directly, or through a name of its own that it has pointed there.
-func refuseOtherSites(hosts hostNames, e entrance, next http.Handler) http.Handler {
+func refuseOtherSites(hosts hostNames, e portKind, next http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The check lets every GET through, but the Query protocol acts on one.
@@ -38,9 +38,9 @@ func refuseOtherSites(hosts hostNames, e entrance, next http.Handler) http.Handl
 }
 
 // deny answers in the way that the request's kind of client shows to its user.
-func (e entrance) deny(w http.ResponseWriter, r *http.Request, why string) {
+func (e portKind) deny(w http.ResponseWriter, r *http.Request, why string) {
 	switch path := r.URL.Path; {
-	case e == nsqEntrance:
+	case e == nsqPort:
 		nsq.WriteDenied(w, why)
 	case under(r, "/v1") || under(r, "/console") || path == "/metrics":
 		api.WriteError(w, wire.Errorf(wire.Denied, "%s", why))
@@ -59,7 +59,7 @@ var hostAndPort = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*\.?(:\d+)?$`)
 
 // newHostNames includes the names by which the broker itself tells NSQ's tools to call it.
 func newHostNames(config Config) (hostNames, error) {
-	machine, _ := os.Hostname() // without one, none is told
+	machine, _ := os.Hostname() // if there is none, no tool is told it
 	names := hostNames{hostName(machine), hostName(config.NSQ.Options.BroadcastAddress)}
 	for _, host := range config.AllowHosts {
 		if host = strings.TrimSpace(host); !hostAndPort.MatchString(host) {

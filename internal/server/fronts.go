@@ -47,20 +47,21 @@ func (s *Server) ready() bool {
 	return f != nil && f.broker.Err() == nil
 }
 
-// An entrance is a kind of HTTP port. Nodes pass it to each other by name.
-type entrance string
+// A portKind says which fronts an HTTP port serves. A follower passes it to its
+// leader by name.
+type portKind string
 
 const (
-	mainEntrance entrance = "main" // SQS, SNS and /v1
-	nsqEntrance  entrance = "nsq"
+	mainPort portKind = "main" // SQS, SNS and /v1
+	nsqPort  portKind = "nsq"
 )
 
 // serve answers with this node's own fronts.
-func (e entrance) serve(f *fronts, w http.ResponseWriter, r *http.Request) {
+func (e portKind) serve(f *fronts, w http.ResponseWriter, r *http.Request) {
 	switch {
 	case f == nil:
 		e.refuse(w, r, "the broker is not ready")
-	case e == nsqEntrance:
+	case e == nsqPort:
 		f.nsq.ServeHTTP(w, r)
 	case under(r, "/v1"):
 		f.api.ServeHTTP(w, r)
@@ -70,9 +71,9 @@ func (e entrance) serve(f *fronts, w http.ResponseWriter, r *http.Request) {
 }
 
 // refuse answers in the way that makes the request's kind of client try again.
-func (e entrance) refuse(w http.ResponseWriter, r *http.Request, why string) {
+func (e portKind) refuse(w http.ResponseWriter, r *http.Request, why string) {
 	switch {
-	case e == nsqEntrance:
+	case e == nsqPort:
 		nsq.WriteUnavailable(w, r)
 	case under(r, "/v1"):
 		api.WriteError(w, wire.Errorf(wire.Unavailable, "%s", why))
@@ -95,7 +96,7 @@ func (s *Server) routeElsewhere(ctx context.Context) (*cluster.Route, error) {
 }
 
 // toLeader serves requests with the fronts of the broker that is in charge.
-func (s *Server) toLeader(e entrance) http.Handler {
+func (s *Server) toLeader(e portKind) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch route, err := s.routeElsewhere(r.Context()); {
 		case err != nil:
@@ -116,8 +117,8 @@ func (s *Server) nsqConnToLeader(conn net.Conn) {
 	case route != nil:
 		s.relay(route, conn)
 	default:
-		defer conn.Close() // gives its place back to the doorkeeper
-		s.serveNSQ(conn.(*keptConn).TCPConn)
+		defer conn.Close() // gives its place back to the connLimiter
+		s.serveNSQ(conn.(*limitedConn).TCPConn)
 	}
 }
 

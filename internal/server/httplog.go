@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// httpLog takes net/http's complaints. A failed handshake is no news: every
+// httpLog takes net/http's complaints. A failed handshake is only logged for debugging: every
 // probe of a TLS port by a load balancer makes one.
 type httpLog struct{ logger *slog.Logger }
 

@@ -33,7 +33,7 @@ type ports struct {
 	listeners   []net.Listener
 	httpServers []*http.Server
 	serving     sync.WaitGroup
-	door        doorkeeper
+	connections connLimiter
 	bodies      budget.Budget
 	nsqBodies   budget.Budget
 }
@@ -53,8 +53,9 @@ type port struct {
 	mayBeOpen     bool // as with Config.Open, for this port alone
 }
 
-// admit refuses a port that would serve strangers unasked.
-func (s *Server) admit(p port, ip net.IP) error {
+// checkExposure refuses a port that anyone on the network could use without a
+// key, unless the operator has asked for that.
+func (s *Server) checkExposure(p port, ip net.IP) error {
 	switch {
 	case ip.IsLoopback() || p.guarded || s.guard.Anonymous() == nil:
 	case s.config.Open || p.mayBeOpen:
@@ -72,7 +73,7 @@ func (s *Server) listen(p port) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w (choose another address with %s)", err, p.flag)
 	}
-	if err := s.admit(p, address.IP); err != nil {
+	if err := s.checkExposure(p, address.IP); err != nil {
 		return nil, err
 	}
 	l, err := net.ListenTCP("tcp", address)
@@ -84,10 +85,10 @@ func (s *Server) listen(p port) (net.Listener, error) {
 		if s.config.Cluster.wanted() {
 			descriptors = 2 // a follower has a tunnel for each NSQ connection
 		}
-		s.door.limit, s.bodies.Limit = connectionLimit(descriptors), maxBodyBytes
+		s.connections.limit, s.bodies.Limit = connectionLimit(descriptors), maxBodyBytes
 	}
 	s.listeners = append(s.listeners, l)
-	return keptListener{l, &s.door}, nil
+	return limitedListener{l, &s.connections}, nil
 }
 
 // secure puts a listener behind the server's certificate, if there is one.
@@ -99,7 +100,7 @@ func (s *Server) secure(l net.Listener) net.Listener {
 }
 
 // serveHTTP serves l until Stop. A request's context ends when the stop begins.
-func (s *Server) serveHTTP(l net.Listener, e entrance, handler http.Handler) {
+func (s *Server) serveHTTP(l net.Listener, e portKind, handler http.Handler) {
 	if s.guard.Anonymous() != nil {
 		handler = refuseOtherSites(s.hosts, e, handler)
 	}

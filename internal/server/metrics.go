@@ -10,7 +10,8 @@ import (
 	"github.com/vowq/vowq/internal/metrics"
 )
 
-// observer outlives the brokers of a cluster's node.
+// An observer holds the metrics. They belong to the server, since a cluster's
+// node has a new broker for each term that it leads.
 type observer struct {
 	once    sync.Once
 	metrics *metrics.Metrics
@@ -28,8 +29,8 @@ func (s *Server) brokerOptions() broker.Options {
 func (s *Server) reading() metrics.Reading {
 	r := metrics.Reading{
 		Ready: s.ready(), Cluster: s.clusterReading(),
-		Connections: s.door.open.Load(), MaxConnections: s.door.limit,
-		RefusedConnections: s.door.refused.Load(), CutOff: s.bodies.CutOffs() + s.nsqBodies.CutOffs(),
+		Connections: s.connections.open.Load(), MaxConnections: s.connections.limit,
+		RefusedConnections: s.connections.refused.Load(), CutOff: s.bodies.CutOffs() + s.nsqBodies.CutOffs(),
 	}
 	if f := s.fronts.Load(); f != nil {
 		r.Broker = f.broker

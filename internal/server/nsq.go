@@ -64,12 +64,12 @@ func (s *Server) listenNSQ() (err error) {
 		s.accept(ports.tcp, s.nsqConnToLeader)
 	}
 	if ports.http != nil && s.config.TLS != nil && config.TLS.followsServer() {
-		s.serveHTTP(tls.NewListener(ports.http, o.TLS), nsqEntrance, s.toLeader(nsqEntrance))
+		s.serveHTTP(tls.NewListener(ports.http, o.TLS), nsqPort, s.toLeader(nsqPort))
 	} else if ports.http != nil {
-		s.serveHTTP(ports.http, nsqEntrance, s.toLeader(nsqEntrance))
+		s.serveHTTP(ports.http, nsqPort, s.toLeader(nsqPort))
 	}
 	if ports.https != nil {
-		s.serveHTTP(tls.NewListener(ports.https, o.TLS), nsqEntrance, s.toLeader(nsqEntrance))
+		s.serveHTTP(tls.NewListener(ports.https, o.TLS), nsqPort, s.toLeader(nsqPort))
 	}
 	return nil
 }

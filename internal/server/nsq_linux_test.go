@@ -32,5 +32,5 @@ func TestABusyProducerReachesTheEventLoopAndGivesItsPlaceBack(t *testing.T) {
 		return strings.Contains(stacks.String(), "nsq.(*loop).run")
 	})
 	must(0, c.Close())
-	until("a free place", func() bool { return s.door.open.Load() == 0 })
+	until("a free place", func() bool { return s.connections.open.Load() == 0 })
 }

@@ -21,7 +21,7 @@ const (
 
 // What a follower tells its leader about a request.
 const (
-	entranceHeader = "Vowq-Entrance"
+	portKindHeader = "Vowq-Entrance"
 	clientHeader   = "Vowq-Client"
 	secureHeader   = "Vowq-Secure"
 )
@@ -79,7 +79,7 @@ func (p *bufferPool) Get() []byte  { return p.Pool.Get().(*[copyBufferSize]byte)
 func (p *bufferPool) Put(b []byte) { p.Pool.Put((*[copyBufferSize]byte)(b)) }
 
 // proxy passes a request to the leader, once.
-func (s *Server) proxy(route *cluster.Route, e entrance, w http.ResponseWriter, r *http.Request) {
+func (s *Server) proxy(route *cluster.Route, e portKind, w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
 	defer cancel()
 	defer context.AfterFunc(r.Context(), func() {
@@ -99,7 +99,7 @@ func (s *Server) proxy(route *cluster.Route, e entrance, w http.ResponseWriter, 
 }
 
 // forLeader keeps all that a signature or a queue's URL may depend on.
-func forLeader(e entrance, p *httputil.ProxyRequest) {
+func forLeader(e portKind, p *httputil.ProxyRequest) {
 	out := p.Out
 	out.URL.Scheme, out.URL.Host, out.URL.RawQuery = "http", "leader", p.In.URL.RawQuery
 	if local, ok := p.In.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && out.Host == "" {
@@ -112,7 +112,7 @@ func forLeader(e entrance, p *httputil.ProxyRequest) {
 	}
 	out.Header.Del("Upgrade") // no front takes one, and HTTP/2 refuses to carry it
 	out.Header.Del("Connection")
-	out.Header.Set(entranceHeader, string(e))
+	out.Header.Set(portKindHeader, string(e))
 	out.Header.Set(clientHeader, p.In.RemoteAddr)
 	if out.Header.Del(secureHeader); p.In.TLS != nil {
 		out.Header.Set(secureHeader, "true")
@@ -140,7 +140,7 @@ func (s *Server) relay(route *cluster.Route, client net.Conn) {
 		_ = tunnel.CloseWrite()
 	})
 	_, _ = io.Copy(client, tunnel)
-	// Closing with bytes unread would reset the connection, and lose the leader's last words.
+	// Closing with bytes unread would reset the connection, and lose the leader's last frames.
 	if half, ok := client.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
 		select {
 		case <-sent:

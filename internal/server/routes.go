@@ -12,7 +12,7 @@ import (
 // ServeMux would redirect paths that hold names such as "..".
 func (s *Server) routes() http.Handler {
 	cluster, backup, metrics, pages := s.clusterRoutes(), s.backupRoute(), s.metricsRoute(), console.Handler()
-	leaders := s.toLeader(mainEntrance)
+	leaders := s.toLeader(mainPort)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
 		case path == "/readyz" && !s.ready():

@@ -68,7 +68,7 @@ func Start(config Config) (_ *Server, err error) {
 	if err = s.listenNSQ(); err != nil {
 		return nil, err
 	}
-	s.serveHTTP(s.secure(s.http), mainEntrance, s.routes())
+	s.serveHTTP(s.secure(s.http), mainPort, s.routes())
 
 	config.Store.Logger = s.logger
 	start := s.startAlone

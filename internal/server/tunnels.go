@@ -80,7 +80,7 @@ func (c watchedConn) Close() error {
 // serveProxied shows the fronts a request as the follower got it. It is never
 // passed on again, so no request goes round in circles.
 func (s *Server) serveProxied(w http.ResponseWriter, r *http.Request) {
-	e := entrance(r.Header.Get(entranceHeader))
+	e := portKind(r.Header.Get(portKindHeader))
 	if r.RemoteAddr = r.Header.Get(clientHeader); r.Header.Get(secureHeader) != "" {
 		r.TLS = &tls.ConnectionState{HandshakeComplete: true}
 	}

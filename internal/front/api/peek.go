@@ -30,7 +30,7 @@ func (f *front) peek(c *call) error {
 		return c.query.err
 	}
 	inbox := c.pacedInbox()
-	defer inbox.EndTurn()
+	defer inbox.Release()
 	page, err := f.broker.PeekInto(c.kind, c.name, status, after, limit, inbox)
 	if err != nil {
 		return err

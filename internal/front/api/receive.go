@@ -25,7 +25,7 @@ func (f *front) receive(c *call) error {
 		defer forget()
 	}
 	inbox := c.pacedInbox()
-	defer inbox.EndTurn()
+	defer inbox.Release()
 	deliveries, err := f.broker.ReceiveInto(ctx, c.name, want, wait, inbox)
 	if err != nil {
 		return err

@@ -77,12 +77,12 @@ type pacedReply struct {
 }
 
 func (p *pacedReply) Write(encoded []byte) (int, error) {
-	p.inbox.EndTurn()
+	p.inbox.Release()
 	return p.ResponseWriter.Write(encoded)
 }
 
 func (c *call) pacedInbox() *broker.Inbox {
-	paced := &pacedReply{c.w, broker.Inbox{Paced: true}}
+	paced := &pacedReply{c.w, broker.Inbox{Throttled: true}}
 	c.w = paced
 	return &paced.inbox
 }

@@ -70,7 +70,7 @@ func (c *conn) authenticate(secret string) (authReply, error) {
 }
 
 func (c *conn) renewPermit() error {
-	caller := applicant{ip: hostOf(c.RemoteAddress), secret: c.access.secret, tls: c.secure != nil}
+	caller := authClient{ip: hostOf(c.RemoteAddress), secret: c.access.secret, tls: c.secure != nil}
 	if c.secure != nil {
 		if chain := c.secure.ConnectionState().PeerCertificates; len(chain) > 0 {
 			caller.commonName = chain[0].Subject.CommonName

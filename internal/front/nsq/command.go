@@ -54,7 +54,7 @@ func (c *conn) command() error {
 		return c.rdy(cmd)
 	case "NOP":
 		c.done(size)
-		return c.rest()
+		return c.releaseBuffers()
 	case "IDENTIFY":
 		return c.identify(cmd)
 	case "AUTH":

@@ -24,14 +24,14 @@ const (
 var errLongLine = errors.New("a command line is too long")
 
 // A conn is one client's connection. Unless a field says otherwise, it belongs
-// to the goroutine that reads commands: its own, or a loop's while it rides.
+// to the goroutine that reads commands: its own, or a loop's while it is polled.
 type conn struct {
 	front    *Front
 	socket   net.Conn
 	tcp      *poll.Conn // the socket, if it is one that a loop can serve
 	in       input
 	out      output
-	arriving load // the part of a command that is in
+	arriving pinnedBytes // the part of a command that has arrived
 
 	heartbeat  time.Duration // zero if the client has turned them off
 	msgTimeout time.Duration // zero leaves it to the channel
@@ -40,7 +40,7 @@ type conn struct {
 	// timed says that the read deadline is set for the command that is arriving.
 	timed  bool
 	streak streak
-	riding bool
+	polled bool // a loop serves it
 
 	// What the commands since the last read have left to do.
 	publishes   publishes
@@ -75,7 +75,7 @@ func (c *conn) serve() {
 	err := c.greet()
 	for err == nil {
 		if err = c.command(); err == nil && c.isBusy() {
-			err = c.ride()
+			err = c.lendToLoop()
 		}
 	}
 	// What came before a refused command still counts, and is answered first.
@@ -129,7 +129,7 @@ func (c *conn) greet() error {
 // need reads until n bytes of the present command are there.
 func (c *conn) need(n int) error {
 	for len(c.in.data) < n {
-		if c.riding {
+		if c.polled {
 			return poll.ErrNotReady
 		}
 		if len(c.in.data) > 0 {
@@ -211,9 +211,10 @@ func (c *conn) respond(data string) error {
 	return c.out.write(appendFrame(nil, responseFrame, data))
 }
 
-// rest gives up the memory that a busy spell took. Clients send NOP to answer
+// releaseBuffers gives up the memory that a busy spell took.
+// Clients send NOP to answer
 // a heartbeat, so each connection does this every so often.
-func (c *conn) rest() error {
+func (c *conn) releaseBuffers() error {
 	if len(c.in.data) > 0 {
 		return nil
 	}
@@ -223,7 +224,7 @@ func (c *conn) rest() error {
 	c.in.release()
 	c.publishes, c.settlements, c.replies = publishes{}, settlements{}, nil
 	if c.consumer != nil {
-		c.consumer.rest()
+		c.consumer.releaseBuffers()
 	}
 	return nil
 }

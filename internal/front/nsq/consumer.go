@@ -73,8 +73,8 @@ func (s *consumer) setReady(count int) {
 	s.changed.Signal()
 }
 
-// rest makes the pump give up its buffers.
-func (s *consumer) rest() {
+// releaseBuffers makes the pump give up its buffers.
+func (s *consumer) releaseBuffers() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.interrupt()
@@ -137,7 +137,7 @@ func (s *consumer) claim(id queue.ID, action queue.Action) (queue.Receipt, bool)
 	return h.receipt, found
 }
 
-// settled takes note of what the broker has done, and lets the pump refill.
+// settled counts what the broker has done, and lets the pump fill the free slots.
 func (s *consumer) settled(ids []queue.ID, list []queue.Settlement) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

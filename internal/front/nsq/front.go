@@ -42,13 +42,13 @@ type Front struct {
 	stopWatching func()
 	running      sync.WaitGroup
 
-	buffers    pools
-	loops      *loops
-	crowdedRun sync.Mutex // see takeTurn
-	consumers  consumerIndex
-	tombstones tombstones
-	registrar  registrar
-	client     *http.Client
+	buffers     pools
+	loops       *loops
+	hugePublish sync.Mutex // see hugePublishCount
+	consumers   consumerIndex
+	tombstones  tombstones
+	registrar   registrar
+	client      *http.Client
 
 	mu    sync.Mutex
 	conns map[*conn]struct{}

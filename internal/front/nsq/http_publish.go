@@ -92,8 +92,9 @@ func (f *Front) publishList(topic string, body []byte) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if list.count > crowdedRun {
-		defer f.takeTurn()()
+	if list.count > hugePublishCount {
+		f.hugePublish.Lock()
+		defer f.hugePublish.Unlock()
 	}
 	return f.publish(topic, list.appendTo(nil))
 }
@@ -113,8 +114,9 @@ func (f *Front) publishLines(topic string, body []byte) (any, error) {
 		return "OK", f.ensureTopic(topic)
 	case count > queue.MaxSendCount:
 		return nil, tooLarge("BODY_TOO_BIG")
-	case count > crowdedRun:
-		defer f.takeTurn()()
+	case count > hugePublishCount:
+		f.hugePublish.Lock()
+		defer f.hugePublish.Unlock()
 	}
 	messages := make([]queue.Message, 0, count)
 	for line := range bytes.SplitSeq(body, []byte("\n")) {

@@ -180,7 +180,7 @@ func (c *conn) startTLS() error {
 		return refuse("E_IDENTIFY_FAILED", "IDENTIFY failed %v", err)
 	}
 	c.secure = secure
-	return c.switchTo(secure, secure, func() { c.noteTLS(new(secure.ConnectionState())) })
+	return c.switchTo(secure, secure, func() { c.recordTLS(new(secure.ConnectionState())) })
 }
 
 // switchTo changes the streams, has note change the profile, and confirms.

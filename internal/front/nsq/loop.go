@@ -10,72 +10,74 @@ import (
 )
 
 const (
-	// sweepInterval is how often a loop sends idle riders back. The front's
+	// sweepInterval is how often a loop sends idle connections back. The front's
 	// Close may wait that long for a loop.
 	sweepInterval = 50 * time.Millisecond
-	// loopSeats is how many riders a loop takes before the next one starts.
-	loopSeats = 64
-	maxLoops  = 16
-	// A round waits for its next rider for this share of the last commit's time.
-	patienceShare = 8
-	maxPatience   = 250 * time.Microsecond
-	// It waits this many times as long for all of them, and for its first before it sleeps.
-	longPatience = 4
+	// connsPerLoop is how many connections a loop takes before the next one starts.
+	connsPerLoop = 64
+	maxLoops     = 16
+	// A round waits for one more connection for the time of the last commit divided
+	// by waitDivisor, and for maxRoundWait at most.
+	waitDivisor  = 8
+	maxRoundWait = 250 * time.Microsecond
+	// It waits longWaitFactor times as long for all of them together, and spins that
+	// long for its first connection before it sleeps.
+	longWaitFactor = 4
 )
 
-// loops are a front's. Each runs while it has riders.
+// loops are those of one front. Each runs while it has connections.
 type loops struct {
-	mu        sync.Mutex // guards all below, and the riders of each
-	running   map[*loop]struct{}
-	most      int
-	maxMisses int // sweeps that a rider may sit through without a word
+	mu            sync.Mutex // guards all below, and the conns of each
+	running       map[*loop]struct{}
+	most          int
+	maxIdleSweeps int // sweeps that a connection may be idle for
 }
 
 func newLoops() *loops {
 	// The other processors are left to the kernel's share of the work, and to consumers.
-	return &loops{running: map[*loop]struct{}{}, most: min(runtime.GOMAXPROCS(0)/2, maxLoops), maxMisses: 1}
+	return &loops{running: map[*loop]struct{}{}, most: min(runtime.GOMAXPROCS(0)/2, maxLoops), maxIdleSweeps: 1}
 }
 
 // A loop serves busy producers from one goroutine, in rounds: it reads every
 // socket that has bytes, commits once, and answers them all.
 type loop struct {
-	front  *Front
-	set    *poll.Set
-	riders map[poll.Socket]*rider
+	front *Front
+	set   *poll.Set
+	conns map[poll.Socket]*polledConn
 
-	round    []*rider
-	expected int // riders that the last round answered
-	patience time.Duration
-	cameSoon bool // the last round's first rider did
+	round     []*polledConn
+	expected  int           // connections that the last round answered
+	wait      time.Duration // for one more connection
+	spinFirst bool          // the last round's first connection came before the loop would have slept
 }
 
-// seat gives r to a loop, which has it until it closes r.back.
-func (f *Front) seat(r *rider) error {
+// addToLoop gives p to a loop, which has it until it closes p.returned.
+func (f *Front) addToLoop(p *polledConn) error {
 	f.loops.mu.Lock()
 	defer f.loops.mu.Unlock()
 	var emptiest *loop
 	for l := range f.loops.running {
-		if emptiest == nil || len(l.riders) < len(emptiest.riders) {
+		if emptiest == nil || len(l.conns) < len(emptiest.conns) {
 			emptiest = l
 		}
 	}
-	if emptiest == nil || len(emptiest.riders) >= loopSeats && len(f.loops.running) < f.loops.most {
+	if emptiest == nil || len(emptiest.conns) >= connsPerLoop && len(f.loops.running) < f.loops.most {
 		set, err := poll.NewSet()
 		if err != nil {
 			return err
 		}
-		emptiest = &loop{front: f, set: set, riders: map[poll.Socket]*rider{}}
+		emptiest = &loop{front: f, set: set, conns: map[poll.Socket]*polledConn{}}
 		f.loops.running[emptiest] = struct{}{}
-		f.running.Go(emptiest.run)
+		f.running.Go(emptiest.serve)
 	}
-	if err := emptiest.set.Add(r.socket); err != nil {
+	if err := emptiest.set.Add(p.socket); err != nil {
 		return err
 	}
-	emptiest.riders[r.socket] = r
+	emptiest.conns[p.socket] = p
 	return nil
 }
 
-func (l *loop) run() {
+func (l *loop) serve() {
 	defer l.set.Close()
 	for swept := time.Now(); ; {
 		err := l.gather()
@@ -93,12 +95,12 @@ func (l *loop) run() {
 // gather takes the publishes of the next round. Like the broker's writer, it
 // waits for those that the last round answered, as long as they keep coming.
 func (l *loop) gather() error {
-	seated, err := l.takeFirst()
+	total, err := l.takeFirst()
 	if len(l.round) == 0 || l.expected < 2 {
 		return err
 	}
-	expected := min(seated, l.expected+len(l.round))
-	var sinceLast, inAll time.Duration // spent in vain
+	expected := min(total, l.expected+len(l.round))
+	var sinceLast, inAll time.Duration // time spent polling without a result
 	for err == nil && len(l.round) < expected {
 		before, began := len(l.round), time.Now()
 		if _, err = l.take(0); len(l.round) > before {
@@ -106,7 +108,7 @@ func (l *loop) gather() error {
 			continue
 		}
 		lost := time.Since(began)
-		if sinceLast, inAll = sinceLast+lost, inAll+lost; sinceLast >= l.patience || inAll >= longPatience*l.patience {
+		if sinceLast, inAll = sinceLast+lost, inAll+lost; sinceLast >= l.wait || inAll >= longWaitFactor*l.wait {
 			break
 		}
 	}
@@ -114,52 +116,52 @@ func (l *loop) gather() error {
 }
 
 // takeFirst waits for a round to begin. Waking from sleep would add a sixth to
-// a lone sender's wait, so it stays awake for as long as that has been enough.
-func (l *loop) takeFirst() (seated int, err error) {
-	began, soon := time.Now(), longPatience*l.patience
-	for l.cameSoon && len(l.round) == 0 && err == nil && time.Since(began) < soon {
-		seated, err = l.take(0)
+// a lone sender's wait, so it spins first, unless that was in vain last time.
+func (l *loop) takeFirst() (total int, err error) {
+	began, soon := time.Now(), longWaitFactor*l.wait
+	for l.spinFirst && len(l.round) == 0 && err == nil && time.Since(began) < soon {
+		total, err = l.take(0)
 	}
 	if len(l.round) == 0 && err == nil {
-		seated, err = l.take(sweepInterval)
+		total, err = l.take(sweepInterval)
 	}
-	l.cameSoon = time.Since(began) < soon
-	return seated, err
+	l.spinFirst = time.Since(began) < soon
+	return total, err
 }
 
-// take adds the riders that have bytes to the round, each once.
-func (l *loop) take(wait time.Duration) (seated int, err error) {
+// take adds the connections that have bytes to the round, each once.
+func (l *loop) take(wait time.Duration) (total int, err error) {
 	ready, err := l.set.Wait(wait)
 	before := len(l.round)
 	l.front.loops.mu.Lock()
 	for _, socket := range ready {
-		if r := l.riders[socket]; !r.inRound {
-			r.inRound, r.misses = true, 0
-			l.round = append(l.round, r)
+		if p := l.conns[socket]; !p.inRound {
+			p.inRound, p.idleSweeps = true, 0
+			l.round = append(l.round, p)
 		}
 	}
-	seated = len(l.riders)
+	total = len(l.conns)
 	l.front.loops.mu.Unlock()
-	for _, r := range l.round[before:] {
-		r.submit()
+	for _, p := range l.round[before:] {
+		p.submit()
 	}
-	return seated, err
+	return total, err
 }
 
-func (l *loop) commit() (served broker.Sleepers) {
+func (l *loop) commit() (served broker.ServedReceivers) {
 	began := time.Now()
-	for _, r := range l.round {
-		served = append(served, r.conn.publishes.hurry()...)
+	for _, p := range l.round {
+		served = append(served, p.conn.publishes.writeNow()...)
 	}
-	l.expected, l.patience = len(l.round), min(time.Since(began)/patienceShare, maxPatience)
+	l.expected, l.wait = len(l.round), min(time.Since(began)/waitDivisor, maxRoundWait)
 	return served
 }
 
 func (l *loop) answer() {
-	for _, r := range l.round {
-		if r.inRound = false; !r.answer() {
+	for _, p := range l.round {
+		if p.inRound = false; !p.answer() {
 			l.front.loops.mu.Lock()
-			l.drop(r)
+			l.drop(p)
 			l.front.loops.mu.Unlock()
 		}
 	}
@@ -167,23 +169,24 @@ func (l *loop) answer() {
 	l.round = l.round[:0]
 }
 
-// sweep returns how many riders are left. With none, the loop has to end.
+// sweep sends idle connections back, or all of them, and returns how many are
+// left. With none, the loop has to end.
 func (l *loop) sweep(everyone bool) int {
 	l.front.loops.mu.Lock()
 	defer l.front.loops.mu.Unlock()
-	for _, r := range l.riders {
-		if r.misses++; everyone || r.misses > l.front.loops.maxMisses {
-			l.drop(r)
+	for _, p := range l.conns {
+		if p.idleSweeps++; everyone || p.idleSweeps > l.front.loops.maxIdleSweeps {
+			l.drop(p)
 		}
 	}
-	if len(l.riders) == 0 {
+	if len(l.conns) == 0 {
 		delete(l.front.loops.running, l)
 	}
-	return len(l.riders)
+	return len(l.conns)
 }
 
-func (l *loop) drop(r *rider) {
-	l.set.Remove(r.socket)
-	delete(l.riders, r.socket)
-	close(r.back)
+func (l *loop) drop(p *polledConn) {
+	l.set.Remove(p.socket)
+	delete(l.conns, p.socket)
+	close(p.returned)
 }

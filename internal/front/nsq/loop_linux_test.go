@@ -23,10 +23,10 @@ import (
 	"github.com/vowq/vowq/internal/vfs"
 )
 
-// newLoopRig has real sockets, and so a real clock. Its riders are never idle.
+// newLoopRig has real sockets, and so a real clock. Its polled connections are never idle.
 func newLoopRig(t *testing.T) *rig {
 	r := newRig(t, Options{})
-	r.front.loops.maxMisses = math.MaxInt
+	r.front.loops.maxIdleSweeps = math.MaxInt
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	same(t, err, nil)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -45,18 +45,18 @@ func newLoopRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) seats() (riders, loops int) {
+func (r *rig) loopCounts() (polled, loops int) {
 	r.front.loops.mu.Lock()
 	defer r.front.loops.mu.Unlock()
 	for l := range r.front.loops.running {
-		riders += len(l.riders)
+		polled += len(l.conns)
 	}
-	return riders, len(r.front.loops.running)
+	return polled, len(r.front.loops.running)
 }
 
-func (r *rig) riders() int {
-	riders, _ := r.seats()
-	return riders
+func (r *rig) polled() int {
+	polled, _ := r.loopCounts()
+	return polled
 }
 
 func (r *rig) until(what string, done func() bool) {
@@ -68,13 +68,13 @@ func (r *rig) until(what string, done func() bool) {
 	}
 }
 
-// board publishes until the client rides. Nobody else may get on or off meanwhile.
-func (c *client) board() *client {
+// enterLoop publishes until a loop serves the client. No other may join or leave a loop meanwhile.
+func (c *client) enterLoop() *client {
 	c.Helper()
-	before := c.riders()
-	c.until("a seat", func() bool {
+	before := c.polled()
+	c.until("a place in a loop", func() bool {
 		c.send(pub("warm", "up")).expect("OK")
-		return c.riders() > before
+		return c.polled() > before
 	})
 	return c
 }
@@ -110,20 +110,20 @@ func randomCommand(random *rand.Rand, n int) (command string, answered bool) {
 	return command, command != "NOP\n"
 }
 
-func TestARiderGetsTheSameAnswersAsAnyOtherClient(t *testing.T) {
+func TestAPolledConnectionGetsTheSameAnswersAsAnyOtherClient(t *testing.T) {
 	endings := []string{"", pub("t", ""), pub("no!", "m"), mpub("t"), "PUB \n", "FIN 1\n", "pub t\n", pub("t", "cut")[:9], pub("t", "cut")[:11], pub("last", "m")}
 	for seed := range uint64(3 * len(endings)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			var outcomes [2]string
-			for i, rides := range []bool{false, true} {
+			for i, inLoop := range []bool{false, true} {
 				random, r := rand.New(rand.NewPCG(seed, 0)), newLoopRig(t)
-				if !rides {
+				if !inLoop {
 					r.connect = hideTCP(r.connect)
 				}
 				c, n := r.dial(), 0
 				for writes := 12; writes > 0; writes-- {
-					if rides {
-						c.stayOn()
+					if inLoop {
+						c.stayInLoop()
 					}
 					var script string
 					var answers []string
@@ -151,7 +151,7 @@ func TestARiderGetsTheSameAnswersAsAnyOtherClient(t *testing.T) {
 				outcomes[i] = fmt.Sprint(frames, topics.Ready, r.info(queue.Queue, "t:c").Delayed, r.bodiesIn("t:c"), r.bodiesIn("u:c"))
 			}
 			if outcomes[0] != outcomes[1] {
-				t.Errorf("on its own: %.500s\nas a rider: %.500s", outcomes[0], outcomes[1])
+				t.Errorf("on its own: %.500s\nin a loop: %.500s", outcomes[0], outcomes[1])
 			}
 		})
 	}
@@ -169,18 +169,18 @@ func hideTCP(connect func() (ours, theirs net.Conn)) func() (ours, theirs net.Co
 	}
 }
 
-// stayOn is board for the only client, which may be riding already.
-func (c *client) stayOn() {
-	c.until("a seat", func() bool {
+// stayInLoop is enterLoop for the only client, which a loop may serve already.
+func (c *client) stayInLoop() {
+	c.until("a place in a loop", func() bool {
 		c.send(pub("warm", "up")).expect("OK")
-		return c.riders() == 1
+		return c.polled() == 1
 	})
 }
 
-func TestARiderThatWaitsForAnNsqlookupdHoldsUpNobody(t *testing.T) {
+func TestAPolledConnectionThatWaitsForAnNsqlookupdHoldsUpNobody(t *testing.T) {
 	for _, script := range []string{pub("new", "m"), pub("u", "m") + pub("new", "m") + pub("t", "m")} {
 		r := newLoopRig(t)
-		other, creator := r.dial().board(), r.dial().board()
+		other, creator := r.dial().enterLoop(), r.dial().enterLoop()
 		asked, answer := make(chan struct{}), make(chan struct{})
 		slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			close(asked)
@@ -203,7 +203,7 @@ func TestARiderThatWaitsForAnNsqlookupdHoldsUpNobody(t *testing.T) {
 	}
 }
 
-func TestOnlyAPlainProducerRides(t *testing.T) {
+func TestOnlyAPlainProducerMovesToALoop(t *testing.T) {
 	for name, change := range map[string]func(*conn){
 		"plain":          func(*conn) {},
 		"upgraded":       func(c *conn) { c.in.source = bufio.NewReader(c.socket) },
@@ -216,21 +216,21 @@ func TestOnlyAPlainProducerRides(t *testing.T) {
 		change(c)
 		c.publishes.commands, c.streak = 1, streak{streakLength - 1, time.Now().Add(time.Hour)}
 		if busy := c.isBusy(); busy != (name == "plain") {
-			t.Errorf("%s rides: %v", name, busy)
+			t.Errorf("%s is busy: %v", name, busy)
 		}
 		same(t, errors.Join(ours.Close(), theirs.Close()), nil)
 	}
 }
 
-func TestWhatRidersGotAnOKForSurvivesAPowerCut(t *testing.T) {
+func TestWhatPolledConnectionsGotAnOKForSurvivesAPowerCut(t *testing.T) {
 	r := newLoopRig(t)
 	r.front.loops.most = 2
 	var clients []*client
-	for range loopSeats + 2 {
-		clients = append(clients, r.dial().board())
+	for range connsPerLoop + 2 {
+		clients = append(clients, r.dial().enterLoop())
 	}
-	riders, loops := r.seats()
-	same(t, [2]int{riders, loops}, [2]int{loopSeats + 2, 2})
+	polled, loops := r.loopCounts()
+	same(t, [2]int{polled, loops}, [2]int{connsPerLoop + 2, 2})
 
 	var syncs atomic.Int64
 	r.disk.SetHook(func(op vfs.Op) vfs.Fault {
@@ -278,9 +278,9 @@ func (r *rig) stallSync() (reached <-chan struct{}, release func()) {
 	return at, func() { close(gate) }
 }
 
-func TestARiderIsToldThatItsCommitFailed(t *testing.T) {
+func TestAPolledConnectionIsToldThatItsCommitFailed(t *testing.T) {
 	r := newLoopRig(t)
-	c := r.dial().board()
+	c := r.dial().enterLoop()
 	r.disk.SetHook(func(vfs.Op) vfs.Fault { return vfs.Fail })
 	holds(t, c.send(pub("t", "m")).next().data, "E_PUB_FAILED", broker.ErrStopped.Error())
 	same(t, c.next().data, closed)
@@ -288,7 +288,7 @@ func TestARiderIsToldThatItsCommitFailed(t *testing.T) {
 
 func TestCloseAnswersWhatALoopHasTaken(t *testing.T) {
 	r := newLoopRig(t)
-	c, quiet := r.dial().board(), r.dial().board()
+	c, quiet := r.dial().enterLoop(), r.dial().enterLoop()
 	reached, release := r.stallSync()
 	c.send(pub("t", "m"))
 	<-reached
@@ -297,13 +297,13 @@ func TestCloseAnswersWhatALoopHasTaken(t *testing.T) {
 	c.expect("OK", closed)
 	quiet.expect(closed)
 	r.front.Close()
-	_, loops := r.seats()
+	_, loops := r.loopCounts()
 	same(t, loops, 0)
 }
 
-func TestARiderThatStopsReadingHoldsUpNobodyAndMissesNoAnswer(t *testing.T) {
+func TestAPolledConnectionThatStopsReadingHoldsUpNobodyAndMissesNoAnswer(t *testing.T) {
 	r := newLoopRig(t)
-	other, deaf := r.dial().board(), r.socket()
+	other, deaf := r.dial().enterLoop(), r.socket()
 	same(t, deaf.(*net.TCPConn).SetReadBuffer(4096), nil)
 	sent, burst := 0, strings.Repeat(pub("t", "m"), 50) // whole within one read
 	_, err := io.WriteString(deaf, magic)
@@ -312,15 +312,15 @@ func TestARiderThatStopsReadingHoldsUpNobodyAndMissesNoAnswer(t *testing.T) {
 		_, err := io.WriteString(deaf, burst)
 		same(t, err, nil)
 		sent += 50
-		r.until("the burst", func() bool { return r.info(queue.Queue, "t:c").Ready == sent || r.riders() == 1 })
+		r.until("the burst", func() bool { return r.info(queue.Queue, "t:c").Ready == sent || r.polled() == 1 })
 	}
-	r.until("a seat", func() bool {
+	r.until("a place in a loop", func() bool {
 		_, err := io.WriteString(deaf, pub("warm", "up"))
 		same(t, err, nil)
 		_, err = readFrame(deaf)
-		return err == nil && r.riders() == 2
+		return err == nil && r.polled() == 2
 	})
-	r.until("a full socket", func() bool { publish(); return r.riders() == 1 })
+	r.until("a full socket", func() bool { publish(); return r.polled() == 1 })
 	other.send(pub("u", "m")).expect("OK")
 	same(t, deaf.(*net.TCPConn).SetReadBuffer(1<<20), nil)
 	for range sent {
@@ -330,34 +330,34 @@ func TestARiderThatStopsReadingHoldsUpNobodyAndMissesNoAnswer(t *testing.T) {
 	}
 }
 
-func TestARiderGetsHeartbeatsAndCanSubscribe(t *testing.T) {
+func TestAPolledConnectionGetsHeartbeatsAndCanSubscribe(t *testing.T) {
 	r := newLoopRig(t)
-	c := r.listen(true).send(magic).board()
+	c := r.listen(true).send(magic).enterLoop()
 	for _, conn := range r.front.connections() {
 		conn.out.beatEvery(time.Millisecond)
 		c.expect("_heartbeat_", "_heartbeat_")
 		conn.out.beatEvery(0)
 	}
-	same(t, r.riders(), 1)
+	same(t, r.polled(), 1)
 	for c.send(pub("t", "m")); c.next().data != "OK"; {
 		continue // further heartbeats
 	}
 	c.send("SUB t c\nRDY 1\n").expect("OK")
 	c.message("m", 1)
-	same(t, r.riders(), 0)
+	same(t, r.polled(), 0)
 }
 
-func TestAnIdleRiderGetsOffAndItsLoopEnds(t *testing.T) {
+func TestAnIdlePolledConnectionGetsOffAndItsLoopEnds(t *testing.T) {
 	r := newLoopRig(t)
-	c := r.dial().board()
+	c := r.dial().enterLoop()
 	r.front.loops.mu.Lock()
-	r.front.loops.maxMisses = newLoops().maxMisses
+	r.front.loops.maxIdleSweeps = newLoops().maxIdleSweeps
 	r.front.loops.mu.Unlock()
-	r.until("the loop's end", func() bool { _, loops := r.seats(); return loops == 0 })
+	r.until("the loop's end", func() bool { _, loops := r.loopCounts(); return loops == 0 })
 	c.send(pub("t", "m")).expect("OK")
 }
 
-func TestRidersLeaveNoDescriptorBehind(t *testing.T) {
+func TestPolledConnectionsLeaveNoDescriptorBehind(t *testing.T) {
 	r := newLoopRig(t)
 	open := func() int {
 		entries, err := os.ReadDir("/proc/self/fd")
@@ -366,7 +366,7 @@ func TestRidersLeaveNoDescriptorBehind(t *testing.T) {
 	}
 	before := open()
 	for i := range 12 {
-		c := r.dial().board()
+		c := r.dial().enterLoop()
 		c.send([]string{"", "NOP\n", "PUB t\n", pub("t", "")}[i%4])
 		if i%3 == 0 {
 			same(t, c.socket.(*net.TCPConn).SetLinger(0), nil) // a reset
@@ -377,9 +377,9 @@ func TestRidersLeaveNoDescriptorBehind(t *testing.T) {
 	r.until("the descriptors' return", func() bool { return open() <= before })
 }
 
-func TestAWaitingConsumerGetsWhatARiderSends(t *testing.T) {
+func TestAWaitingConsumerGetsWhatAPolledConnectionSends(t *testing.T) {
 	r := newLoopRig(t)
-	consumer, producer := r.consumer("t:c", 100), r.dial().board()
+	consumer, producer := r.consumer("t:c", 100), r.dial().enterLoop()
 	for i := range 100 {
 		producer.send(pub("t", fmt.Sprint(i))).expect("OK")
 		consumer.message(fmt.Sprint(i), 1)

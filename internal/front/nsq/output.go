@@ -21,12 +21,12 @@ type output struct {
 	socket net.Conn
 
 	mu        sync.Mutex
-	leaving   load
+	leaving   pinnedBytes
 	stream    io.Writer     // the socket, or TLS and compression over it
 	heartbeat time.Duration // zero while there are none
 	timer     *time.Timer
 	detached  bool   // the stream is a poll.Socket
-	unsent    []byte // what that had no room for
+	unsent    []byte // what that socket had no room for
 }
 
 // write sends whole frames. A peer that does not take them within a heartbeat

@@ -71,14 +71,14 @@ func (p *permit) allows(topic, channel string) bool {
 	return false
 }
 
-// An applicant is what an auth server is told about a client.
-type applicant struct {
+// An authClient is what an auth server is told about a client.
+type authClient struct {
 	ip, secret, commonName string
 	tls                    bool
 }
 
 // askAuthServers returns the first valid answer, or nil.
-func (f *Front) askAuthServers(caller applicant) *permit {
+func (f *Front) askAuthServers(caller authClient) *permit {
 	servers := f.options.AuthServers
 	for _, i := range rand.Perm(len(servers)) {
 		p, err := f.askAuthServer(servers[i], caller)
@@ -91,7 +91,7 @@ func (f *Front) askAuthServers(caller applicant) *permit {
 	return nil
 }
 
-func (f *Front) askAuthServer(address string, caller applicant) (*permit, error) {
+func (f *Front) askAuthServer(address string, caller authClient) (*permit, error) {
 	values := url.Values{
 		"remote_ip": {caller.ip}, "tls": {strconv.FormatBool(caller.tls)},
 		"secret": {caller.secret}, "common_name": {caller.commonName},

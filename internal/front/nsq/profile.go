@@ -49,7 +49,7 @@ func hostOf(address string) string {
 
 func shorten(text string) string { return strings.Clone(text[:min(len(text), maxProfileText)]) }
 
-func (p *profile) noteTLS(state *tls.ConnectionState) {
+func (p *profile) recordTLS(state *tls.ConnectionState) {
 	p.TLS, p.CipherSuite = true, tls.CipherSuiteName(state.CipherSuite)
 	p.TLSVersion = strings.ReplaceAll(tls.VersionName(state.Version), " ", "")
 	p.Protocol, p.ProtocolMutual = state.NegotiatedProtocol, true

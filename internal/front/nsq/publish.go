@@ -15,17 +15,19 @@ const (
 	// maxGathered is how many messages or settlements a connection gathers
 	// before it hands them to the broker.
 	maxGathered = 1024
-	// crowdedRun is the number of messages above which a publish has to take turns.
-	crowdedRun = 16 << 10
+	// hugePublishCount is the number of messages above which only one publish is
+	// handled at a time. Bookkeeping for a message takes hundreds of bytes, however
+	// short its body is.
+	hugePublishCount = 16 << 10
 	// maxCountedTopics bounds what /stats remembers of one producer.
 	maxCountedTopics = 1024
 )
 
 // publishes are a connection's PUB, MPUB and DPUB commands that are not yet answered.
 type publishes struct {
-	// The run that is being gathered, all for one topic. Its bodies point into
-	// the input. It is stored or refused as a whole, which is sound because a
-	// refusal ends the connection.
+	// The messages that are being gathered into one send, all for one topic. Their
+	// bodies point into the input. The send is stored or refused as a whole, which
+	// is sound because a refusal ends the connection.
 	topic    string
 	first    string // the name of its first command
 	commands int
@@ -36,7 +38,7 @@ type publishes struct {
 	failed    bool
 }
 
-// A submission is a run that waits for its commit.
+// A submission is a send that waits for its commit.
 type submission struct {
 	topic, first       string
 	commands, messages int
@@ -142,20 +144,14 @@ func (c *conn) mpub(cmd command) error {
 	if err != nil {
 		return err
 	}
-	if list.count > crowdedRun {
-		defer c.front.takeTurn()()
+	if list.count > hugePublishCount {
+		c.front.hugePublish.Lock()
+		defer c.front.hugePublish.Unlock()
 		defer c.submit()
 	}
 	p.messages = list.appendTo(p.messages)
 	c.done(start + len(list.encoded))
 	return nil
-}
-
-// takeTurn lets one crowded run at a time be built. Bookkeeping for a message
-// takes hundreds of bytes, however short its body is.
-func (f *Front) takeTurn() (end func()) {
-	f.crowdedRun.Lock()
-	return f.crowdedRun.Unlock
 }
 
 func unreadBody(name string, err error) error {
@@ -166,7 +162,7 @@ func publishFailed(name string, err error) error {
 	return refuse("E_"+name+"_FAILED", "%s failed %v", name, err)
 }
 
-// gather counts one more command into the run, whose messages the caller adds.
+// gather counts one more command into the send, whose messages the caller adds.
 func (c *conn) gather(name, topic string) (*publishes, error) {
 	p := &c.publishes
 	if topic != p.topic || len(p.messages) >= maxGathered {
@@ -184,15 +180,16 @@ func (c *conn) gather(name, topic string) (*publishes, error) {
 	return p, nil
 }
 
-// submit hands the run to the broker, without waiting for its commit. A rider
-// keeps a run whose topic is missing: creating that may wait for an nsqlookupd.
+// submit hands the gathered messages to the broker, without waiting for their
+// commit. If their topic is missing, a polled connection keeps them for its own
+// goroutine: creating a topic may wait for an nsqlookupd, and a loop must not.
 func (c *conn) submit() {
 	p := &c.publishes
 	if p.commands == 0 {
 		return
 	}
 	s := submission{topic: p.topic, first: p.first, commands: p.commands, messages: len(p.messages)}
-	if !c.riding {
+	if !c.polled {
 		p.sent, s.commit, s.err = c.front.submit(p.topic, p.messages, p.sent[:0])
 	} else if p.sent, s.commit, s.err = c.front.broker.Submit(queue.Topic, p.topic, p.messages, p.sent[:0]); errors.Is(s.err, queue.ErrNotFound) {
 		return
@@ -218,15 +215,15 @@ func (f *Front) submit(topic string, messages []queue.Message, into []queue.Sent
 	}
 }
 
-// hurry has the submitted runs committed without waiting for other callers.
-func (p *publishes) hurry() (served broker.Sleepers) {
+// writeNow has the submitted sends committed without waiting for other callers.
+func (p *publishes) writeNow() (served broker.ServedReceivers) {
 	for i := range p.submitted {
-		served = append(served, p.submitted[i].commit.Hurry()...)
+		served = append(served, p.submitted[i].commit.WriteNow()...)
 	}
 	return served
 }
 
-// confirm waits for the submitted runs and adds an OK for each of their commands.
+// confirm waits for the submitted sends and adds an OK for each of their commands.
 func (c *conn) confirm() error {
 	p := &c.publishes
 	submitted := p.submitted

@@ -97,7 +97,7 @@ func TestAFullDiskRefusesPublishesAndLetsConsumersGoOn(t *testing.T) {
 func TestLargePublishesArriveWhole(t *testing.T) {
 	inBubble(t, Options{}, func(r *rig) {
 		large := strings.Repeat("0123456789abcdef", 1<<16)
-		crowd := make([]string, crowdedRun+1)
+		crowd := make([]string, hugePublishCount+1)
 		for i := range crowd {
 			crowd[i] = strconv.Itoa(i)
 		}

@@ -24,7 +24,7 @@ func (s *consumer) pump() {
 	f := s.conn.front
 	want := queue.Want{HoldLimit: f.options.holdLimit()}
 	_, want.Visibility = s.timeout()
-	inbox := broker.Inbox{Paced: true}
+	inbox := broker.Inbox{Throttled: true}
 	var frames []byte
 	for burst := 1; ; {
 		ctx, free := s.waitForSlots()
@@ -40,8 +40,8 @@ func (s *consumer) pump() {
 			time.Sleep(receiveRetry)
 		}
 		if deliveries = s.sample(deliveries); len(deliveries) == 0 {
-			inbox.EndTurn()
-			inbox, frames = broker.Inbox{Paced: true}, nil
+			inbox.Release()
+			inbox, frames = broker.Inbox{Throttled: true}, nil
 			continue
 		}
 		lasts, override := s.timeout()
@@ -51,13 +51,13 @@ func (s *consumer) pump() {
 		for i := range deliveries {
 			frames = appendMessage(frames, &deliveries[i])
 		}
-		inbox.EndTurn()
+		inbox.Release()
 		if s.conn.out.write(frames) != nil {
 			return
 		}
 		burst = max(1, min(burstSize*len(deliveries)/len(frames), 4*burst, maxBurst))
 		if len(frames) > 2*burstSize { // the wait for the next may be long
-			inbox, frames = broker.Inbox{Paced: true}, nil
+			inbox, frames = broker.Inbox{Throttled: true}, nil
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (s *consumer) timeout() (lasts, override time.Duration) {
 		return s.msgTimeout, s.msgTimeout
 	}
 	settings, _ := f.broker.Settings(queue.Queue, s.queue) // if it is gone, so are its messages
-	if settings.Visibility == 0 {                          // no FIN could be in time, and the pump would never rest
+	if settings.Visibility == 0 {                          // no FIN could be in time, and the pump would send the same messages without pause
 		return f.options.MsgTimeout, f.options.MsgTimeout
 	}
 	return min(settings.Visibility, f.options.holdLimit()), 0

@@ -33,7 +33,7 @@ func newCall(f *Front, r *http.Request) *call {
 
 func (c *call) endTurn() {
 	if c.inbox != nil {
-		c.inbox.EndTurn()
+		c.inbox.Release()
 	}
 }
 

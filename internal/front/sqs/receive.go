@@ -62,7 +62,7 @@ func (c *call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
 func (c *call) poll(name string, s *queue.Settings, in *receiveInput) ([]queue.Delivery, error) {
 	queueWait, _ := strconv.Atoi(cmp.Or(s.Notes[queueNote+waitTime], "0"))
 	wait := seconds(valueOr(in.WaitTimeSeconds, queueWait))
-	c.inbox = &broker.Inbox{Paced: true}
+	c.inbox = &broker.Inbox{Throttled: true}
 	deliveries, err := c.broker.ReceiveInto(c.request.Context(), name, queue.Want{
 		Max:               valueOr(in.MaxNumberOfMessages, 1),
 		Visibility:        seconds(valueOr(in.VisibilityTimeout, 0)),

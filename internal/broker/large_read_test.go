@@ -9,14 +9,14 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-func TestLargeReadsTakeTurnsAndSmallOnesPass(t *testing.T) {
+func TestLargeReadsWaitForASlotAndSmallOnesPass(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.create("q", func(*queue.Settings) {})
 		for range 2 {
 			r.send("q", strings.Repeat("x", 600<<10))
 		}
 		peek := func(limit int) *broker.Inbox {
-			inbox := &broker.Inbox{Paced: true}
+			inbox := &broker.Inbox{Throttled: true}
 			must(r.PeekInto(queue.Queue, "q", queue.AnyStatus, 0, limit, inbox))
 			return inbox
 		}
@@ -26,10 +26,10 @@ func TestLargeReadsTakeTurnsAndSmallOnesPass(t *testing.T) {
 		}
 		large, small := begin(func() { peek(2) }), begin(func() { peek(1) })
 		if large() || !small() {
-			t.Errorf("with every turn taken, the large read ended: %v; the small one: %v", large(), small())
+			t.Errorf("with every slot taken, the large read ended: %v; the small one: %v", large(), small())
 		}
-		if last.EndTurn(); !large() {
-			t.Error("a free turn was not taken")
+		if last.Release(); !large() {
+			t.Error("a free slot was not taken")
 		}
 	})
 }
