@@ -49,15 +49,28 @@ linters:
             - github.com/vowq/vowq/internal/server$
         leaves:
           list-mode: strict
-          files: ["**/internal/{settings,sqldb,auth,budget,console}/*.go", "!$test"]
+          files: ["**/internal/{jsonscan,settings,sqldb,auth,budget,console}/*.go", "!$test"]
           allow:
             - $gostd
         above-settings:
           list-mode: strict
-          files: ["**/internal/{queue,wire}/*.go", "**/internal/settings/generate/*.go", "!$test"]
+          files: ["**/internal/queue/*.go", "**/internal/settings/generate/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/settings$
+        wire:
+          list-mode: strict
+          files: ["**/internal/wire/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/jsonscan$
+            - github.com/vowq/vowq/internal/settings$
+        textfile:
+          list-mode: strict
+          files: ["**/internal/textfile/*.go", "!$test"]
+          allow:
+            - $gostd
+            - golang.org/x/text
         vfs:
           list-mode: strict
           files: ["**/internal/vfs/*.go", "!$test"]
@@ -121,6 +134,7 @@ linters:
           files: ["**/internal/front/api/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/textfile$
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
@@ -130,6 +144,7 @@ linters:
           files: ["**/internal/front/sqs/**", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/jsonscan$
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$

@@ -24,8 +24,8 @@ type failure struct {
 // process sees one message through: it runs the handler while it keeps the
 // hold, and then deletes or releases.
 func (w *worker) process(handlers context.Context, d Delivery, hold time.Duration) {
-	ctx, lose := context.WithCancelCause(handlers)
-	defer lose(nil)
+	ctx, cancelHandler := context.WithCancelCause(handlers)
+	defer cancelHandler(nil)
 	calls, endCalls := context.WithCancel(context.WithoutCancel(handlers))
 	defer endCalls()
 
@@ -41,14 +41,14 @@ func (w *worker) process(handlers context.Context, d Delivery, hold time.Duratio
 	// Calls may wait out an outage, but not keep a shutdown waiting for long.
 	stop := context.AfterFunc(handlers, func() {
 		<-finished
-		pause(calls.Done(), lastCallTime)
+		pause(calls.Done(), shutdownCallTimeout)
 		endCalls()
 	})
 	defer stop()
 
-	if err := w.keep(calls, &d, hold, finished); err != nil {
+	if err := w.keepExtending(calls, &d, hold, finished); err != nil {
 		w.logger.Warn("lost the hold on a message", "id", d.ID, "error", err)
-		lose(ErrHoldLost)
+		cancelHandler(ErrHoldLost)
 	}
 	<-finished
 	w.settle(calls, &d, failed)
@@ -77,10 +77,10 @@ func (w *worker) handle(ctx context.Context, d Delivery) (failed *failure) {
 	return failed
 }
 
-// keep extends the hold until finished is closed, or says why the hold is lost.
+// keepExtending extends the hold until finished is closed, or says why the hold is lost.
 // It starts after a third of the time left, which leaves the rest for retries.
 // It never leaves an extension under way, since that could undo the release.
-func (w *worker) keep(calls context.Context, d *Delivery, hold time.Duration, finished <-chan struct{}) error {
+func (w *worker) keepExtending(calls context.Context, d *Delivery, hold time.Duration, finished <-chan struct{}) error {
 	deadline := d.Deadline
 	for pause(finished, max(time.Until(deadline)/3, minExtendPause)) {
 		ctx, cancel := context.WithDeadline(calls, deadline)
@@ -111,22 +111,22 @@ func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
 	}
 	select {
 	case <-w.stopping:
-		<-w.polled // or this worker's last receive could get the message again
+		<-w.pollEnded // or this worker's last receive could get the message again
 	default:
 	}
 	w.release(ctx, []Delivery{*d}, failed)
 }
 
 func (w *worker) release(ctx context.Context, deliveries []Delivery, why *failure) {
-	order := wire.Release{Delay: why.delay, Error: shortReason(why.reason)}
+	request := wire.Release{Delay: why.delay, Error: shortReason(why.reason)}
 	for i := range deliveries {
-		order.Receipts = append(order.Receipts, deliveries[i].Receipt)
+		request.Receipts = append(request.Receipts, deliveries[i].Receipt)
 	}
 	giveBack := w.queue.place.client.api.Release
 	if why.snooze {
 		giveBack = w.queue.place.client.api.SnoozeOrRelease
 	}
-	err := publicError(giveBack(ctx, w.queue.Name(), order))
+	err := publicError(giveBack(ctx, w.queue.Name(), request))
 	if err != nil && !errors.Is(err, ErrHoldLost) {
 		w.logger.Warn("cannot release a message, so it comes again at its deadline",
 			"id", deliveries[0].ID, "messages", len(deliveries), "error", err)

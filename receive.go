@@ -84,11 +84,11 @@ func (q *Queue) Delete(ctx context.Context, receipt string) error {
 // With a reason, a delay of zero and no backoff on the queue, the message waits
 // 1 s, doubling with each attempt up to an hour. A negative delay asks for no wait.
 func (q *Queue) Release(ctx context.Context, receipt string, delay time.Duration, reason string) error {
-	order := wire.Release{Receipts: []string{receipt}, Error: shortReason(reason)}
+	request := wire.Release{Receipts: []string{receipt}, Error: shortReason(reason)}
 	if delay != 0 {
-		order.Delay = new(wire.Duration(max(delay, 0)))
+		request.Delay = new(wire.Duration(max(delay, 0)))
 	}
-	return q.release(ctx, order)
+	return q.release(ctx, request)
 }
 
 // Snooze gives back a message that was not tried, to be ready after delay. The
@@ -101,19 +101,19 @@ func shortReason(reason string) string {
 	return strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "\uFFFD")
 }
 
-func (q *Queue) release(ctx context.Context, order wire.Release) error {
-	return publicError(q.place.client.api.Release(ctx, q.Name(), order))
+func (q *Queue) release(ctx context.Context, request wire.Release) error {
+	return publicError(q.place.client.api.Release(ctx, q.Name(), request))
 }
 
 // Extend hides a message for visibility from now, or for the queue's timeout if
 // that is zero, and returns the new deadline. No hold lasts beyond 12 hours from
 // its delivery.
 func (q *Queue) Extend(ctx context.Context, receipt string, visibility time.Duration) (time.Time, error) {
-	order := wire.Extension{Receipts: []string{receipt}}
+	request := wire.Extension{Receipts: []string{receipt}}
 	if visibility != 0 {
-		order.Visibility = new(wire.Duration(visibility))
+		request.Visibility = new(wire.Duration(visibility))
 	}
-	result, asked, err := q.settle(ctx, "extend", order)
+	result, asked, err := q.settle(ctx, "extend", request)
 	if err == nil {
 		err = publicError(result.Outcome.Err())
 	}
@@ -123,9 +123,9 @@ func (q *Queue) Extend(ctx context.Context, receipt string, visibility time.Dura
 	return asked.Add(time.Duration(result.ExpiresIn)), nil
 }
 
-func (q *Queue) settle(ctx context.Context, action string, order any) (result wire.Settlement, asked time.Time, err error) {
+func (q *Queue) settle(ctx context.Context, action string, request any) (result wire.Settlement, asked time.Time, err error) {
 	var settled wire.Settled
-	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: order, Out: &settled}, action)
+	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: request, Out: &settled}, action)
 	if err == nil {
 		err = publicError(apiclient.CheckAnswers(len(settled.Results), 1))
 	}

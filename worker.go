@@ -14,10 +14,10 @@ import (
 
 const (
 	defaultDrain = 30 * time.Second
-	// troublePause keeps a worker that gets nowhere from spinning.
-	troublePause = time.Second
-	// lastCallTime is left to a delete or release once the drain is over.
-	lastCallTime = 5 * time.Second
+	// errorPause keeps a worker that gets nowhere from spinning.
+	errorPause = time.Second
+	// shutdownCallTimeout is left to a delete or release once the drain is over.
+	shutdownCallTimeout = 5 * time.Second
 )
 
 // A Handler does the work of one message. Returning nil deletes the message.
@@ -62,13 +62,13 @@ type worker struct {
 	busy    chan struct{} // holds a token for each message in hand or asked for
 	running sync.WaitGroup
 
-	stopping <-chan struct{} // closed when Work's context has ended
-	polled   chan struct{}   // closed when the last receive is over
+	stopping  <-chan struct{} // closed when Work's context has ended
+	pollEnded chan struct{}   // closed when the last receive is over
 
 	// Only poll uses these.
-	settings  *Settings // the queue's; nil until they are read
-	answered  bool      // the broker has been seen at this address
-	leastHold time.Duration
+	settings   *Settings // the queue's; nil until they are read
+	brokerSeen bool      // the broker has been seen at this address
+	leastHold  time.Duration
 }
 
 // Work runs handler for each message until ctx ends. It receives only what it
@@ -88,7 +88,7 @@ func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) 
 		queue: q, handler: handler, options: options,
 		logger:   cmp.Or(options.Logger, slog.Default()).With("queue", q.Name()),
 		busy:     make(chan struct{}, max(options.Concurrency, 1)),
-		stopping: ctx.Done(), polled: make(chan struct{}), leastHold: minHold,
+		stopping: ctx.Done(), pollEnded: make(chan struct{}), leastHold: minHold,
 	}
 	handlers, stopHandlers := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopHandlers(nil)
@@ -99,7 +99,7 @@ func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) 
 
 	err := w.poll(ctx, handlers)
 	stop()
-	close(w.polled)
+	close(w.pollEnded)
 	w.running.Wait()
 	return err
 }
@@ -107,41 +107,41 @@ func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) 
 // poll receives until ctx ends, and starts handlers under their own context.
 func (w *worker) poll(ctx, handlers context.Context) error {
 	for {
-		free := w.claim(ctx)
+		free := w.claimSlots(ctx)
 		if free == 0 {
 			return nil
 		}
 		deliveries, hold, err := w.receive(ctx, free)
 		for _, d := range deliveries {
 			w.running.Go(func() {
-				defer w.free(1)
+				defer w.freeSlots(1)
 				w.process(handlers, d, hold)
 			})
 		}
-		w.free(free - len(deliveries))
+		w.freeSlots(free - len(deliveries))
 		switch {
 		case err == nil || ctx.Err() != nil:
-		case w.hopeless(err):
+		case w.isFatal(err):
 			return err
 		default:
 			w.logger.Warn("cannot receive; still trying", "error", err)
-			pause(ctx.Done(), troublePause)
+			pause(ctx.Done(), errorPause)
 		}
 	}
 }
 
-// hopeless reports whether waiting cannot help. Once the broker has answered at
-// this address, only its own word counts: a proxy that has lost its backend may
+// isFatal reports whether waiting cannot help. Once the broker has answered at
+// this address, only its own errors are fatal: a proxy that has lost its backend may
 // say 404, and a certificate that has run out gets renewed.
-func (w *worker) hopeless(err error) bool {
+func (w *worker) isFatal(err error) bool {
 	refusal, ok := errors.AsType[*wire.Error](err)
 	fromBroker := ok && refusal.Code != wire.UnknownRoute
-	return apiclient.Permanent(err) && (fromBroker || !w.answered)
+	return apiclient.Permanent(err) && (fromBroker || !w.brokerSeen)
 }
 
-// claim waits for one free handler and takes all that there are. It returns
+// claimSlots waits for one free handler and takes all that there are. It returns
 // zero when ctx has ended.
-func (w *worker) claim(ctx context.Context) (n int) {
+func (w *worker) claimSlots(ctx context.Context) (n int) {
 	if ctx.Err() != nil {
 		return 0
 	}
@@ -156,7 +156,7 @@ func (w *worker) claim(ctx context.Context) (n int) {
 	return n
 }
 
-func (w *worker) free(n int) {
+func (w *worker) freeSlots(n int) {
 	for range n {
 		<-w.busy
 	}

@@ -12,9 +12,9 @@ const (
 
 	// minHold leaves an extension, which waits for the disk, two thirds of a second.
 	minHold = time.Second
-	// usualHold is for a queue that hides nothing, and the most that a worker
+	// defaultHold is for a queue that hides nothing, and the most that a worker
 	// raises its hold to.
-	usualHold = 30 * time.Second
+	defaultHold = 30 * time.Second
 )
 
 // receive returns messages to start at once, and the hold to extend them by.
@@ -24,7 +24,7 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 		if err != nil {
 			return nil, 0, err
 		}
-		w.settings, w.answered = &info.Settings, true
+		w.settings, w.brokerSeen = &info.Settings, true
 	}
 	options := ReceiveOptions{Max: free, Wait: pollWait, Visibility: w.holdToAskFor()}
 	if own := w.queue.place.client.config.HTTPClient; own != nil && own.Timeout > 0 {
@@ -44,10 +44,10 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 	case ctx.Err() != nil:
 		w.handBack(ctx, deliveries, errDrained.Error())
 	case left < minHold/2:
-		w.settings, w.leastHold = nil, min(2*max(w.leastHold, options.Visibility), usualHold)
+		w.settings, w.leastHold = nil, min(2*max(w.leastHold, options.Visibility), defaultHold)
 		w.logger.Warn("messages came with too little of their hold left; asking for a longer one", "visibility", w.leastHold)
 		w.handBack(ctx, deliveries, "the hold ended before the work could start")
-		pause(ctx.Done(), troublePause)
+		pause(ctx.Done(), errorPause)
 	default:
 		// An extension names its length, since the queue's timeout may be set to zero meanwhile.
 		return deliveries, cmp.Or(options.Visibility, max(left.Round(time.Second), minHold)), nil
@@ -60,12 +60,12 @@ func (w *worker) holdToAskFor() time.Duration {
 	if w.options.Visibility == 0 && w.settings.Visibility >= w.leastHold {
 		return 0
 	}
-	return max(cmp.Or(w.options.Visibility, w.settings.Visibility, usualHold), w.leastHold)
+	return max(cmp.Or(w.options.Visibility, w.settings.Visibility, defaultHold), w.leastHold)
 }
 
 // handBack snoozes messages that no handler has seen.
 func (w *worker) handBack(ctx context.Context, deliveries []Delivery, reason string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCallTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownCallTimeout)
 	defer cancel()
 	w.release(ctx, deliveries, &failure{reason: reason, snooze: true})
 }

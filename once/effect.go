@@ -13,7 +13,7 @@ import (
 const (
 	// maxKeyLength is that of a message's key, and fits PostgreSQL's index.
 	maxKeyLength = 1024
-	// recordTimeout bounds a record that the caller's context no longer does.
+	// recordTimeout bounds the writing of a record, which goes on after the caller's context has ended.
 	recordTimeout = 30 * time.Second
 
 	selectKey = `SELECT EXISTS (SELECT 1 FROM "{table}" WHERE effect_key = $1)`

@@ -56,13 +56,13 @@ func (t *Table) Relay(ctx context.Context, client *vowq.Client, options RelayOpt
 // on past a queue, topic or group whose rows cannot be sent, and returns the
 // reasons joined. It is for tests and short-lived programs; others want [Table.Relay].
 func (t *Table) Flush(ctx context.Context, client *vowq.Client) error {
-	destinations, newest, err := t.survey(ctx)
+	destinations, newest, err := t.waitingDestinations(ctx)
 	if err != nil {
 		return fmt.Errorf("outbox: reading %s: %w", t.name, err)
 	}
 	routes := make([]*route, len(destinations))
 	for i, destination := range destinations {
-		routes[i] = &route{table: t, client: client, destination: destination, newest: newest, reach: maxRows}
+		routes[i] = &route{table: t, client: client, destination: destination, newest: newest, planLimit: maxRows}
 	}
 	var failures []error
 	// Destinations take turns, so that one's backlog does not hold up the others.
@@ -71,16 +71,16 @@ func (t *Table) Flush(ctx context.Context, client *vowq.Client) error {
 		routes = routes[1:]
 		if more, err := r.step(ctx); more {
 			routes = append(routes, r)
-		} else if err := errors.Join(r.trouble, err); err != nil && len(failures) < maxFailures {
+		} else if err := errors.Join(r.stuckReason, err); err != nil && len(failures) < maxFailures {
 			failures = append(failures, fmt.Errorf("outbox: sending to %s: %w", r.destination, err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-// survey returns the destinations that have messages waiting, and the newest
+// waitingDestinations returns the destinations that have messages waiting, and the newest
 // id. It steps through the index, so its cost does not grow with the backlog.
-func (t *Table) survey(ctx context.Context) (destinations []string, newest int64, err error) {
+func (t *Table) waitingDestinations(ctx context.Context) (destinations []string, newest int64, err error) {
 	statement := t.sql(`SELECT
 		coalesce((SELECT min(destination) FROM "{table}" WHERE refusal IS NULL AND destination > $1), ''),
 		coalesce((SELECT max(id) FROM "{table}"), 0)`)

@@ -17,8 +17,9 @@ const (
 	// plan begins at the oldest row, so this keeps a flush linear in the rows that wait.
 	planGrowth = 8
 
-	// One statement sees one moment. With two, a row that is refused or cleared
-	// in between would be in neither answer, and its group would pass it.
+	// selectPlan reads the waiting rows and the refused ones in one statement. With
+	// two, a row that is refused or cleared in between would be in neither answer,
+	// and later rows of its group would overtake it.
 	selectPlan = `WITH "oldest rows" AS (SELECT id, header FROM "{table}"
 			WHERE refusal IS NULL AND destination = $1 AND id <= $2 ORDER BY id LIMIT $3)
 		SELECT id, header, 0 FROM "oldest rows"
@@ -37,13 +38,13 @@ type route struct {
 	destination string
 	newest      int64 // rows after this id are for the next flush
 
-	reach   int     // how many waiting rows the next plan looks at
-	planned []int64 // still to ship
-	last    bool    // the plan saw every row
-	holdups holdups
+	planLimit int     // how many waiting rows the next plan looks at
+	planned   []int64 // still to ship
+	last      bool    // the plan saw every row
+	blockers  blockers
 
-	queue   *vowq.Settings // nil until they matter
-	trouble error          // why some rows stay
+	queue       *vowq.Settings // nil until they matter
+	stuckReason error          // why some rows stay
 }
 
 // step makes one shipment, and reports whether there may be more.
@@ -61,28 +62,30 @@ func (r *route) step(ctx context.Context) (more bool, err error) {
 	return len(r.planned) > 0 || !r.last, nil
 }
 
-// plan never goes on from where the one before ended. A transaction may have
-// committed since with rows on both sides of that point, and they keep their order.
+// plan always starts at the oldest row, not where the last plan ended. A
+// transaction may have committed since with rows on both sides of that point,
+// and they keep their order.
 func (r *route) plan(ctx context.Context) error {
 	for {
-		asking, err := r.readPlan(ctx)
-		if err != nil || !asking {
+		needsSettings, err := r.readPlan(ctx)
+		if err != nil || !needsSettings {
 			return err
 		}
-		if err := r.askBroker(ctx); err != nil {
+		if err := r.loadQueueSettings(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-// readPlan stops early, and lets go of its connection, if it has to ask the broker.
-func (r *route) readPlan(ctx context.Context) (asking bool, err error) {
-	rows, err := r.table.db.QueryContext(ctx, r.table.sql(selectPlan), r.destination, r.newest, r.reach)
+// readPlan stops early if it needs the queue's settings, so that it holds no
+// database connection while the broker is called.
+func (r *route) readPlan(ctx context.Context) (needsSettings bool, err error) {
+	rows, err := r.table.db.QueryContext(ctx, r.table.sql(selectPlan), r.destination, r.newest, r.planLimit)
 	if err != nil {
 		return false, err
 	}
 	defer rows.Close()
-	r.planned, r.holdups = nil, holdups{}
+	r.planned, r.blockers = nil, blockers{}
 	seen := 0
 	for len(r.planned) < maxPlanned && rows.Next() {
 		var id int64
@@ -93,7 +96,7 @@ func (r *route) readPlan(ctx context.Context) (asking bool, err error) {
 		}
 		if !stays {
 			seen++
-			if r.admit(id, header) {
+			if r.mayShip(id, header) {
 				r.planned = append(r.planned, id)
 				continue
 			}
@@ -102,36 +105,36 @@ func (r *route) readPlan(ctx context.Context) (asking bool, err error) {
 			return true, nil
 		}
 		if stays {
-			r.holdups.add(id, header)
+			r.blockers.add(id, header)
 		}
 	}
-	r.last = seen < r.reach && len(r.planned) < maxPlanned
-	r.reach = min(r.reach*planGrowth, (seen-len(r.planned))*planGrowth+maxPlanned)
+	r.last = seen < r.planLimit && len(r.planned) < maxPlanned
+	r.planLimit = min(r.planLimit*planGrowth, (seen-len(r.planned))*planGrowth+maxPlanned)
 	return false, rows.Err()
 }
 
-// admit reports whether a waiting row is to be shipped. A damaged one is, since
+// mayShip reports whether a waiting row is to be shipped. A damaged one is, since
 // the shipment sets it aside.
-func (r *route) admit(id int64, header []byte) bool {
+func (r *route) mayShip(id int64, header []byte) bool {
 	m, err := decodeHeader(header)
 	if errors.Is(err, errNewer) {
-		r.trouble = cmp.Or(r.trouble, fmt.Errorf("row %d waits: %w", id, err))
-		r.holdups.add(id, header)
+		r.stuckReason = cmp.Or(r.stuckReason, fmt.Errorf("row %d waits: %w", id, err))
+		r.blockers.add(id, header)
 		return false
 	}
 	return err != nil || !r.waits(id, m.Group)
 }
 
 // waits reports whether a row has to stay behind one that cannot be sent. A
-// sender cannot see which of a topic's queues are FIFO, so there a group stands
-// for the wish for order.
+// sender cannot see which of a topic's queues are FIFO, so there every row
+// with a group keeps its order.
 func (r *route) waits(id int64, group string) bool {
-	first := r.holdups.before(id, group)
+	first := r.blockers.before(id, group)
 	if ordered := r.toTopic() && group != "" || r.queue != nil && r.queue.FIFO; first == 0 || !ordered {
 		return false
 	}
-	if r.trouble == nil {
-		r.trouble = fmt.Errorf("row %d waits behind row %d, which was refused: %w", id, first, vowq.ErrInvalid)
+	if r.stuckReason == nil {
+		r.stuckReason = fmt.Errorf("row %d waits behind row %d, which was refused: %w", id, first, vowq.ErrInvalid)
 	}
 	return true
 }
@@ -145,8 +148,8 @@ func (r *route) name() string {
 	return strings.TrimPrefix(r.destination, queuePrefix)
 }
 
-// askBroker learns a queue's settings, which any key that may send to it can read.
-func (r *route) askBroker(ctx context.Context) error {
+// loadQueueSettings learns a queue's settings, which any key that may send to it can read.
+func (r *route) loadQueueSettings(ctx context.Context) error {
 	if r.queue != nil || r.toTopic() {
 		return nil
 	}

@@ -46,22 +46,22 @@ func (r *route) ship(ctx context.Context) error {
 	}
 	r.planned = r.planned[used:]
 
-	var sound []row
+	var sendable []row
 	for _, row := range rows {
 		ok, err := r.decode(ctx, &row)
 		if err != nil {
 			return err
 		}
 		if ok {
-			sound = append(sound, row)
+			sendable = append(sendable, row)
 		}
 	}
-	return r.send(ctx, sound)
+	return r.send(ctx, sendable)
 }
 
 // load returns the rows that are still there among the first so many of ids.
 func (r *route) load(ctx context.Context, tx *sql.Tx, ids []int64) (loaded []row, used int, err error) {
-	touched, err := r.touch(ctx, tx, ids)
+	touched, err := r.forceWrite(ctx, tx, ids)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -87,9 +87,9 @@ func (r *route) load(ctx context.Context, tx *sql.Tx, ids []int64) (loaded []row
 	return loaded, len(ids), rows.Err()
 }
 
-// touch changes one row and changes it back, since only a commit that has written
+// forceWrite changes one row and changes it back, since only a commit that has written
 // something waits for the disk. It passes over the rows that a rival has removed.
-func (r *route) touch(ctx context.Context, tx *sql.Tx, ids []int64) (touched bool, err error) {
+func (r *route) forceWrite(ctx context.Context, tx *sql.Tx, ids []int64) (touched bool, err error) {
 	statement := r.table.sql(`UPDATE "{table}" SET stored_at = ~stored_at WHERE id = $1`)
 	for _, id := range ids {
 		result, err := tx.ExecContext(ctx, statement, id)
@@ -111,8 +111,8 @@ func (r *route) decode(ctx context.Context, row *row) (bool, error) {
 	m, err := decodeHeader(row.header)
 	switch {
 	case row.refused || errors.Is(err, errNewer): // since the plan was made
-		r.holdups.add(row.id, row.header)
-		return false, r.askBroker(ctx)
+		r.blockers.add(row.id, row.header)
+		return false, r.loadQueueSettings(ctx)
 	case err != nil:
 		return false, r.setAside(ctx, row, err)
 	}
@@ -144,7 +144,7 @@ func (r *route) send(ctx context.Context, rows []row) error {
 		return r.send(ctx, rows[middle:])
 	case invalid:
 		return r.setAside(ctx, &rows[0], err)
-	case full && r.askBroker(ctx) == nil && r.queue != nil:
+	case full && r.loadQueueSettings(ctx) == nil && r.queue != nil:
 		// No room will ever come for a message that is over the cap by itself.
 		m := &rows[0].message
 		if size, limit := sizeOf(m)+len(m.Key)+len(m.Group), r.queue.MaxBytes; limit > 0 && int64(size) > limit {
@@ -181,12 +181,12 @@ func (r *route) remove(ctx context.Context, rows []row) error {
 }
 
 func (r *route) setAside(ctx context.Context, row *row, refusal error) error {
-	r.trouble = fmt.Errorf("row %d is set aside: %w", row.id, refusal)
-	r.holdups.add(row.id, row.header)
+	r.stuckReason = fmt.Errorf("row %d is set aside: %w", row.id, refusal)
+	r.blockers.add(row.id, row.header)
 	if _, err := r.table.db.ExecContext(ctx, r.table.sql(`UPDATE "{table}" SET refusal = $1 WHERE id = $2`), refusal.Error(), row.id); err != nil {
 		return err
 	}
-	return r.askBroker(ctx)
+	return r.loadQueueSettings(ctx)
 }
 
 func idList(ids []int64) string {

@@ -18,29 +18,30 @@ import (
 const (
 	// How long a first attempt waits for its answer. With another node to turn
 	// to, that is about as long as the others take to replace a frozen leader.
-	patienceInCluster = 2 * time.Second
-	patienceAlone     = 30 * time.Second
-	patiencePerMiB    = time.Second
+	timeoutInCluster = 2 * time.Second
+	timeoutAlone     = 30 * time.Second
+	timeoutPerMiB    = time.Second
 
 	replyTimeout = 2 * time.Minute // for the body, once the answer has begun
 	maxReplySize = 256 << 20
 )
 
-var errSilent = errors.New("no answer in time")
+var errNoAnswer = errors.New("no answer in time")
 
-func (c *Client) patience(call *Call, size int) time.Duration {
-	base := patienceAlone
+// firstTimeout is how long the first attempt of a call waits for its answer.
+func (c *Client) firstTimeout(call *Call, size int) time.Duration {
+	base := timeoutAlone
 	if len(c.addresses) > 1 && !call.Once && c.retryFor > 0 {
-		base = patienceInCluster
+		base = timeoutInCluster
 	}
-	return base + time.Duration(size>>20)*patiencePerMiB
+	return base + time.Duration(size>>20)*timeoutPerMiB
 }
 
-func (c *Client) attempt(ctx context.Context, address string, call *Call, body []byte, patience time.Duration) (Reply, error) {
+func (c *Client) attempt(ctx context.Context, address string, call *Call, body []byte, timeout time.Duration) (Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(call.Wait+patience, func() { cancel(errSilent) })
-	defer silence.Stop()
+	timer := time.AfterFunc(call.Wait+timeout, func() { cancel(errNoAnswer) })
+	defer timer.Stop()
 
 	asked := time.Now()
 	response, err := c.request(ctx, address, call, body)
@@ -48,7 +49,7 @@ func (c *Client) attempt(ctx context.Context, address string, call *Call, body [
 		return Reply{}, err
 	}
 	defer response.Body.Close()
-	silence.Reset(replyTimeout)
+	timer.Reset(replyTimeout)
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize))
 	if err != nil {
 		return Reply{}, fmt.Errorf("reading the answer from %s: %w", address, err)
@@ -91,13 +92,13 @@ func (c *Client) request(ctx context.Context, address string, call *Call, body [
 	}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
-		return nil, refusalOf(address, response)
+		return nil, errorOf(address, response)
 	}
 	return response, nil
 }
 
-// refusalOf also makes sense of a proxy's error page.
-func refusalOf(address string, response *http.Response) *wire.Error {
+// errorOf reads a failed response, which may be the broker's or a proxy's error page.
+func errorOf(address string, response *http.Response) *wire.Error {
 	var failure wire.Failure
 	data, _ := io.ReadAll(io.LimitReader(response.Body, wire.MaxRequestSize)) // the status says enough
 	if json.Unmarshal(data, &failure) == nil && failure.Error != nil && failure.Error.Code != "" {

@@ -107,7 +107,7 @@ type Call struct {
 	In     any // encoded as the body, unless nil
 	Out    any // decoded from the reply, unless nil
 
-	Wait time.Duration // how long the broker may keep it on purpose
+	Wait time.Duration // how long the broker may wait before it answers, as in a long poll
 	// Once marks a call that must not happen twice, such as a purge. It is
 	// tried again only if no connection was made.
 	Once bool
@@ -125,12 +125,12 @@ func (c *Call) mayRetry() bool {
 	}
 }
 
-// A Reply tells of the last attempt.
+// A Reply describes the last attempt of a call.
 type Reply struct {
 	Status  int
-	Asked   time.Time
-	Retried bool // an earlier attempt may have had its effect
-	InDoubt bool // the call failed, but it or an earlier attempt may have had its effect
+	Asked   time.Time // when the request was made
+	Retried bool      // an earlier attempt may have had its effect
+	InDoubt bool      // the call failed, but it or an earlier attempt may have had its effect
 }
 
 // Do makes the call, and tries again, at the next address, while the broker is
@@ -146,25 +146,26 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		}
 	}
 	giveUp := time.Now().Add(call.Wait + c.retryFor)
-	patience, pause := c.patience(&call, body.Len()), firstPause
-	for tries, retried, stayed := 1, false, false; ; tries++ {
+	timeout, pause := c.firstTimeout(&call, body.Len()), firstPause
+	for tries, retried, retriedSameNode := 1, false, false; ; tries++ {
 		at := c.current.Load()
-		reply, err := c.attempt(ctx, c.addresses[at], &call, body.Bytes(), patience)
+		reply, err := c.attempt(ctx, c.addresses[at], &call, body.Bytes(), timeout)
 		if reply.Retried = retried; !NeverConnected(err) {
 			c.failFast.Store(false)
 			retried = true
 		}
-		reply.InDoubt = err != nil && (reply.Retried || retried && transient(err))
-		if err == nil || !transient(err) {
+		reply.InDoubt = err != nil && (reply.Retried || retried && isTransient(err))
+		if err == nil || !isTransient(err) {
 			return reply, err
 		}
-		// A node that has just lost its leader holds the call until there is a new one,
-		// while the next address may be the very leader that has frozen.
-		if !stayed && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && call.mayRetry() && hasCode(err, wire.Unavailable) {
-			stayed, tries = true, tries-1
+		// Ask a node without a leader once more before moving on. It holds the call until
+		// there is a new leader, while the next address may be the very leader that has frozen.
+		if !retriedSameNode && len(c.addresses) > 1 && c.retryFor >= 0 && !call.Once && call.mayRetry() && hasCode(err, wire.Unavailable) {
+			retriedSameNode, tries = true, tries-1
 			continue
 		}
-		// A deadline also moves on, or callers in a hurry would never leave a frozen node.
+		// Move to the next address even if ctx's deadline has passed. Otherwise callers
+		// with short deadlines would never leave a frozen node.
 		if !errors.Is(ctx.Err(), context.Canceled) {
 			c.current.CompareAndSwap(at, (at+1)%uint32(len(c.addresses)))
 		}
@@ -174,8 +175,8 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		if c.retryFor < 0 || !call.mayRetry() || call.Once && !NeverConnected(err) {
 			return reply, err
 		}
-		if errors.Is(err, errSilent) {
-			patience *= 2 // it may be slow rather than frozen
+		if errors.Is(err, errNoAnswer) {
+			timeout *= 2 // it may be slow rather than frozen
 		}
 		if tries%len(c.addresses) != 0 {
 			continue
@@ -199,9 +200,9 @@ func hasCode(err error, code wire.Code) bool {
 	return ok && refusal.Code == code
 }
 
-// transient tells a passing fault from an answer. A full queue or disk is an
-// answer: the caller decides whether to wait for room.
-func transient(err error) bool {
+// isTransient reports whether Do should try again. It does not for a full queue
+// or disk: the caller decides whether to wait for room.
+func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		return refusal.Retryable && refusal.Code != wire.QueueFull && refusal.Code != wire.DiskFull
 	}

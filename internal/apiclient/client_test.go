@@ -63,7 +63,7 @@ func TestWhatTheClientRetries(t *testing.T) {
 	}{
 		{options: Options{URL: "down, killed, leaderless, proxy, up"}, asked: "down killed leaderless leaderless proxy up up"},
 		{options: Options{URL: "impatient-proxy,up"}, asked: "impatient-proxy impatient-proxy up up"},
-		{options: Options{URL: "frozen,up"}, asked: "frozen up up", took: patienceInCluster},
+		{options: Options{URL: "frozen,up"}, asked: "frozen up up", took: timeoutInCluster},
 		{options: Options{URL: "slow,slow"}, asked: "slow slow slow slow", took: 10 * time.Second},
 		{options: Options{URL: "full,up"}, asked: "full full", failure: "disk full"},
 		{options: Options{URL: "website"}, asked: "website website", failure: "not vowq's"},

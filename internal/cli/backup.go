@@ -49,7 +49,7 @@ func newBackupCommand() *cobra.Command {
 
 func download(to io.Writer, response *http.Response) error {
 	bar := newByteProgress("copying", response.ContentLength)
-	defer erase(bar)
+	defer clearProgress(bar)
 	_, err := io.Copy(to, io.TeeReader(response.Body, bar))
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the broker broke off the backup; its log says why")

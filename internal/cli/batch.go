@@ -37,8 +37,8 @@ func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire
 	if len(answer.Results) != len(messages) {
 		return nil, errNotTheBroker
 	}
-	// A batch is stored whole, so an earlier attempt whose OK was lost makes
-	// repeats of all its messages. Any other repeat is somebody else's.
+	// If a retry finds that every message is a repeat, an earlier attempt stored the
+	// batch and only its answer was lost. Those messages count as stored.
 	lostOK := reply.Retried && !slices.ContainsFunc(answer.Results, func(sent wire.Sent) bool { return !sent.Repeat })
 	for _, sent := range answer.Results {
 		if sent.Repeat && !lostOK {
@@ -57,12 +57,12 @@ func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire
 
 // sendLines says in its error how far it came.
 func (s *batchSender) sendLines(ctx context.Context, in io.Reader, limit int, parse lineParser) error {
-	defer erase(s.bar)
+	defer clearProgress(s.bar)
 	err := readBatches(ctx, in, limit, parse, func(batch lineBatch) error {
 		if _, err := s.send(ctx, batch.messages); err != nil {
 			return fmt.Errorf("from line %d on: %w", batch.firstLine, err)
 		}
-		advance(s.bar, len(batch.messages))
+		addProgress(s.bar, len(batch.messages))
 		return nil
 	})
 	if err != nil {

@@ -25,8 +25,8 @@ func newCheckCommand() *cobra.Command {
 		Args:    argumentsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			bar := newByteProgress("checking", -1)
-			report, err := repair.Check(cmd.Context(), args[0], repair.Options{Progress: follow(bar)})
-			if erase(bar); err != nil {
+			report, err := repair.Check(cmd.Context(), args[0], repair.Options{Progress: progressTo(bar)})
+			if clearProgress(bar); err != nil {
 				return err
 			}
 			if report.Sound() {
@@ -54,7 +54,7 @@ func newByteProgress(verb string, total int64) *progressbar.ProgressBar {
 	)
 }
 
-func follow(bar *progressbar.ProgressBar) func(done, total int64) {
+func progressTo(bar *progressbar.ProgressBar) func(done, total int64) {
 	return func(done, total int64) {
 		bar.ChangeMax64(total + 1) // a full bar would never be drawn again
 		_ = bar.Set64(done)

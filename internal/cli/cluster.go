@@ -48,15 +48,15 @@ func newClusterStatusCommand() *cobra.Command {
 
 func showCluster(out io.Writer, _ []string, status wire.ClusterStatus) error {
 	if status.Node == "" {
-		return say(out, "this broker runs alone")
+		return printLine(out, "this broker runs alone")
 	}
 	if len(status.Members) == 0 {
-		return say(out, "node %s is not a member yet; its log says what it waits for", harmless(status.Node))
+		return printLine(out, "node %s is not a member yet; its log says what it waits for", quoteIfUnsafe(status.Node))
 	}
 	readiness := map[bool]string{true: "ready", false: "not ready"}[status.Ready]
-	leader := harmless(cmp.Or(status.Leader, "nobody"))
-	if err := say(out, "node %s is %s; %s leads in term %d; the data is in format %d\n",
-		harmless(status.Node), readiness, leader, status.Term, max(1, status.Format)); err != nil {
+	leader := quoteIfUnsafe(cmp.Or(status.Leader, "nobody"))
+	if err := printLine(out, "node %s is %s; %s leads in term %d; the data is in format %d\n",
+		quoteIfUnsafe(status.Node), readiness, leader, status.Term, max(1, status.Format)); err != nil {
 		return err
 	}
 	table := newTextTable(out)
@@ -92,11 +92,11 @@ func newClusterAddCommand() *cobra.Command {
 			if m.Name != name {
 				peers += m.Name + "=" + m.Address + ","
 			} else if m.Role != "expected" {
-				return say(out, "node %s is a member already, and its address is now %s", name, address)
+				return printLine(out, "node %s is a member already, and its address is now %s", name, address)
 			}
 		}
-		return say(out, "added node %s; start it with an empty directory:\n  vowq serve --node %[1]s --peers %s --peer-secret-file FILE",
-			name, harmless(peers+name+"="+address))
+		return printLine(out, "added node %s; start it with an empty directory:\n  vowq serve --node %[1]s --peers %s --peer-secret-file FILE",
+			name, quoteIfUnsafe(peers+name+"="+address))
 	})
 }
 
@@ -108,7 +108,7 @@ func newClusterRemoveCommand() *cobra.Command {
 	return clusterCommand(cmd, func(args []string) (apiclient.Call, error) {
 		return apiclient.Call{Method: http.MethodDelete, Path: memberPath(args[0])}, nil
 	}, func(out io.Writer, args []string, _ wire.ClusterStatus) error {
-		return say(out, "removed node %s", args[0])
+		return printLine(out, "removed node %s", args[0])
 	})
 }
 
@@ -121,13 +121,13 @@ func newClusterTransferCommand() *cobra.Command {
 		to := cmp.Or(args...)
 		return apiclient.Call{Method: http.MethodPost, Path: wire.Path(wire.Cluster, "transfer"), In: wire.Transfer{To: to}, Once: to == ""}, nil
 	}, func(out io.Writer, _ []string, status wire.ClusterStatus) error {
-		return say(out, "node %s leads", harmless(status.Leader))
+		return printLine(out, "node %s leads", quoteIfUnsafe(status.Leader))
 	})
 }
 
 func memberPath(name string) string { return wire.Path(wire.Cluster, "members", name) }
 
-func say(out io.Writer, format string, args ...any) error {
+func printLine(out io.Writer, format string, args ...any) error {
 	_, err := fmt.Fprintf(out, format+"\n", args...)
 	return err
 }

@@ -61,7 +61,7 @@ func confirmRemoval(cmd *cobra.Command, action string, count func() (int, error)
 func (r *remote) confirmEmptying(cmd *cobra.Command, verb string, c collection, name string) error {
 	return confirmRemoval(cmd, verb+" "+c.noun+" "+name, func() (int, error) {
 		info, err := r.info(cmd.Context(), c, name)
-		return heldBy(&info), err
+		return backlogOf(&info), err
 	})
 }
 

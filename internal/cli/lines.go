@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -92,10 +93,10 @@ func splitBatches(in *bufio.Reader, limit int, parse lineParser, yield func(line
 	}
 }
 
-// readLine returns a line without its LF or CRLF, or the first's byte order mark.
+// readLine returns a line without its LF or CRLF, and the first line without a byte order mark.
 func readLine(in *bufio.Reader, limit int, first bool) (line []byte, err error) {
 	err = bufio.ErrBufferFull
-	for errors.Is(err, bufio.ErrBufferFull) && len(line) <= limit+len(wire.BOM+"\r\n") {
+	for errors.Is(err, bufio.ErrBufferFull) && len(line) <= limit+len(textfile.UTF8Mark+"\r\n") {
 		var part []byte
 		part, err = in.ReadSlice('\n')
 		line = append(line, part...)
@@ -103,14 +104,14 @@ func readLine(in *bufio.Reader, limit int, first bool) (line []byte, err error) 
 	if errors.Is(err, io.EOF) && len(line) > 0 {
 		err = nil
 	}
-	if first && (bytes.HasPrefix(line, []byte{0xff, 0xfe}) || bytes.HasPrefix(line, []byte{0xfe, 0xff})) {
+	if first && textfile.IsUTF16(line) { // not converted, since lines become bodies
 		return nil, errors.New("the input is UTF-16; save it as UTF-8")
 	}
 	if first && !bytes.HasSuffix(line, []byte("\n")) && bytes.Contains(bytes.TrimSuffix(line, []byte("\r")), []byte("\r")) {
 		return nil, errors.New("the input's lines end with CR alone; save it with LF or CRLF")
 	}
 	if first {
-		line = bytes.TrimPrefix(line, []byte(wire.BOM))
+		line = textfile.TrimMark(line)
 	}
 	if line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")); len(line) > limit {
 		return nil, fmt.Errorf("it is over the limit of %d bytes", limit)

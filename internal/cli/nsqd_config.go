@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
+
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 // irregularNSQDKeys are the config keys that are not their flag's name with _ for -.
@@ -33,8 +34,11 @@ func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet) error {
 	if err != nil {
 		return err
 	}
+	if text, err = textfile.Decode(text); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	var file map[string]any
-	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &file); err != nil {
+	if err := toml.Unmarshal(text, &file); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
 			path += ":" + strconv.Itoa(line)

@@ -47,7 +47,7 @@ func newTextTable(out io.Writer) textTable {
 func (t textTable) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = harmless(fmt.Sprint(cell))
+		texts[i] = quoteIfUnsafe(fmt.Sprint(cell))
 	}
 	_, _ = io.WriteString(t, strings.Join(texts, "\t")+"\n")
 }
@@ -59,15 +59,15 @@ func rowIfSet[T comparable](t textTable, name string, value T) {
 	}
 }
 
-// harmless quotes text that could break a line or command a terminal.
-func harmless(text string) string {
+// quoteIfUnsafe quotes text that could break a line or command a terminal.
+func quoteIfUnsafe(text string) string {
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
 		return text
 	}
 	return strconv.QuoteToGraphic(text)
 }
 
-func shortened(text string, width int) string {
+func truncate(text string, width int) string {
 	for i := range text {
 		if width--; width < 0 {
 			return text[:i] + "…"
@@ -101,5 +101,5 @@ func newMessageProgress(verb string, total int) *progressbar.ProgressBar {
 }
 
 // Progress is decoration: a failure to draw it is no failure of the command.
-func advance(bar *progressbar.ProgressBar, n int) { _ = bar.Add(n) }
-func erase(bar *progressbar.ProgressBar)          { _ = bar.Clear() }
+func addProgress(bar *progressbar.ProgressBar, n int) { _ = bar.Add(n) }
+func clearProgress(bar *progressbar.ProgressBar)      { _ = bar.Clear() }

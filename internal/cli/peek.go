@@ -85,7 +85,7 @@ func printPeeked(cmd *cobra.Command, messages []wire.Delivery) error {
 			state = "exhausted"
 		}
 		t.row(m.ID, m.Sequence, state, m.Attempts, wholeSeconds(time.Since(m.SentAt.Time)),
-			shortened(cmp.Or(m.LastError, "-"), errorWidth), shortened(string(body), bodyWidth))
+			truncate(cmp.Or(m.LastError, "-"), errorWidth), truncate(string(body), bodyWidth))
 	}
 	return t.Flush()
 }

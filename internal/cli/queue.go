@@ -18,8 +18,8 @@ import (
 func (c collection) adminCommands() []*cobra.Command {
 	return []*cobra.Command{
 		c.createCommand(), c.listCommand(), c.showCommand(), c.setCommand(), c.purgeCommand(), c.dropCommand(),
-		c.switchCommand("pause", "Stop a "+c.noun+"'s deliveries; sends go on"),
-		c.switchCommand("resume", "Let a paused "+c.noun+" deliver again"),
+		c.pauseOrResumeCommand("pause", "Stop a "+c.noun+"'s deliveries; sends go on"),
+		c.pauseOrResumeCommand("resume", "Let a paused "+c.noun+" deliver again"),
 	}
 }
 
@@ -82,7 +82,7 @@ func (c collection) setCommand() *cobra.Command {
 	})
 }
 
-func (c collection) switchCommand(verb, short string) *cobra.Command {
+func (c collection) pauseOrResumeCommand(verb, short string) *cobra.Command {
 	return remoteCommand(addJSONFlag(c.namedCommand(verb, short)), func(cmd *cobra.Command, r *remote, args []string) error {
 		var info wire.Info
 		if err := r.call(cmd.Context(), apiclient.Call{Method: http.MethodPost, Path: c.path(args[0], verb), Out: &info}); err != nil {

@@ -29,7 +29,7 @@ func newExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// The user may purge the queue on the word of this command.
+		// Users purge a queue once its export has succeeded, so the output is synced to disk.
 		if len(args) == 1 || args[1] == "-" {
 			_, err = r.export(cmd.Context(), &info, cmd.OutOrStdout())
 			return cmp.Or(err, syncIfFile(cmd.OutOrStdout()))
@@ -48,7 +48,7 @@ func newExportCommand() *cobra.Command {
 
 func (r *remote) export(ctx context.Context, info *wire.Info, out io.Writer) (n int, err error) {
 	bar := newMessageProgress("exporting", info.Ready+info.InFlight+info.Delayed)
-	defer erase(bar)
+	defer clearProgress(bar)
 	buffered := bufio.NewWriter(out)
 	err = r.peek(ctx, queues.path(info.Name, "messages"), "", math.MaxInt, func(page []wire.Delivery) error {
 		for i := range page {
@@ -58,7 +58,7 @@ func (r *remote) export(ctx context.Context, info *wire.Info, out io.Writer) (n 
 			}
 		}
 		n += len(page)
-		advance(bar, len(page))
+		addProgress(bar, len(page))
 		return buffered.Flush()
 	})
 	return n, err

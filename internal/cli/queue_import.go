@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -53,33 +54,33 @@ func newImportCommand() *cobra.Command {
 	})
 }
 
-// twoPasses are two readers of the same bytes, to be read one after the other.
-type twoPasses struct{ first, second io.Reader }
+// inputReadTwice are two readers of the same bytes, to be read one after the other.
+type inputReadTwice struct{ first, second io.Reader }
 
 // openTwice keeps a copy of input that cannot be read again, such as a pipe.
-func openTwice(in io.Reader, path []string) (_ twoPasses, closeAll func(), err error) {
+func openTwice(in io.Reader, path []string) (_ inputReadTwice, closeAll func(), err error) {
 	closeAll = func() {}
 	if len(path) > 0 && path[0] != "-" {
 		file, err := os.Open(path[0])
 		if err != nil {
-			return twoPasses{}, nil, err
+			return inputReadTwice{}, nil, err
 		}
 		in, closeAll = file, func() { _ = file.Close() } // it was only read
 		if stat, err := file.Stat(); err == nil && stat.Mode().IsRegular() {
-			return twoPasses{io.NewSectionReader(file, 0, stat.Size()), io.NewSectionReader(file, 0, stat.Size())}, closeAll, nil
+			return inputReadTwice{io.NewSectionReader(file, 0, stat.Size()), io.NewSectionReader(file, 0, stat.Size())}, closeAll, nil
 		}
 	}
 	closeInput := closeAll
 	spool, err := os.CreateTemp("", "vowq-import-")
 	if err != nil {
 		closeInput()
-		return twoPasses{}, nil, err
+		return inputReadTwice{}, nil, err
 	}
 	closeAll = func() {
 		closeInput()
 		_, _ = spool.Close(), os.Remove(spool.Name()) // it is scratch
 	}
-	return twoPasses{io.TeeReader(in, spool), io.NewSectionReader(spool, 0, 1<<62)}, closeAll, nil
+	return inputReadTwice{io.TeeReader(in, spool), io.NewSectionReader(spool, 0, 1<<62)}, closeAll, nil
 }
 
 type importJob struct {
@@ -100,7 +101,7 @@ func (j *importJob) check(ctx context.Context, in io.Reader) (total int, err err
 
 func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
 	var exported wire.Delivery
-	if err := wire.Decode(line, &exported); err != nil {
+	if err := wire.Decode(textfile.TrimMark(line), &exported); err != nil { // files may have been joined
 		return nil, err
 	}
 	m := &wire.Message{Content: exported.Content, Delay: new(wire.Duration)}

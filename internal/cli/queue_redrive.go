@@ -46,7 +46,7 @@ func newRedriveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// A script may purge what is left on the word of this command.
+		// A script may purge what is left if this command succeeds, so an unfinished redrive fails it.
 		if !*cancel && (task.Failure != "" || task.Status == redriveCancelled) {
 			return errors.New("redrive " + describeRedrive(&task))
 		}
@@ -57,7 +57,7 @@ func newRedriveCommand() *cobra.Command {
 // followRedrive updates task until it has ended.
 func (r *remote) followRedrive(ctx context.Context, name string, task *wire.Redrive) error {
 	bar := newMessageProgress("moving", int(task.Total))
-	defer erase(bar)
+	defer clearProgress(bar)
 	for task.Status == wire.RedriveRunning {
 		select {
 		case <-time.After(redrivePoll):
@@ -72,7 +72,7 @@ func (r *remote) followRedrive(ctx context.Context, name string, task *wire.Redr
 		if i < 0 {
 			return fmt.Errorf("queue %q no longer knows of the redrive", name)
 		}
-		advance(bar, int(info.Redrives[i].Moved+info.Redrives[i].Skipped-task.Moved-task.Skipped))
+		addProgress(bar, int(info.Redrives[i].Moved+info.Redrives[i].Skipped-task.Moved-task.Skipped))
 		*task = info.Redrives[i]
 	}
 	return nil

@@ -23,9 +23,9 @@ func newRepairCommand() *cobra.Command {
 		Args:    argumentsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			bar := newByteProgress("repairing", -1)
-			options.Progress = follow(bar)
+			options.Progress = progressTo(bar)
 			report, err := repair.Repair(cmd.Context(), args[0], options)
-			if erase(bar); errors.Is(err, repair.ErrClustered) {
+			if clearProgress(bar); errors.Is(err, repair.ErrClustered) {
 				return fmt.Errorf("%w: empty it and let the node join again, or if no other node has the messages, repeat with --alone", err)
 			} else if err != nil {
 				return err

@@ -33,10 +33,10 @@ func newRestoreCommand() *cobra.Command {
 				tarFile = file
 			}
 			unpacking, checking := newByteProgress("unpacking", -1), newByteProgress("checking", -1)
-			tarFile = io.TeeReader(interruptible{cmd.Context(), tarFile}, unpacking)
-			report, err := backup.Restore(cmd.Context(), dir, tarFile, repair.Options{Progress: follow(checking)})
-			erase(unpacking)
-			erase(checking)
+			tarFile = io.TeeReader(contextReader{cmd.Context(), tarFile}, unpacking)
+			report, err := backup.Restore(cmd.Context(), dir, tarFile, repair.Options{Progress: progressTo(checking)})
+			clearProgress(unpacking)
+			clearProgress(checking)
 			if err != nil && report != nil {
 				_, _ = fmt.Fprint(cmd.ErrOrStderr(), report.Text(shownIDs)) // err is the cause to report
 			}
@@ -56,13 +56,13 @@ func ownerAdvice(dir string) string {
 	return "\nIt belongs to root. If the broker runs as another user, first run: chown -R USER: " + dir
 }
 
-// interruptible stops reading when its context ends.
-type interruptible struct {
+// contextReader stops reading when its context ends.
+type contextReader struct {
 	ctx  context.Context
 	from io.Reader
 }
 
-func (r interruptible) Read(p []byte) (int, error) {
+func (r contextReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}

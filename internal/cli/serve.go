@@ -60,7 +60,7 @@ func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) e
 	if err != nil {
 		return err
 	}
-	greet(cmd.OutOrStdout(), s, config.Data)
+	printAddresses(cmd.OutOrStdout(), s, config.Data)
 	for {
 		select {
 		case <-hangups:
@@ -73,10 +73,10 @@ func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) e
 	}
 }
 
-// greet says where the broker listens, in one write so that a script that
+// printAddresses says where the broker listens, in one write so that a script that
 // reads the last line has seen them all.
-func greet(out io.Writer, s *server.Server, data string) {
-	link := browsable(s.URL())
+func printAddresses(out io.Writer, s *server.Server, data string) {
+	link := browserURL(s.URL())
 	text := fmt.Sprintf("vowq keeps its queues in %s\n  http      %s\n  console   %s/console/\n", data, s.URL(), link)
 	tcp, http := s.NSQAddresses()
 	if tcp != "" {
@@ -88,7 +88,7 @@ func greet(out io.Writer, s *server.Server, data string) {
 	_, _ = fmt.Fprintf(out, "%sTry: curl %s/v1/queues\n", text, link) // the broker serves without a reader too
 }
 
-// browsable replaces "every address", which browsers refuse to open.
-func browsable(url string) string {
+// browserURL replaces "every address", which browsers refuse to open.
+func browserURL(url string) string {
 	return strings.NewReplacer("//[::]:", "//localhost:", "//0.0.0.0:", "//localhost:").Replace(url)
 }

@@ -70,15 +70,15 @@ func addStatsdFlags(flags *pflag.FlagSet, o, d *server.NSQStatsdOptions) {
 
 // addOnByDefault adds a switch for an option whose zero value means on.
 func addOnByDefault(flags *pflag.FlagSet, off *bool, name, usage string) {
-	flags.VarPF(negation{off}, name, "", usage).NoOptDefVal = "true"
+	flags.VarPF(invertedFlag{off}, name, "", usage).NoOptDefVal = "true"
 }
 
-type negation struct{ off *bool }
+type invertedFlag struct{ off *bool }
 
-func (n negation) Type() string   { return "bool" }
-func (n negation) String() string { return strconv.FormatBool(!*n.off) }
+func (n invertedFlag) Type() string   { return "bool" }
+func (n invertedFlag) String() string { return strconv.FormatBool(!*n.off) }
 
-func (n negation) Set(text string) error {
+func (n invertedFlag) Set(text string) error {
 	on, err := strconv.ParseBool(text)
 	*n.off = !on
 	return err

@@ -8,7 +8,7 @@ func TestTheGreetingsLinksCanBeOpened(t *testing.T) {
 		"https://0.0.0.0:9324": "https://localhost:9324",
 		"http://10.0.0.0:9324": "http://10.0.0.0:9324",
 	} {
-		if got := browsable(bound); got != want {
+		if got := browserURL(bound); got != want {
 			t.Errorf("%s became %s, want %s", bound, got, want)
 		}
 	}

@@ -81,7 +81,7 @@ func (t *top) run(cmd *cobra.Command, r *remote, args []string) error {
 		case shown == 0 || t.count > 0 || apiclient.Permanent(err):
 			return err
 		default:
-			cmd.PrintErrln("vowq: still trying:", harmless(err.Error()))
+			cmd.PrintErrln("vowq: still trying:", quoteIfUnsafe(err.Error()))
 		}
 		select {
 		case <-time.After(max(time.Duration(t.interval), time.Duration(len(list))*topPausePerQueue)):
@@ -140,7 +140,7 @@ func printTop(out io.Writer, rows []topRow, most int) error {
 	table.row(time.Now().Format(time.TimeOnly) + "  " + counted(len(rows), "queue"))
 	table.row("QUEUE", "READY", "IN FLIGHT", "DELAYED", "OLDEST", "IN/S", "DONE/S", "OUTLOOK", "STATUS")
 	for _, row := range rows[:min(most, len(rows))] {
-		table.row(shortened(row.Name, topNameWidth), row.Ready, row.InFlight, row.Delayed, row.oldest,
+		table.row(truncate(row.Name, topNameWidth), row.Ready, row.InFlight, row.Delayed, row.oldest,
 			perSecond(row.In), perSecond(row.Done), row.Outlook, cmp.Or(strings.Join(row.Status, ", "), "ok"))
 	}
 	if len(rows) > most {

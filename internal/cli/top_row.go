@@ -10,7 +10,7 @@ import (
 
 // The console judges a queue by the same figures.
 const (
-	promptAge     = wire.Duration(3 * time.Second) // a younger message is not waiting for anything yet
+	minWaitingAge = wire.Duration(3 * time.Second) // a younger message is not waiting for anything yet
 	steadyShare   = 0.03                           // of the arrivals; a smaller change of the backlog is noise
 	nearlyAtLimit = 0.9
 	failingShare  = 0.1 // of the attempts that ended
@@ -35,11 +35,11 @@ type topRow struct {
 func newTopRow(info *wire.Info, t trend, holdsDeadLetters bool) topRow {
 	row := topRow{
 		Name: info.Name, Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed, OldestAge: info.OldestAge,
-		Outlook: t.outlook(), Status: t.troubles(holdsDeadLetters), backlog: heldBy(info), oldest: oldestOf(info),
+		Outlook: t.outlook(), Status: t.troubles(holdsDeadLetters), backlog: backlogOf(info), oldest: oldestOf(info),
 	}
 	if t.seconds > 0 {
 		before, after := &t.before.Counts, &info.Counts
-		row.In, row.Done = new(rise(before.Arrived, after.Arrived)/t.seconds), new(rise(before.Deleted, after.Deleted)/t.seconds)
+		row.In, row.Done = new(countIncrease(before.Arrived, after.Arrived)/t.seconds), new(countIncrease(before.Deleted, after.Deleted)/t.seconds)
 	}
 	return row
 }
@@ -50,18 +50,18 @@ type trend struct {
 	seconds       float64
 }
 
-func heldBy(info *wire.Info) int { return info.Ready + info.InFlight + info.Delayed }
+func backlogOf(info *wire.Info) int { return info.Ready + info.InFlight + info.Delayed }
 
-// rise is zero for a count that restarted with the broker.
-func rise(before, after uint64) float64 { return float64(max(before, after) - before) }
+// countIncrease is zero for a count that restarted with the broker.
+func countIncrease(before, after uint64) float64 { return float64(max(before, after) - before) }
 
 // outlook says when the backlog will be empty, or why it will not.
 func (t trend) outlook() string {
 	before, after := &t.before.Counts, &t.after.Counts
-	backlog, young, moving := heldBy(t.after), t.after.OldestAge < promptAge, after.Deleted > before.Deleted
+	backlog, young, moving := backlogOf(t.after), t.after.OldestAge < minWaitingAge, after.Deleted > before.Deleted
 	// What an operator took out once says nothing about what follows.
-	change := float64(backlog-heldBy(t.before)) + rise(before.Purged+before.Cancelled, after.Purged+after.Cancelled)
-	steady := math.Abs(change) <= steadyShare*rise(before.Arrived, after.Arrived)
+	change := float64(backlog-backlogOf(t.before)) + countIncrease(before.Purged+before.Cancelled, after.Purged+after.Cancelled)
+	steady := math.Abs(change) <= steadyShare*countIncrease(before.Arrived, after.Arrived)
 	switch {
 	case moving && (young || backlog == t.after.InFlight):
 		return "keeping up"
@@ -88,39 +88,39 @@ func (t trend) outlook() string {
 
 func (t trend) troubles(holdsDeadLetters bool) []string {
 	info, before, after := t.after, &t.before.Counts, &t.after.Counts
-	released, deleted := rise(before.Released, after.Released), rise(before.Deleted, after.Deleted)
-	timedOut := rise(before.TimedOut, after.TimedOut)
+	released, deleted := countIncrease(before.Released, after.Released), countIncrease(before.Deleted, after.Deleted)
+	timedOut := countIncrease(before.TimedOut, after.TimedOut)
 	// Receipts also go stale in a broker's crash, so only timeouts make them a sign.
-	late := timedOut > 0 && rise(before.StaleReceipts+before.LateReceipts, after.StaleReceipts+after.LateReceipts) > failingShare*timedOut
+	late := timedOut > 0 && countIncrease(before.StaleReceipts+before.LateReceipts, after.StaleReceipts+after.LateReceipts) > failingShare*timedOut
 	found := []string{}
-	note := func(holds bool, trouble string) {
-		if holds {
+	addIf := func(applies bool, trouble string) {
+		if applies {
 			found = append(found, trouble)
 		}
 	}
-	note(info.Settings.Paused, "paused")
+	addIf(info.Settings.Paused, "paused")
 	failing := released > failingShare*(released+deleted)
-	note(failing, "work is failing")
-	note(info.Exhausted > 0, "cannot dead-letter")
-	note(!failing && info.Delayed > info.Exhausted && info.Delayed == heldBy(info) && info.OldestAge > 0, "waiting to retry")
-	note(late, "timeout shorter than the work")
-	note(timedOut > 0 && !late, "deliveries time out")
+	addIf(failing, "work is failing")
+	addIf(info.Exhausted > 0, "cannot dead-letter")
+	addIf(!failing && info.Delayed > info.Exhausted && info.Delayed == backlogOf(info) && info.OldestAge > 0, "waiting to retry")
+	addIf(late, "timeout shorter than the work")
+	addIf(timedOut > 0 && !late, "deliveries time out")
 	// While most work fails, more deliveries would only fail faster.
-	if info.Ready > 0 && info.OldestAge >= promptAge && !info.Settings.Paused && released <= deleted {
-		reason := t.heldBack(holdsDeadLetters)
-		note(reason != "", reason)
+	if info.Ready > 0 && info.OldestAge >= minWaitingAge && !info.Settings.Paused && released <= deleted {
+		reason := t.whyUndelivered(holdsDeadLetters)
+		addIf(reason != "", reason)
 	}
-	note(after.RefusedSends > before.RefusedSends, "full")
-	note(holdsDeadLetters && info.Ready > 0, "holds dead letters")
-	note(after.DeadLettered > before.DeadLettered, "giving up on messages")
-	note(after.Expired > before.Expired || after.Damaged > before.Damaged, "messages leave unworked")
+	addIf(after.RefusedSends > before.RefusedSends, "full")
+	addIf(holdsDeadLetters && info.Ready > 0, "holds dead letters")
+	addIf(after.DeadLettered > before.DeadLettered, "giving up on messages")
+	addIf(after.Expired > before.Expired || after.Damaged > before.Damaged, "messages leave unworked")
 	return found
 }
 
-// heldBack says why ready messages are not delivered, if it can tell.
-func (t trend) heldBack(holdsDeadLetters bool) string {
+// whyUndelivered says why ready messages are not delivered, if it can tell.
+func (t trend) whyUndelivered(holdsDeadLetters bool) string {
 	info, settings := t.after, &t.after.Settings
-	delivered := rise(t.before.Counts.Delivered, info.Counts.Delivered)
+	delivered := countIncrease(t.before.Counts.Delivered, info.Counts.Delivered)
 	switch {
 	case settings.Rate > 0 && delivered > 0 && delivered >= nearlyAtLimit*settings.Rate*t.seconds:
 		return "held back by its rate"

@@ -6,10 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 const maxFileSize = 16 << 20
@@ -21,11 +19,18 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if err == nil && len(text) > maxFileSize {
-		err = fmt.Errorf("%s is over the limit of %d bytes", path, maxFileSize)
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return nil, err
 	}
-	return text, err
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is over the limit of %d bytes", path, maxFileSize)
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
 }
 
 // ParseKey reads ID:SECRET as a key with every right.

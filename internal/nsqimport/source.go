@@ -12,7 +12,6 @@
 package nsqimport
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -28,6 +27,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/vowq/vowq/internal/nsqmap"
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 var (
@@ -173,13 +173,16 @@ func (c catalog) addListed(files fs.FS, name string) error {
 	if err != nil {
 		return err
 	}
+	if text, err = textfile.Decode(text); err != nil {
+		return err
+	}
 	type entry struct {
 		Name     string
 		Paused   bool
 		Channels []entry
 	}
 	var list struct{ Topics []entry }
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &list); err != nil {
+	if err := json.Unmarshal(text, &list); err != nil {
 		return err
 	}
 	for _, topic := range list.Topics {

@@ -14,6 +14,7 @@ import (
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
 	"github.com/vowq/vowq/internal/store"
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 const (
@@ -73,7 +74,7 @@ func readSecret(path string) ([]byte, error) {
 	if len(secret) > maxSecretFileSize {
 		return nil, fmt.Errorf("%s is longer than %d bytes", path, maxSecretFileSize)
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(secret, []byte("\ufeff"))), err
+	return bytes.TrimSpace(textfile.TrimMark(secret)), err
 }
 
 func (s *Server) startNode(options store.Options) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/vowq/vowq/internal/cluster"
 	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/metrics"
+	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -97,7 +98,7 @@ func changeMember(n *cluster.Node, r *http.Request, name string) error {
 func decodeSmallBody(r *http.Request, v any) error {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxClusterRequestSize))
 	if err == nil && len(body) > 0 {
-		err = wire.Decode(body, v)
+		err = wire.Decode(textfile.TrimMark(body), v)
 	}
 	if err != nil {
 		return wire.Errorf(wire.Invalid, "%v", err)

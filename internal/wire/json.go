@@ -7,14 +7,11 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
-)
 
-// BOM is the byte order mark that some editors put before UTF-8.
-const BOM = "\uFEFF"
+	"github.com/vowq/vowq/internal/jsonscan"
+)
 
 // Encode writes v as one line of JSON, leaving <, > and & readable.
 func Encode(w io.Writer, v any) error {
@@ -27,14 +24,14 @@ func Encode(w io.Writer, v any) error {
 // exactly a field's tag or that comes twice, and text that encoding/json would
 // alter without a word.
 func Decode(data []byte, v any) error {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM)))
+	data = bytes.TrimSpace(data)
 	if !utf8.Valid(data) {
 		return errors.New("the JSON is not valid UTF-8; binary data goes in base64")
 	}
 	if len(data) == 0 || data[0] != '{' {
 		return errors.New("expected a JSON object, which starts with {")
 	}
-	if err := screen(data); err != nil {
+	if err := checkText(data); err != nil {
 		return err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -45,46 +42,21 @@ func Decode(data []byte, v any) error {
 	if decoder.InputOffset() < int64(len(data)) {
 		return errors.New("there is more text after the JSON object")
 	}
-	return (&nameChecker{data}).value(reflect.TypeOf(v))
+	names := nameChecker{data}
+	return names.value(names.next(), reflect.TypeOf(v))
 }
 
-// screen counts values and looks for halves of surrogate pairs. Syntax is left
-// to the decoder.
-func screen(data []byte) error {
-	values, inString := 0, false
-	for i := 0; i < len(data); i++ {
-		switch data[i] {
-		case '"':
-			inString = !inString
-		case ',':
-			if !inString {
-				values++
-			}
-		case '\\':
-			if r := escapedRune(data[i:]); !utf16.IsSurrogate(r) {
-				i++
-			} else if utf16.DecodeRune(r, escapedRune(data[i+escapeLength:])) != utf8.RuneError {
-				i += 2*escapeLength - 1
-			} else {
-				return fmt.Errorf("the JSON holds half of a surrogate pair at byte %d; binary data goes in base64", i)
-			}
+// checkText refuses what decoding would alter, or would take too much memory for.
+func checkText(data []byte) error {
+	for at := range jsonscan.LoneSurrogates(data) {
+		return fmt.Errorf("the JSON holds half of a surrogate pair at byte %d; binary data goes in base64", at)
+	}
+	if len(data) >= MaxValues { // a shorter text cannot hold that many
+		if commas, _ := jsonscan.Count(data); commas >= MaxValues {
+			return fmt.Errorf("the JSON holds more than %d values", MaxValues)
 		}
 	}
-	if values >= MaxValues {
-		return fmt.Errorf("the JSON holds more than %d values", MaxValues)
-	}
 	return nil
-}
-
-const escapeLength = len(`\u0000`)
-
-// escapedRune returns what a \u escape at the start of data stands for, or zero.
-func escapedRune(data []byte) rune {
-	if len(data) < escapeLength || data[0] != '\\' || data[1] != 'u' {
-		return 0
-	}
-	n, _ := strconv.ParseUint(string(data[2:escapeLength]), 16, 16)
-	return rune(uint16(n))
 }
 
 // explain puts a decoder's error in terms of JSON rather than of Go.

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+
+	"github.com/vowq/vowq/internal/jsonscan"
 )
 
 // A nameChecker walks JSON that has been decoded without error, for the two
@@ -15,33 +17,38 @@ import (
 // and a name given twice, of which it keeps only the last.
 type nameChecker struct{ rest []byte }
 
-// value passes over one value, which was decoded into a t. A nil t takes any names.
-func (c *nameChecker) value(t reflect.Type) error {
+// next returns the next token that is not a separator.
+func (c *nameChecker) next() (token []byte) {
+	for {
+		if token, c.rest = jsonscan.Next(c.rest); token[0] != ',' && token[0] != ':' {
+			return token
+		}
+	}
+}
+
+// value passes over the value that starts with first, and was decoded into a t.
+// A nil t takes any names.
+func (c *nameChecker) value(first []byte, t reflect.Type) error {
 	for t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	switch c.next() {
+	switch first[0] {
 	case '{':
 		return c.object(t)
 	case '[':
-		for c.rest = c.rest[1:]; c.next() != ']'; {
-			if err := c.value(elementOf(t)); err != nil {
+		for token := c.next(); token[0] != ']'; token = c.next() {
+			if err := c.value(token, elementOf(t)); err != nil {
 				return err
 			}
 		}
-		c.rest = c.rest[1:]
-	case '"':
-		c.text()
-	default:
-		c.rest = c.rest[bytes.IndexAny(c.rest, ",]}"):]
 	}
 	return nil
 }
 
 func (c *nameChecker) object(t reflect.Type) error {
 	fields, seen := fieldsOf(t), map[string]bool{}
-	for c.rest = c.rest[1:]; c.next() != '}'; {
-		name, inner := c.name(), elementOf(t)
+	for token := c.next(); token[0] != '}'; token = c.next() {
+		name, inner := unquote(token), elementOf(t)
 		if fields != nil {
 			if inner = fields[name]; inner == nil {
 				return fmt.Errorf("unknown field %.100q; the names of fields are in lower case", name)
@@ -51,34 +58,14 @@ func (c *nameChecker) object(t reflect.Type) error {
 			return fmt.Errorf("%.100q is given twice", name)
 		}
 		seen[name] = true
-		if err := c.value(inner); err != nil {
+		if err := c.value(c.next(), inner); err != nil {
 			return err
 		}
 	}
-	c.rest = c.rest[1:]
 	return nil
 }
 
-// next passes over space and separators, and returns the byte after them.
-func (c *nameChecker) next() byte {
-	c.rest = bytes.TrimLeft(c.rest, " \t\r\n,:")
-	return c.rest[0]
-}
-
-// text passes over a string, and returns it with its quotes.
-func (c *nameChecker) text() (quoted []byte) {
-	end := 1
-	for ; c.rest[end] != '"'; end++ {
-		if c.rest[end] == '\\' {
-			end++
-		}
-	}
-	quoted, c.rest = c.rest[:end+1], c.rest[end+1:]
-	return quoted
-}
-
-func (c *nameChecker) name() string {
-	quoted := c.text()
+func unquote(quoted []byte) string {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return string(quoted[1 : len(quoted)-1])
 	}

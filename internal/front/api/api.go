@@ -13,6 +13,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -98,7 +99,7 @@ func (c *call) decode(v any) error {
 	if len(c.body) == 0 {
 		return nil
 	}
-	if err := wire.Decode(c.body, v); err != nil {
+	if err := wire.Decode(textfile.TrimMark(c.body), v); err != nil {
 		return wire.Errorf(wire.Invalid, "%v", err)
 	}
 	return nil

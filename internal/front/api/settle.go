@@ -8,38 +8,38 @@ import (
 )
 
 func (f *front) delete(c *call) error {
-	var order wire.Deletion
-	if err := c.decode(&order); err != nil {
+	var request wire.Deletion
+	if err := c.decode(&request); err != nil {
 		return err
 	}
-	return f.settleAndReply(c, order.Receipts, queue.Settlement{Action: queue.Delete})
+	return f.settleAndReply(c, request.Receipts, queue.Settlement{Action: queue.Delete})
 }
 
 func (f *front) release(c *call) error {
-	var order wire.Release
-	if err := c.decode(&order); err != nil {
+	var request wire.Release
+	if err := c.decode(&request); err != nil {
 		return err
 	}
-	each := queue.Settlement{Action: queue.Release, Error: order.Error, Snooze: order.Snooze, DefaultBackoff: order.Error != ""}
-	if order.Delay != nil {
-		each.Duration, each.DefaultBackoff = time.Duration(*order.Delay), false
+	each := queue.Settlement{Action: queue.Release, Error: request.Error, Snooze: request.Snooze, DefaultBackoff: request.Error != ""}
+	if request.Delay != nil {
+		each.Duration, each.DefaultBackoff = time.Duration(*request.Delay), false
 	}
-	return f.settleAndReply(c, order.Receipts, each)
+	return f.settleAndReply(c, request.Receipts, each)
 }
 
 func (f *front) extend(c *call) error {
-	var order wire.Extension
-	if err := c.decode(&order); err != nil {
+	var request wire.Extension
+	if err := c.decode(&request); err != nil {
 		return err
 	}
-	if order.Visibility == nil {
+	if request.Visibility == nil {
 		settings, err := f.broker.Settings(queue.Queue, c.name)
 		if err != nil {
 			return err
 		}
-		order.Visibility = new(wire.Duration(settings.Visibility))
+		request.Visibility = new(wire.Duration(settings.Visibility))
 	}
-	return f.settleAndReply(c, order.Receipts, queue.Settlement{Action: queue.Extend, Duration: time.Duration(*order.Visibility)})
+	return f.settleAndReply(c, request.Receipts, queue.Settlement{Action: queue.Extend, Duration: time.Duration(*request.Visibility)})
 }
 
 // deleteOne puts the outcome in the status, where curl and shell scripts see it.

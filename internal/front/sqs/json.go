@@ -3,10 +3,9 @@ package sqs
 import (
 	"bytes"
 	"encoding/json"
-	"strconv"
-	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/vowq/vowq/internal/jsonscan"
 )
 
 // maxJSONValues bounds both the nesting of a request and the memory that
@@ -32,42 +31,16 @@ func decodeJSON(body []byte, into any) error {
 	return nil
 }
 
-func countJSONValues(text []byte) (count int) {
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == ',' || c == '[' || c == '{'):
-			count++
-		}
-	}
-	return count
+func countJSONValues(text []byte) int {
+	commas, containers := jsonscan.Count(text)
+	return commas + containers
 }
 
 // forbidLoneSurrogates rewrites each escape of half a surrogate pair as U+FFFF.
 // SQS forbids both, so the very message that holds one is refused.
 func forbidLoneSurrogates(text []byte) {
-	const length = len(`\uXXXX`)
-	escaped := func(text []byte) rune {
-		if len(text) < length || text[0] != '\\' || text[1] != 'u' {
-			return 0
-		}
-		unit, _ := strconv.ParseUint(string(text[2:length]), 16, 16) // zero if malformed
-		return rune(unit)
-	}
-	for i := bytes.IndexByte(text, '\\'); i >= 0; i = bytes.IndexByte(text, '\\') {
-		text = text[i:]
-		switch first := escaped(text); {
-		case !utf16.IsSurrogate(first):
-			text = text[min(2, len(text)):]
-		case utf16.DecodeRune(first, escaped(text[length:])) != unicode.ReplacementChar:
-			text = text[2*length:]
-		default:
-			text = text[copy(text, `\uffff`):]
-		}
+	for at := range jsonscan.LoneSurrogates(text) {
+		copy(text[at:], `\uffff`)
 	}
 }
 
