@@ -106,11 +106,19 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$
+        filter:
+          list-mode: strict
+          files: ["**/internal/filter/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/queue$
         broker:
           list-mode: strict
           files: ["**/internal/broker/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/hashicorp/golang-lru/v2
+            - github.com/vowq/vowq/internal/filter$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/store$
         repair:
@@ -139,16 +147,50 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/wire$
-        sqs-front:
+        aws-front:
           list-mode: strict
-          files: ["**/internal/front/sqs/**", "!$test"]
+          files: ["**/internal/front/aws/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/jsonscan$
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/front/aws/query$
+            - github.com/vowq/vowq/internal/front/aws/sigv4$
             - github.com/vowq/vowq/internal/queue$
-            - github.com/vowq/vowq/internal/front/sqs/
+            - github.com/google/uuid
+        aws-protocols:
+          list-mode: strict
+          files: ["**/internal/front/aws/{query,sigv4}/*.go", "!$test"]
+          allow:
+            - $gostd
+        awstest:
+          list-mode: strict
+          files: ["**/internal/front/aws/awstest/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/front/aws$
+        sqs-front:
+          list-mode: strict
+          files: ["**/internal/front/sqs/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/front/aws$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/hashicorp/golang-lru/v2
+        sns-front:
+          list-mode: strict
+          files: ["**/internal/front/sns/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/filter$
+            - github.com/vowq/vowq/internal/front/aws$
+            - github.com/vowq/vowq/internal/queue$
         nsq-front:
           list-mode: strict
           files: ["**/internal/front/nsq/**", "!$test"]

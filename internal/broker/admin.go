@@ -13,19 +13,15 @@ func ask[T any](b *Broker, n need, decide func(*queue.Decider) (T, error)) (resu
 	return result, err
 }
 
-// Atomically runs several calls under the lock and commits them in one batch,
-// so that a crash keeps all or none. An error does not undo the calls before
-// it. f must be quick, and must not receive; bytes is how much it will send.
-func (b *Broker) Atomically(bytes int, f func(*queue.Decider) error) error {
-	if bytes > 0 {
-		return b.call(roomToSend(bytes), f)
-	}
-	return b.call(someRoom, f)
-}
-
-// Create makes a queue or topic, or describes the one that has the name.
-func (b *Broker) Create(kind queue.Kind, name string, settings queue.Settings) (info queue.Info, created bool, err error) {
+// Create makes a queue or topic, or describes the one that has the name. The
+// rules apply only to a new one.
+func (b *Broker) Create(kind queue.Kind, name string, settings queue.Settings, rules ...SettingsRule) (info queue.Info, created bool, err error) {
 	info, err = ask(b, someRoom, func(d *queue.Decider) (_ queue.Info, err error) {
+		if _, missing := d.Settings(kind, name); missing != nil {
+			if err := checkRules(d, &settings, rules); err != nil {
+				return queue.Info{}, err
+			}
+		}
 		if created, err = d.Create(kind, name, settings); err != nil {
 			return queue.Info{}, err
 		}

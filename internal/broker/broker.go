@@ -60,8 +60,9 @@ type Broker struct {
 	closeLog        func() error
 
 	checkpoints checkpointer
+	filters     *filterCache
 	largeReads  readSlots
-	configuring chan struct{} // holds a token while a Configure works out its change
+	configuring chan struct{} // holds a token while Configure or ChangeSubscription works out its change
 
 	mu       sync.Mutex // guards all below
 	refusing error      // why calls fail, once they do
@@ -82,6 +83,7 @@ func New(state *queue.State, log Log, options Options) *Broker {
 	b := &Broker{
 		log: log, options: options, started: time.Now(), largeReads: newReadSlots(),
 		configuring: make(chan struct{}, 1),
+		filters:     newFilterCache(),
 		state:       state,
 		decider:     queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
 		waitLists:   map[string]*waitList{},

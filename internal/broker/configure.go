@@ -20,8 +20,11 @@ var errSettingsMoved = errors.New("the settings were changed by another call mea
 //
 // change runs outside the broker's lock, and runs again if the settings were
 // replaced meanwhile. It may make any call but one that takes a change.
-func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Settings) error) (info queue.Info, err error) {
+func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Settings) error, rules ...SettingsRule) (info queue.Info, err error) {
 	commit, err := b.submitChange(someRoom, kind, name, change, func(d *queue.Decider, next queue.Settings) (err error) {
+		if err := checkRules(d, &next, rules); err != nil {
+			return err
+		}
 		if err = d.Configure(kind, name, replaceWith(next)); err == nil {
 			info, err = b.describe(kind, name)
 		}

@@ -14,6 +14,17 @@ const maxPooledSend = 2 << 20
 
 var preparedSends = sync.Pool{New: func() any { return new(queue.Prepared) }}
 
+func takePrepared() *queue.Prepared {
+	prepared, _ := preparedSends.Get().(*queue.Prepared)
+	return prepared
+}
+
+func recyclePrepared(prepared *queue.Prepared) {
+	if prepared.Size() <= maxPooledSend {
+		preparedSends.Put(prepared)
+	}
+}
+
 // Send stores all of the messages, in a queue or through a topic, or none. It
 // returns once they are committed, with an answer for each.
 func (b *Broker) Send(kind queue.Kind, name string, messages ...queue.Message) ([]queue.Sent, error) {
@@ -28,12 +39,8 @@ func (b *Broker) Send(kind queue.Kind, name string, messages ...queue.Message) (
 // answers to into, and does not keep messages. Nothing may be said to the
 // sender before the Commit's Wait has returned nil.
 func (b *Broker) Submit(kind queue.Kind, name string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, Commit, error) {
-	prepared, _ := preparedSends.Get().(*queue.Prepared)
-	defer func() {
-		if prepared.Size() <= maxPooledSend {
-			preparedSends.Put(prepared)
-		}
-	}()
+	prepared := takePrepared()
+	defer recyclePrepared(prepared)
 	if err := prepared.Prepare(messages, b.wall(time.Now())); err != nil {
 		return into, Commit{}, err
 	}

@@ -17,6 +17,7 @@ func (s *State) addOrphan(topic *queue, sub subscription) {
 	i, _ := topic.orphanOf(sub.Name)
 	topic.Orphans = slices.Insert(slices.Clip(topic.Orphans), i, sub)
 	topic.headerText += sub.textSize()
+	topic.subscriptionChanges++
 	s.orphans[sub.Name] = append(s.orphans[sub.Name], topic)
 }
 
@@ -24,6 +25,7 @@ func (s *State) removeOrphan(topic *queue, name string) (sub subscription) {
 	if i, found := topic.orphanOf(name); found {
 		sub = topic.Orphans[i]
 		topic.headerText -= sub.textSize()
+		topic.subscriptionChanges++
 		topic.Orphans = slices.Concat(topic.Orphans[:i], topic.Orphans[i+1:])
 	}
 	if s.orphans[name] = slices.DeleteFunc(s.orphans[name], func(t *queue) bool { return t == topic }); len(s.orphans[name]) == 0 {

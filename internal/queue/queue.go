@@ -76,6 +76,8 @@ type queue struct {
 	movedAt   uint64 // position of the latest fact that moved messages here
 	recheckAt Time   // when exhausted messages next try to move
 	changed   bool
+
+	subscriptionChanges uint64 // since it was loaded; see SubscriptionsVersion
 }
 
 func (c *contents) packedSize() int {

@@ -105,6 +105,32 @@ func (d *Decider) Subscribed(topic, name string) (found bool) {
 	return found
 }
 
+// Subscription returns a queue's subscription to a topic, if it has one. Its
+// Notes are shared and must not be changed.
+func (d *Decider) Subscription(topic, name string) (_ Subscription, found bool) {
+	t := d.state.byName[Topic][topic]
+	if t == nil {
+		return Subscription{}, false
+	}
+	sub, found := d.state.subscriptionTo(t, name)
+	return Subscription{name, sub.Wrapped, sub.Outlives, sub.Notes, sub.Name != ""}, found
+}
+
+// A SubscriptionsVersion changes whenever one of a topic's subscriptions is added,
+// replaced or ended, or the topic is made anew. It is never the zero value. Only
+// versions from the same Decider can be compared.
+type SubscriptionsVersion struct{ topic, changes uint64 }
+
+// SubscriptionsVersion is a cheap way to learn that a topic's subscriptions are
+// as they were.
+func (d *Decider) SubscriptionsVersion(topic string) (SubscriptionsVersion, error) {
+	t, err := d.state.lookup(Topic, topic)
+	if err != nil {
+		return SubscriptionsVersion{}, err
+	}
+	return SubscriptionsVersion{t.ID, t.subscriptionChanges + 1}, nil
+}
+
 // subscriptionTo finds a topic's subscription by the name of its queue.
 func (s *State) subscriptionTo(topic *queue, name string) (subscription, bool) {
 	if q := s.byName[Queue][name]; q != nil {
@@ -138,6 +164,7 @@ func (s *State) subscribe(topic, q *queue, sub subscription) {
 	i, _ := topic.subscriptionOf(q.ID)
 	topic.Subscriptions = slices.Insert(slices.Clip(topic.Subscriptions), i, sub)
 	topic.headerText += sub.textSize()
+	topic.subscriptionChanges++
 	if !q.Settings.Ephemeral {
 		topic.lastingSubscribers++
 	}
@@ -148,6 +175,7 @@ func (s *State) subscribe(topic, q *queue, sub subscription) {
 func (s *State) unsubscribe(topic, q *queue) {
 	if i, found := topic.subscriptionOf(q.ID); found {
 		topic.headerText -= topic.Subscriptions[i].textSize()
+		topic.subscriptionChanges++
 		topic.Subscriptions = slices.Concat(topic.Subscriptions[:i], topic.Subscriptions[i+1:])
 		if !q.Settings.Ephemeral {
 			topic.lastingSubscribers--

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/nsq"
-	"github.com/vowq/vowq/internal/front/sqs"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -45,7 +45,7 @@ func (e portKind) deny(w http.ResponseWriter, r *http.Request, why string) {
 	case under(r, "/v1") || under(r, "/console") || path == "/metrics":
 		api.WriteError(w, wire.Errorf(wire.Denied, "%s", why))
 	default:
-		sqs.WriteDenied(w, r, why)
+		aws.WriteDenied(w, r, why)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
 	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/nsq"
-	"github.com/vowq/vowq/internal/front/sqs"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -78,7 +78,7 @@ func (e portKind) refuse(w http.ResponseWriter, r *http.Request, why string) {
 	case under(r, "/v1"):
 		api.WriteError(w, wire.Errorf(wire.Unavailable, "%s", why))
 	default:
-		sqs.WriteUnavailable(w, r, why)
+		aws.WriteUnavailable(w, r, why)
 	}
 }
 

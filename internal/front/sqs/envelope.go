@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"strings"
 
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -24,24 +25,24 @@ type notification struct {
 
 type notificationAttribute struct{ Type, Value string }
 
-// JSON may hold these two as they are, but a message of SQS may not.
+// nonCharacters escapes the two characters that JSON allows and an SQS body does not.
 var nonCharacters = strings.NewReplacer("\ufffe", `\ufffe`, "\uffff", `\uffff`)
 
-func (c *call) envelope(d *queue.Delivery, topic, queueName string) []byte {
+func (c call) envelope(d *queue.Delivery, topic, queueName string) []byte {
 	n := notification{
-		Type: "Notification", MessageID: messageID(d.ID, 0), TopicArn: c.topicARN.of(topic),
-		SequenceNumber: sequenceNumber(d.Key != "", d.Sequence), // only a FIFO topic's messages have a key
-		Subject:        systemValue(d, publishedSubject), Message: string(d.Body),
+		Type: "Notification", MessageID: aws.MessageID(d.ID, 0), TopicArn: c.TopicARN.Of(topic),
+		SequenceNumber: aws.SequenceNumber(d.Key != "", d.Sequence), // only a FIFO topic's messages have a key
+		Subject:        systemValue(d, aws.PublishedSubject), Message: string(d.Body),
 		Timestamp:         d.SentAt.UTC().Format("2006-01-02T15:04:05.000Z"),
-		UnsubscribeURL:    c.origin() + "/?Action=Unsubscribe&SubscriptionArn=" + c.subscriptionARN(topic, cmp.Or(d.Source, queueName)),
+		UnsubscribeURL:    c.Origin() + "/?Action=Unsubscribe&SubscriptionArn=" + c.SubscriptionARN(topic, cmp.Or(d.Source, queueName)),
 		MessageAttributes: map[string]notificationAttribute{},
 	}
 	for _, a := range d.Attributes {
 		value := string(a.Value)
-		if baseType(a.Type) == binaryType {
+		if aws.BaseType(a.Type) == aws.BinaryType {
 			value = base64.StdEncoding.EncodeToString(a.Value)
 		}
 		n.MessageAttributes[a.Name] = notificationAttribute{a.Type, value}
 	}
-	return []byte(nonCharacters.Replace(jsonText(n)))
+	return []byte(nonCharacters.Replace(aws.JSONText(n)))
 }

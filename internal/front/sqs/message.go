@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -22,12 +23,12 @@ type message struct {
 	Body                   string
 	Attributes             map[string]string `json:",omitempty" query:"Attribute,Name,Value"`
 	MD5OfMessageAttributes string            `json:",omitempty"`
-	MessageAttributes      attributeMap      `json:",omitempty" query:"MessageAttribute,Name,Value"`
+	MessageAttributes      aws.AttributeMap  `json:",omitempty" query:"MessageAttribute,Name,Value"`
 }
 
-func (c *call) show(d *queue.Delivery, name string, fifo bool, asked *receiveInput) message {
+func (c call) toMessage(d *queue.Delivery, name string, fifo bool, asked *receiveInput) message {
 	body, attributes := d.Body, d.Attributes
-	if topic := systemValue(d, publishedTopic); d.Wrapped && topic != "" {
+	if topic := systemValue(d, aws.PublishedTopic); d.Wrapped && topic != "" {
 		body, attributes = c.envelope(d, topic, name), nil
 	}
 	m := message{MessageID: deliveryID(d, name), ReceiptHandle: d.Receipt.String(), Body: string(body)}
@@ -36,15 +37,15 @@ func (c *call) show(d *queue.Delivery, name string, fifo bool, asked *receiveInp
 			m.addAttribute(name, a)
 		}
 	}
-	if !isText(m.Body) {
+	if !aws.IsText(m.Body) {
 		m.Body = base64.StdEncoding.EncodeToString(body)
 		body = []byte(m.Body)
 		m.addAttribute(encodingAttribute, queue.Attribute{Value: []byte("base64")})
 	}
-	m.MD5OfBody, m.MD5OfMessageAttributes = digest(body), m.MessageAttributes.digest()
+	m.MD5OfBody, m.MD5OfMessageAttributes = digest(body), attributesDigest(m.MessageAttributes)
 	if names := slices.Concat(asked.AttributeNames, asked.MessageSystemAttributeNames); len(names) > 0 {
 		everything := slices.Contains(names, "All")
-		m.Attributes = c.showSystem(d, m.MessageID, fifo)
+		m.Attributes = c.systemAttributesOf(d, m.MessageID, fifo)
 		maps.DeleteFunc(m.Attributes, func(name, value string) bool { return value == "" || !everything && !slices.Contains(names, name) })
 	}
 	return m
@@ -52,13 +53,13 @@ func (c *call) show(d *queue.Delivery, name string, fifo bool, asked *receiveInp
 
 func (m *message) addAttribute(name string, a queue.Attribute) {
 	if m.MessageAttributes == nil {
-		m.MessageAttributes = attributeMap{}
+		m.MessageAttributes = aws.AttributeMap{}
 	}
-	m.MessageAttributes[name] = showAttribute(a)
+	m.MessageAttributes[name] = toAttributeValue(a)
 }
 
-// showSystem returns every system attribute, empty if it does not apply.
-func (c *call) showSystem(d *queue.Delivery, id string, fifo bool) map[string]string {
+// systemAttributesOf returns every system attribute, empty if it does not apply.
+func (c call) systemAttributesOf(d *queue.Delivery, id string, fifo bool) map[string]string {
 	sent, key := d.SentAt, d.Key
 	if fifo && d.Source != "" {
 		sent, key = d.FirstReady, id
@@ -69,19 +70,19 @@ func (c *call) showSystem(d *queue.Delivery, id string, fifo bool) map[string]st
 		sent = d.FirstDelivered // FirstReady is rounded up
 	}
 	all := map[string]string{
-		senderID:                           cmp.Or(asText(systemValue(d, senderID)), c.accountID),
-		traceHeader:                        asText(systemValue(d, traceHeader)),
+		aws.SenderID:                       cmp.Or(asText(systemValue(d, aws.SenderID)), c.AccountID),
+		aws.TraceHeader:                    asText(systemValue(d, aws.TraceHeader)),
 		"SentTimestamp":                    strconv.FormatInt(sent.UnixMilli(), 10),
 		"ApproximateFirstReceiveTimestamp": strconv.FormatInt(d.FirstDelivered.UnixMilli(), 10),
 		"ApproximateReceiveCount":          strconv.FormatUint(uint64(d.Deliveries), 10),
 		"MessageGroupId":                   asText(d.Group),
-		"SequenceNumber":                   sequenceNumber(fifo, d.Sequence),
+		"SequenceNumber":                   aws.SequenceNumber(fifo, d.Sequence),
 	}
 	if fifo {
 		all["MessageDeduplicationId"] = asText(key)
 	}
 	if d.Source != "" {
-		all["DeadLetterQueueSourceArn"] = c.queueARN.of(d.Source)
+		all["DeadLetterQueueSourceArn"] = c.QueueARN.Of(d.Source)
 	}
 	return all
 }
@@ -91,4 +92,11 @@ func systemValue(d *queue.Delivery, name string) string {
 		return string(d.System[i].Value)
 	}
 	return ""
+}
+
+func deliveryID(d *queue.Delivery, queueName string) string {
+	if systemValue(d, aws.PublishedTopic) != "" {
+		return aws.CopyID(d.ID, d.Redrives, cmp.Or(d.Source, queueName))
+	}
+	return aws.MessageID(d.ID, d.Redrives)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -23,24 +24,24 @@ type taskHandle struct {
 	SourceARN string `json:"sourceArn"`
 }
 
-func taskID(task queue.Redrive) string { return messageID(queue.ID(task.ID), 0) }
+func taskID(task queue.Redrive) string { return aws.MessageID(queue.ID(task.ID), 0) }
 
-func (c *call) handleOf(source string, task queue.Redrive) string {
-	return base64.StdEncoding.EncodeToString([]byte(jsonText(taskHandle{taskID(task), c.queueARN.of(source)})))
+func (c call) handleOf(source string, task queue.Redrive) string {
+	return base64.StdEncoding.EncodeToString([]byte(aws.JSONText(taskHandle{taskID(task), c.QueueARN.Of(source)})))
 }
 
 // queueOfARN describes one end of a move task.
-func (c *call) queueOfARN(parameter, arn string, right auth.Right) (queue.Info, error) {
-	absent := noSuchResource.with("The resource that you specified for the %s parameter doesn't exist.", parameter)
-	name, err := c.queueARN.name(parameter, arn)
+func (c call) queueOfARN(parameter, arn string, right auth.Right) (queue.Info, error) {
+	absent := noSuchResource.With("The resource that you specified for the %s parameter doesn't exist.", parameter)
+	name, err := c.QueueARN.Name(parameter, arn)
 	if err != nil && strings.HasPrefix(arn, "arn:") {
 		return queue.Info{}, absent // another account's or region's
 	}
-	if err := cmp.Or(err, c.key.Check(right, name)); err != nil {
+	if err := cmp.Or(err, c.Key.Check(right, name)); err != nil {
 		return queue.Info{}, err
 	}
 	info, err := c.broker.Info(queue.Queue, name)
-	return info, ifNotFound(err, absent)
+	return info, aws.IfNotFound(err, absent)
 }
 
 type startMoveInput struct {
@@ -51,14 +52,14 @@ type startMoveInput struct {
 
 type startMoveOutput struct{ TaskHandle string }
 
-func (c *call) startMoveTask(in *startMoveInput) (out startMoveOutput, err error) {
+func (c call) startMoveTask(in *startMoveInput) (out startMoveOutput, err error) {
 	source, err := c.queueOfARN("SourceArn", in.SourceArn, auth.Admin)
 	var destination queue.Info
 	if err == nil && in.DestinationArn != "" {
 		destination, err = c.queueOfARN("DestinationArn", in.DestinationArn, auth.Send)
 	}
 	rate := in.MaxNumberOfMessagesPerSecond
-	err = cmp.Or(err, c.key.CheckRedrive(source.Name, destination.Name),
+	err = cmp.Or(err, c.Key.CheckRedrive(source.Name, destination.Name),
 		checkRange("MaxNumberOfMessagesPerSecond", rate, 1, maxMoveRate, "Must be between 1 and 500, if provided."))
 	if err != nil {
 		return out, err
@@ -67,19 +68,19 @@ func (c *call) startMoveTask(in *startMoveInput) (out startMoveOutput, err error
 		return out, err
 	}
 	if destination.Name != "" && destination.Settings.FIFO != source.Settings.FIFO {
-		return out, invalidValue.with("The source and destination queues must be of the same type.")
+		return out, aws.InvalidValue.With("The source and destination queues must be of the same type.")
 	}
-	task, err := c.broker.StartRedrive(source.Name, destination.Name, float64(valueOr(rate, 0)))
+	task, err := c.broker.StartRedrive(source.Name, destination.Name, float64(aws.ValueOr(rate, 0)))
 	if errors.Is(err, queue.ErrConflict) {
-		err = invalidValue.with("There is already a task running. Only one active task is allowed for a source queue arn at a given time.")
+		err = aws.InvalidValue.With("There is already a task running. Only one active task is allowed for a source queue arn at a given time.")
 	}
 	return startMoveOutput{c.handleOf(source.Name, task)}, err
 }
 
-func (c *call) checkIsDeadLetterQueue(name string) error {
+func (c call) checkIsDeadLetterQueue(name string) error {
 	sources, err := c.broker.DeadLetterSources(name)
 	if err == nil && len(sources) == 0 {
-		return invalidValue.with("Source queue must be configured as a Dead Letter Queue.")
+		return aws.InvalidValue.With("Source queue must be configured as a Dead Letter Queue.")
 	}
 	return err
 }
@@ -105,20 +106,20 @@ type moveTask struct {
 	StartedTimestamp                  int64
 }
 
-func (c *call) listMoveTasks(in *listMovesInput) (out listMovesOutput, err error) {
+func (c call) listMoveTasks(in *listMovesInput) (out listMovesOutput, err error) {
 	source, err := c.queueOfARN("SourceArn", in.SourceArn, auth.See)
 	if err := cmp.Or(err, checkRange("MaxResults", in.MaxResults, 1, maxListedTasks, "Must be between 1 and 10, if provided.")); err != nil {
 		return out, err
 	}
-	for _, task := range source.Redrives[:min(len(source.Redrives), valueOr(in.MaxResults, 1))] {
-		out.Results = append(out.Results, c.showTask(source.Name, task))
+	for _, task := range source.Redrives[:min(len(source.Redrives), aws.ValueOr(in.MaxResults, 1))] {
+		out.Results = append(out.Results, c.toMoveTask(source.Name, task))
 	}
 	return out, nil
 }
 
-func (c *call) showTask(source string, task queue.Redrive) moveTask {
+func (c call) toMoveTask(source string, task queue.Redrive) moveTask {
 	shown := moveTask{
-		Status: strings.ToUpper(string(task.Status)), SourceArn: c.queueARN.of(source),
+		Status: strings.ToUpper(string(task.Status)), SourceArn: c.QueueARN.Of(source),
 		MaxNumberOfMessagesPerSecond: int(task.Rate), StartedTimestamp: task.Started.UnixMilli(),
 		ApproximateNumberOfMessagesMoved: task.Moved, ApproximateNumberOfMessagesToMove: task.Total,
 		FailureReason: task.Failure,
@@ -127,13 +128,13 @@ func (c *call) showTask(source string, task queue.Redrive) moveTask {
 		shown.TaskHandle = c.handleOf(source, task)
 	}
 	if task.To != "" {
-		shown.DestinationArn = c.queueARN.of(task.To)
+		shown.DestinationArn = c.QueueARN.Of(task.To)
 	}
 	if task.Status == queue.RedriveCompleted && task.Skipped > 0 {
 		shown.Status = "FAILED" // SQS has no other way to say that messages stayed
 	}
 	if task.Missing != "" || task.Status == queue.RedriveFailed && task.To != "" {
-		shown.FailureReason = noSuchQueue.code
+		shown.FailureReason = aws.NoSuchQueue.Code
 	}
 	return shown
 }
@@ -142,24 +143,24 @@ type cancelMoveInput struct{ TaskHandle string }
 
 type cancelMoveOutput struct{ ApproximateNumberOfMessagesMoved uint64 }
 
-func (c *call) cancelMoveTask(in *cancelMoveInput) (out cancelMoveOutput, err error) {
+func (c call) cancelMoveTask(in *cancelMoveInput) (out cancelMoveOutput, err error) {
 	if in.TaskHandle == "" {
-		return out, missing("TaskHandle")
+		return out, aws.Missing("TaskHandle")
 	}
 	var handle taskHandle
 	raw, err := base64.StdEncoding.DecodeString(in.TaskHandle)
 	if err != nil || json.Unmarshal(raw, &handle) != nil || handle.SourceARN == "" {
-		return out, invalidValue.with("Value for parameter TaskHandle is invalid.")
+		return out, aws.InvalidValue.With("Value for parameter TaskHandle is invalid.")
 	}
 	source, err := c.queueOfARN("SourceArn", handle.SourceARN, auth.Admin)
 	if err != nil {
 		return out, err
 	}
-	absent := noSuchResource.with("Task does not exist.")
+	absent := noSuchResource.With("Task does not exist.")
 	i := slices.IndexFunc(source.Redrives, func(task queue.Redrive) bool { return taskID(task) == handle.TaskID })
 	if i < 0 {
 		return out, absent
 	}
 	task, err := c.broker.CancelRedrive(source.Name, source.Redrives[i].ID)
-	return cancelMoveOutput{task.Moved}, ifNotFound(err, absent)
+	return cancelMoveOutput{task.Moved}, aws.IfNotFound(err, absent)
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -16,24 +18,20 @@ const (
 	maxDelaySeconds      = 900
 	maxVisibilitySeconds = 43_200
 	maxWaitSeconds       = 20
-	maxMessageSize       = 1 << 20 // also of a batch
 	maxKMSKeyLength      = 2048
 )
 
-// Attributes that the core has no setting for are kept as notes, under these
-// names after queueNote.
+// Attributes that the broker has no setting for are kept in the queue's Notes,
+// each under notePrefix and its name.
 const (
-	queueNote = "sqs."
+	notePrefix = "sqs."
 
-	waitTime        = "ReceiveMessageWaitTimeSeconds"
-	keyFromContent  = "ContentBasedDeduplication"
-	keyScope        = "DeduplicationScope"
-	throughputLimit = "FifoThroughputLimit"
-	policyAttribute = "Policy"
-	allowPolicy     = "RedriveAllowPolicy"
-	managedSSE      = "SqsManagedSseEnabled"
-	kmsKey          = "KmsMasterKeyId"
-	kmsReusePeriod  = "KmsDataKeyReusePeriodSeconds"
+	waitTime           = "ReceiveMessageWaitTimeSeconds"
+	deduplicationScope = "DeduplicationScope"
+	throughputLimit    = "FifoThroughputLimit"
+	allowPolicy        = "RedriveAllowPolicy"
+	managedSSE         = "SqsManagedSseEnabled"
+	kmsReusePeriod     = "KmsDataKeyReusePeriodSeconds"
 
 	defaultKMSReusePeriod = "300"
 	perGroupScope         = "messageGroup"
@@ -48,43 +46,43 @@ type queueAttribute struct {
 }
 
 type (
-	getter func(*call, *queue.Settings) string
-	setter func(c *call, s *queue.Settings, name, value string) error
+	getter func(call, *queue.Settings) string
+	setter func(c call, s *queue.Settings, name, value string) error
 )
 
 var queueAttributes = map[string]queueAttribute{
 	"DelaySeconds": {
-		get: func(_ *call, s *queue.Settings) string { return secondsText(s.Delay) },
-		set: func(c *call, s *queue.Settings, name, value string) error {
+		get: func(_ call, s *queue.Settings) string { return secondsText(s.Delay) },
+		set: func(c call, s *queue.Settings, name, value string) error {
 			return setNumber(0, c.maxDelay, func(s *queue.Settings, n int) { s.Delay = seconds(n) })(c, s, name, value)
 		},
 	},
 	"MaximumMessageSize": {
-		get: func(_ *call, s *queue.Settings) string { return strconv.Itoa(s.MaxMessageSize) },
-		set: setNumber(1024, maxMessageSize, func(s *queue.Settings, n int) { s.MaxMessageSize = n }),
+		get: func(_ call, s *queue.Settings) string { return strconv.Itoa(s.MaxMessageSize) },
+		set: setNumber(aws.MinMessageSize, aws.MaxMessageSize, func(s *queue.Settings, n int) { s.MaxMessageSize = n }),
 	},
 	"MessageRetentionPeriod": {
-		get: func(_ *call, s *queue.Settings) string { return secondsText(s.Retention) },
+		get: func(_ call, s *queue.Settings) string { return secondsText(s.Retention) },
 		set: setNumber(60, 1_209_600, func(s *queue.Settings, n int) { s.Retention = seconds(n) }),
 	},
 	"VisibilityTimeout": {
-		get: func(_ *call, s *queue.Settings) string { return secondsText(s.Visibility) },
+		get: func(_ call, s *queue.Settings) string { return secondsText(s.Visibility) },
 		set: setNumber(0, maxVisibilitySeconds, func(s *queue.Settings, n int) { s.Visibility = seconds(n) }),
 	},
 	waitTime: {get: noteOr(waitTime, "0"), set: setNumberNote(waitTime, 0, maxWaitSeconds)},
 
-	policyAttribute: {get: noteOr(policyAttribute, ""), set: setQueuePolicy},
-	"RedrivePolicy": {get: getRedrivePolicy, set: setRedrivePolicy},
-	allowPolicy:     {get: noteOr(allowPolicy, ""), set: setAllowPolicy},
+	aws.PolicyAttribute: {get: noteOr(aws.PolicyAttribute, ""), set: setQueuePolicy},
+	"RedrivePolicy":     {get: getRedrivePolicy, set: setRedrivePolicy},
+	allowPolicy:         {get: noteOr(allowPolicy, ""), set: setAllowPolicy},
 
 	managedSSE:     {get: noteOr(managedSSE, "false"), set: setBoolNote},
-	kmsKey:         {get: noteOr(kmsKey, ""), set: setKMSKey},
+	aws.KMSKey:     {get: noteOr(aws.KMSKey, ""), set: setKMSKey},
 	kmsReusePeriod: {get: getKMSReusePeriod, set: setNumberNote(kmsReusePeriod, 60, 86_400)},
 
-	"FifoQueue":     {fifoOnly: true, get: func(_ *call, s *queue.Settings) string { return strconv.FormatBool(s.FIFO) }, set: keepFIFO},
-	keyFromContent:  {fifoOnly: true, get: noteOr(keyFromContent, "false"), set: setBoolNote},
-	keyScope:        {fifoOnly: true, get: noteOr(keyScope, "queue"), set: setChoiceNote("queue", perGroupScope)},
-	throughputLimit: {fifoOnly: true, get: noteOr(throughputLimit, "perQueue"), set: setChoiceNote("perQueue", perGroupThroughput)},
+	"FifoQueue":              {fifoOnly: true, get: func(_ call, s *queue.Settings) string { return strconv.FormatBool(s.FIFO) }, set: keepFIFO},
+	aws.ContentDeduplication: {fifoOnly: true, get: noteOr(aws.ContentDeduplication, "false"), set: setBoolNote},
+	deduplicationScope:       {fifoOnly: true, get: noteOr(deduplicationScope, "queue"), set: setChoiceNote("queue", perGroupScope)},
+	throughputLimit:          {fifoOnly: true, get: noteOr(throughputLimit, "perQueue"), set: setChoiceNote("perQueue", perGroupThroughput)},
 }
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
@@ -95,22 +93,15 @@ func secondsText(d time.Duration) string {
 }
 
 func noteOr(name, fallback string) getter {
-	return func(_ *call, s *queue.Settings) string { return cmp.Or(s.Notes[queueNote+name], fallback) }
-}
-
-// setNote removes the note if value is empty.
-func setNote(notes map[string]string, name, value string) {
-	if notes[name] = value; value == "" {
-		delete(notes, name)
-	}
+	return func(_ call, s *queue.Settings) string { return cmp.Or(s.Notes[notePrefix+name], fallback) }
 }
 
 func badSetting(name string) error {
-	return invalidSetting.with("Invalid value for the parameter %s.", name)
+	return invalidSetting.With("Invalid value for the parameter %s.", name)
 }
 
 func setNumber(low, high int, store func(*queue.Settings, int)) setter {
-	return func(_ *call, s *queue.Settings, name, value string) error {
+	return func(_ call, s *queue.Settings, name, value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil || n < low || n > high {
 			return badSetting(name)
@@ -121,60 +112,61 @@ func setNumber(low, high int, store func(*queue.Settings, int)) setter {
 }
 
 func setNumberNote(name string, low, high int) setter {
-	return setNumber(low, high, func(s *queue.Settings, n int) { s.Notes[queueNote+name] = strconv.Itoa(n) })
+	return setNumber(low, high, func(s *queue.Settings, n int) { s.Notes[notePrefix+name] = strconv.Itoa(n) })
 }
 
-func setBoolNote(_ *call, s *queue.Settings, name, value string) error {
-	on, ok := parseBool(value)
+func setBoolNote(_ call, s *queue.Settings, name, value string) error {
+	on, ok := aws.ParseBool(value)
 	if !ok {
 		return badSetting(name)
 	}
-	s.Notes[queueNote+name] = strconv.FormatBool(on)
+	s.Notes[notePrefix+name] = strconv.FormatBool(on)
 	return nil
 }
 
 func setChoiceNote(choices ...string) setter {
-	return func(_ *call, s *queue.Settings, name, value string) error {
+	return func(_ call, s *queue.Settings, name, value string) error {
 		if !slices.Contains(choices, value) {
 			return badSetting(name)
 		}
-		s.Notes[queueNote+name] = value
+		s.Notes[notePrefix+name] = value
 		return nil
 	}
 }
 
-func keepFIFO(_ *call, _ *queue.Settings, name, value string) error {
-	if on, _ := parseBool(value); !on {
-		return invalidSetting.with("Invalid value for the parameter %s. Reason: Modifying queue type is not supported.", name)
+func keepFIFO(_ call, _ *queue.Settings, name, value string) error {
+	if on, _ := aws.ParseBool(value); !on {
+		return invalidSetting.With("Invalid value for the parameter %s. Reason: Modifying queue type is not supported.", name)
 	}
 	return nil
 }
 
-func setKMSKey(_ *call, s *queue.Settings, name, value string) error {
-	if len(value) > maxKMSKeyLength || !isText(value) {
+func setKMSKey(_ call, s *queue.Settings, name, value string) error {
+	if len(value) > maxKMSKeyLength || !aws.IsText(value) {
 		return badSetting(name)
 	}
-	setNote(s.Notes, queueNote+name, value)
+	aws.SetNote(s.Notes, notePrefix+name, value)
 	return nil
 }
 
-func getKMSReusePeriod(c *call, s *queue.Settings) string {
-	if s.Notes[queueNote+kmsKey] == "" {
+func getKMSReusePeriod(c call, s *queue.Settings) string {
+	if s.Notes[notePrefix+aws.KMSKey] == "" {
 		return ""
 	}
 	return noteOr(kmsReusePeriod, defaultKMSReusePeriod)(c, s)
 }
 
 func unknownAttribute(name string) error {
-	return invalidAttribute.with("Unknown Attribute %.256s.", name)
+	return invalidAttribute.With("Unknown Attribute %.256s.", name)
 }
 
-// applyAttributes checks what it can without looking at another queue.
-func (c *call) applyAttributes(queueName string, s *queue.Settings, given map[string]string) error {
+// applyAttributes checks the given attributes and stores them in s. It does not
+// look at the dead-letter queue.
+func (c call) applyAttributes(queueName string, s *queue.Settings, given map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		attribute, known := queueAttributes[name]
-		if !s.FIFO && (name == keyScope || name == throughputLimit) {
-			return invalidAttribute.with("You can specify the %s only when FifoQueue is set to true.", name)
+		if !s.FIFO && (name == deduplicationScope || name == throughputLimit) {
+			return invalidAttribute.With("You can specify the %s only when FifoQueue is set to true.", name)
 		} else if !known || attribute.fifoOnly && !s.FIFO {
 			return unknownAttribute(name)
 		}
@@ -182,12 +174,12 @@ func (c *call) applyAttributes(queueName string, s *queue.Settings, given map[st
 			return err
 		}
 	}
-	if s.Notes[queueNote+throughputLimit] == perGroupThroughput && s.Notes[queueNote+keyScope] != perGroupScope {
-		return invalidSetting.with("Invalid value for the parameter %s. Reason: %s needs the %s %s.",
-			throughputLimit, perGroupThroughput, keyScope, perGroupScope)
+	if s.Notes[notePrefix+throughputLimit] == perGroupThroughput && s.Notes[notePrefix+deduplicationScope] != perGroupScope {
+		return invalidSetting.With("Invalid value for the parameter %s. Reason: %s needs the %s %s.",
+			throughputLimit, perGroupThroughput, deduplicationScope, perGroupScope)
 	}
 	if given["RedrivePolicy"] != "" {
-		if err := c.key.CheckDeadLetter(queueName, s.DeadLetter); err != nil {
+		if err := c.Key.CheckDeadLetter(queueName, s.DeadLetter); err != nil {
 			return err
 		}
 	}
@@ -196,15 +188,15 @@ func (c *call) applyAttributes(queueName string, s *queue.Settings, given map[st
 
 // chooseEncryption lets the kind of encryption that was just asked for replace the other.
 func chooseEncryption(s *queue.Settings, given map[string]string) error {
-	managed, _ := parseBool(given[managedSSE])
+	managed, _ := aws.ParseBool(given[managedSSE])
 	switch {
-	case managed && given[kmsKey] != "":
-		return invalidAttribute.with("You can use one type of server-side encryption (SSE) at one time. " +
+	case managed && given[aws.KMSKey] != "":
+		return invalidAttribute.With("You can use one type of server-side encryption (SSE) at one time. " +
 			"You can either enable KMS SSE or SQS SSE.")
 	case managed:
-		delete(s.Notes, queueNote+kmsKey)
-	case given[kmsKey] != "":
-		s.Notes[queueNote+managedSSE] = "false"
+		delete(s.Notes, notePrefix+aws.KMSKey)
+	case given[aws.KMSKey] != "":
+		s.Notes[notePrefix+managedSSE] = "false"
 	}
 	return nil
 }
@@ -214,23 +206,30 @@ type setAttributesInput struct {
 	Attributes map[string]string `query:"Attribute,Name,Value"`
 }
 
-func (c *call) setQueueAttributes(in *setAttributesInput) error {
+func (c call) setQueueAttributes(in *setAttributesInput) error {
 	name, err := c.queueName(in.queueAddress, auth.Admin)
 	if err != nil {
 		return err
 	}
 	if len(in.Attributes) == 0 {
-		return missing("Attribute.Name")
+		return aws.Missing("Attribute.Name")
 	}
-	return c.broker.Atomically(0, func(d *queue.Decider) error {
-		return d.Configure(queue.Queue, name, func(s *queue.Settings) error {
-			err := c.applyAttributes(name, s, in.Attributes)
-			if err == nil && in.Attributes["RedrivePolicy"] != "" {
-				err = c.checkDeadLetter(d, name, s)
-			}
-			return err
-		})
-	})
+	// A dead-letter queue that another front chose need not meet SQS's rules,
+	// so they apply only to a request that names one.
+	var rules []broker.SettingsRule
+	namesDeadLetter := in.Attributes["RedrivePolicy"] != ""
+	if namesDeadLetter {
+		rules = append(rules, broker.SameKindDeadLetter)
+	}
+	var wanted queue.Settings
+	_, err = c.broker.Configure(queue.Queue, name, func(s *queue.Settings) error {
+		err := c.applyAttributes(name, s, in.Attributes)
+		if wanted = *s; err == nil && namesDeadLetter {
+			err = c.checkDeadLetterAllows(name, s)
+		}
+		return err
+	}, rules...)
+	return c.ifWrongKind(err, &wanted)
 }
 
 type getAttributesInput struct {
@@ -242,13 +241,13 @@ type getAttributesOutput struct {
 	Attributes map[string]string `json:",omitempty" query:"Attribute,Name,Value"`
 }
 
-func (c *call) getQueueAttributes(in *getAttributesInput) (out getAttributesOutput, err error) {
+func (c call) getQueueAttributes(in *getAttributesInput) (out getAttributesOutput, err error) {
 	info, err := c.describeQueue(in.queueAddress)
 	if err != nil {
 		return out, err
 	}
 	all := map[string]string{
-		"QueueArn":                              c.queueARN.of(info.Name),
+		"QueueArn":                              c.QueueARN.Of(info.Name),
 		"CreatedTimestamp":                      strconv.FormatInt(info.Created.Unix(), 10),
 		"LastModifiedTimestamp":                 strconv.FormatInt(info.Modified.Unix(), 10),
 		"ApproximateNumberOfMessages":           strconv.Itoa(info.Ready),

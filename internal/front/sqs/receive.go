@@ -6,6 +6,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -25,10 +26,10 @@ func (in *receiveInput) check(fifo bool) error {
 		in.AttemptID = nil
 	}
 	return cmp.Or(
-		checkRange("MaxNumberOfMessages", in.MaxNumberOfMessages, 1, maxBatchEntries, "Must be between 1 and 10, if provided."),
+		checkRange("MaxNumberOfMessages", in.MaxNumberOfMessages, 1, aws.MaxBatchEntries, "Must be between 1 and 10, if provided."),
 		checkRange("WaitTimeSeconds", in.WaitTimeSeconds, 0, maxWaitSeconds, "Must be >= 0 and <= 20, if provided."),
 		checkVisibility(in.VisibilityTimeout),
-		checkToken("ReceiveRequestAttemptId", in.AttemptID),
+		aws.CheckToken("ReceiveRequestAttemptId", in.AttemptID),
 	)
 }
 
@@ -40,7 +41,7 @@ type receiveOutput struct {
 	Messages []message `json:",omitempty" query:"Message"`
 }
 
-func (c *call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
+func (c call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
 	name, settings, err := c.openQueue(in.queueAddress, auth.Receive)
 	if err := cmp.Or(err, in.check(settings.FIFO)); err != nil {
 		return out, err
@@ -54,30 +55,41 @@ func (c *call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
 	}
 	out.Messages = make([]message, len(deliveries))
 	for i := range deliveries {
-		out.Messages[i] = c.show(&deliveries[i], name, settings.FIFO, in)
+		out.Messages[i] = c.toMessage(&deliveries[i], name, settings.FIFO, in)
 	}
 	return out, nil
 }
 
-func (c *call) poll(name string, s *queue.Settings, in *receiveInput) ([]queue.Delivery, error) {
-	queueWait, _ := strconv.Atoi(cmp.Or(s.Notes[queueNote+waitTime], "0"))
-	wait := seconds(valueOr(in.WaitTimeSeconds, queueWait))
-	c.inbox = &broker.Inbox{Throttled: true}
-	deliveries, err := c.broker.ReceiveInto(c.request.Context(), name, queue.Want{
-		Max:               valueOr(in.MaxNumberOfMessages, 1),
-		Visibility:        seconds(valueOr(in.VisibilityTimeout, 0)),
+func (c call) poll(name string, s *queue.Settings, in *receiveInput) ([]queue.Delivery, error) {
+	queueWait, _ := strconv.Atoi(cmp.Or(s.Notes[notePrefix+waitTime], "0"))
+	wait := seconds(aws.ValueOr(in.WaitTimeSeconds, queueWait))
+	c.Inbox = &broker.Inbox{Throttled: true}
+	deliveries, err := c.broker.ReceiveInto(c.Request.Context(), name, queue.Want{
+		Max:               aws.ValueOr(in.MaxNumberOfMessages, 1),
+		Visibility:        seconds(aws.ValueOr(in.VisibilityTimeout, 0)),
 		NoQueueVisibility: in.VisibilityTimeout != nil,
-	}, wait, c.inbox)
+	}, wait, c.Inbox)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(deliveries) > 0:
-		c.rememberAttempt(name, in, deliveries)
+		if in.AttemptID != nil {
+			c.attempts.add(name, *in.AttemptID, deliveries)
+		}
 	case wait == 0 && !s.FIFO && s.MaxInFlight == maxInFlight:
-		// A cap that the operator chose is pacing, and no error. This one is AWS's.
+		// Only AWS's own cap on messages in flight is an error. With any other the
+		// operator means to slow receivers down, and the answer is just empty.
 		if info, _ := c.broker.Info(queue.Queue, name); info.InFlight >= maxInFlight {
-			return nil, overLimit.with("The maximum number of in flight messages, %d, is reached.", maxInFlight)
+			return nil, aws.OverLimit.With("The maximum number of in flight messages, %d, is reached.", maxInFlight)
 		}
 	}
 	return deliveries, nil
+}
+
+// checkRange checks a number that may be absent.
+func checkRange(parameter string, given *int, low, high int, reason string) error {
+	if given != nil && (*given < low || *given > high) {
+		return aws.BadValue(parameter, *given, reason)
+	}
+	return nil
 }

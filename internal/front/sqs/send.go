@@ -2,151 +2,66 @@ package sqs
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"strconv"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// The names in a message's System attributes. They are part of the format on disk.
-const (
-	senderID    = "SenderId" // absent if the broker had no keys
-	traceHeader = "AWSTraceHeader"
+const maxMessageAttributes = 10
 
-	publishedTopic   = "sns.Topic"
-	publishedSubject = "sns.Subject"
-)
-
-const (
-	maxTraceHeaderLength = 1024
-
-	allowedCharacters = "The allowed characters are #x9 | #xA | #xD | #x20 to #xD7FF | #xE000 to #xFFFD | #x10000 to #x10FFFF."
-	wrongQueueType    = "The request include parameter that is not valid for this queue type."
-)
-
-// An ordering is what places a message in a FIFO queue or topic, or names its tenant.
-type ordering struct {
-	Group *string `json:"MessageGroupId" query:"MessageGroupId"`
-	Key   *string `json:"MessageDeduplicationId" query:"MessageDeduplicationId"`
-}
-
-// orderingRules are those of one queue or topic.
-type orderingRules struct {
-	kind                              queue.Kind
-	fifo, keyFromContent, keyPerGroup bool
-}
-
-func queueOrdering(s *queue.Settings) orderingRules {
-	return orderingRules{
-		queue.Queue, s.FIFO, s.Notes[queueNote+keyFromContent] == "true", s.Notes[queueNote+keyScope] == perGroupScope,
+func queueOrdering(s *queue.Settings) aws.OrderingRules {
+	return aws.OrderingRules{
+		Kind: queue.Queue, FIFO: s.FIFO,
+		KeyFromContent: s.Notes[notePrefix+aws.ContentDeduplication] == "true",
+		KeyPerGroup:    s.Notes[notePrefix+deduplicationScope] == perGroupScope,
 	}
 }
 
-// checkComplete finds what a FIFO message lacks. That fails a whole batch.
-func (r orderingRules) checkComplete(o ordering) error {
-	if r.fifo && o.Group == nil {
-		return missing("MessageGroupId")
-	}
-	if r.fifo && o.Key == nil && !r.keyFromContent {
-		return invalidValue.with("The %s should either have ContentBasedDeduplication enabled or "+
-			"MessageDeduplicationId provided explicitly", r.kind)
-	}
-	return nil
-}
-
-// apply gives m, whose body is set, its group and key.
-func (r orderingRules) apply(o ordering, m *queue.Message) error {
-	if !r.fifo && o.Key != nil {
-		return badValue("MessageDeduplicationId", *o.Key, wrongQueueType)
-	}
-	if err := cmp.Or(r.checkComplete(o), checkToken("MessageGroupId", o.Group), checkToken("MessageDeduplicationId", o.Key)); err != nil {
-		return err
-	}
-	m.Group, m.Key, m.KeyPerGroup = valueOr(o.Group, ""), valueOr(o.Key, ""), r.keyPerGroup
-	if r.fifo && o.Key == nil {
-		sum := sha256.Sum256(m.Body)
-		m.Key = hex.EncodeToString(sum[:])
-	}
-	return nil
-}
-
-// sequenceNumber has 20 digits, as on AWS, so that it sorts as text too.
-func sequenceNumber(fifo bool, sequence uint64) string {
-	if !fifo {
-		return ""
-	}
-	return strconv.FormatUint(1e19+sequence, 10)
-}
-
-type outgoing struct {
-	ordering
+type messageInput struct {
+	aws.Ordering
 	MessageBody             string
 	DelaySeconds            *int
-	MessageAttributes       attributeMap `query:"MessageAttribute,Name,Value"`
-	MessageSystemAttributes attributeMap `query:"MessageSystemAttribute,Name,Value"`
+	MessageAttributes       aws.AttributeMap `query:"MessageAttribute,Name,Value"`
+	MessageSystemAttributes aws.AttributeMap `query:"MessageSystemAttribute,Name,Value"`
 }
 
-func (o *outgoing) size() int { return len(o.MessageBody) + o.MessageAttributes.size() }
+func (o *messageInput) size() int { return len(o.MessageBody) + o.MessageAttributes.Size() }
 
-// prepare checks a message. tooLarge is AWS's wording, which differs in a batch.
-func (c *call) prepare(o *outgoing, s *queue.Settings, tooLarge string) (m queue.Message, err error) {
-	delay := valueOr(o.DelaySeconds, 0)
-	switch limit := min(s.MaxMessageSize, maxMessageSize); {
+// prepare checks a message and converts it for the broker. tooLarge is part of
+// AWS's error for a message over the size limit, which differs in a batch.
+func (c call) prepare(o *messageInput, s *queue.Settings, tooLarge string) (m queue.Message, err error) {
+	delay := aws.ValueOr(o.DelaySeconds, 0)
+	switch limit := min(s.MaxMessageSize, aws.MaxMessageSize); {
 	case o.MessageBody == "":
-		return m, missing("MessageBody")
+		return m, aws.Missing("MessageBody")
 	case o.size() > limit:
-		return m, invalidValue.with("One or more parameters %s. Reason: Message must be shorter than %d bytes.", tooLarge, limit)
-	case !isText(o.MessageBody):
-		return m, invalidContents.with("Invalid characters found in the message body. %s", allowedCharacters)
+		return m, aws.InvalidValue.With("One or more parameters %s. Reason: Message must be shorter than %d bytes.", tooLarge, limit)
+	case !aws.IsText(o.MessageBody):
+		return m, aws.InvalidContents.With("Invalid characters found in the message body. %s", aws.AllowedCharacters)
 	case delay < 0 || delay > c.maxDelay:
-		return m, badValue("DelaySeconds", delay, fmt.Sprintf("DelaySeconds must be >= 0 and <= %d.", c.maxDelay))
+		return m, aws.BadValue("DelaySeconds", delay, fmt.Sprintf("DelaySeconds must be >= 0 and <= %d.", c.maxDelay))
 	case s.FIFO && delay != 0:
-		return m, badValue("DelaySeconds", delay, wrongQueueType)
+		return m, aws.BadValue("DelaySeconds", delay, aws.WrongQueueType)
 	case len(o.MessageAttributes) > maxMessageAttributes:
-		return m, invalidValue.with("Number of message attributes [%d] exceeds the allowed maximum [%d].",
+		return m, aws.InvalidValue.With("Number of message attributes [%d] exceeds the allowed maximum [%d].",
 			len(o.MessageAttributes), maxMessageAttributes)
 	}
 	m = queue.Message{Body: []byte(o.MessageBody), Delay: seconds(delay), NoQueueDelay: o.DelaySeconds != nil && !s.FIFO}
-	if m.Attributes, err = o.MessageAttributes.checked(); err != nil {
+	if m.Attributes, err = o.MessageAttributes.Checked(); err != nil {
 		return m, err
 	}
-	if m.System, err = c.systemAttributes(o.MessageSystemAttributes); err != nil {
+	if m.System, err = c.SystemAttributes(o.MessageSystemAttributes); err != nil {
 		return m, err
 	}
-	err = queueOrdering(s).apply(o.ordering, &m)
+	err = queueOrdering(s).Apply(o.Ordering, &m)
 	return m, err
-}
-
-// systemAttributes returns what is stored beside a message about its sender.
-func (c *call) systemAttributes(given attributeMap) (list []queue.Attribute, err error) {
-	trace := c.request.Header.Get("X-Amzn-Trace-Id")
-	if len(trace) > maxTraceHeaderLength || !isText(trace) {
-		trace = "" // whatever put it there, it is no reason to refuse the message
-	}
-	for name, v := range given {
-		if name != traceHeader {
-			return nil, invalidValue.with("Message system attribute name '%.256s' is invalid.", name)
-		}
-		if trace = valueOr(v.StringValue, ""); v.DataType != stringType || v.check(name) != nil || len(trace) > maxTraceHeaderLength {
-			return nil, invalidValue.with("Message system attribute '%s' must be a String of 1 to %d bytes.", name, maxTraceHeaderLength)
-		}
-	}
-	return withSystem(withSystem(nil, traceHeader, trace), senderID, c.key.ID), nil
-}
-
-func withSystem(list []queue.Attribute, name, value string) []queue.Attribute {
-	if value == "" {
-		return list
-	}
-	return append(list, queue.Attribute{Name: name, Value: []byte(value)})
 }
 
 type sendInput struct {
 	queueAddress
-	outgoing
+	messageInput
 }
 
 type sendOutput struct {
@@ -157,23 +72,24 @@ type sendOutput struct {
 	SequenceNumber               string `json:",omitempty"`
 }
 
-// confirm has the digests of this request even for a repeat, since SDKs check them.
-func (o *outgoing) confirm(m *queue.Message, sent queue.Sent, fifo bool) sendOutput {
+// output has the digests of this request's message even if the broker dropped it
+// as a repeat, since SDKs compare them with what they sent.
+func (o *messageInput) output(m *queue.Message, sent queue.Sent, fifo bool) sendOutput {
 	return sendOutput{
-		MessageID:                    messageID(sent.ID, 0),
+		MessageID:                    aws.MessageID(sent.ID, 0),
 		MD5OfMessageBody:             digest(m.Body),
-		MD5OfMessageAttributes:       o.MessageAttributes.digest(),
-		MD5OfMessageSystemAttributes: o.MessageSystemAttributes.digest(),
-		SequenceNumber:               sequenceNumber(fifo, sent.Sequence),
+		MD5OfMessageAttributes:       attributesDigest(o.MessageAttributes),
+		MD5OfMessageSystemAttributes: attributesDigest(o.MessageSystemAttributes),
+		SequenceNumber:               aws.SequenceNumber(fifo, sent.Sequence),
 	}
 }
 
-func (c *call) sendMessage(in *sendInput) (out sendOutput, err error) {
+func (c call) sendMessage(in *sendInput) (out sendOutput, err error) {
 	name, settings, err := c.openQueue(in.queueAddress, auth.Send)
 	if err != nil {
 		return out, err
 	}
-	m, err := c.prepare(&in.outgoing, &settings, "are invalid")
+	m, err := c.prepare(&in.messageInput, &settings, "are invalid")
 	if err != nil {
 		return out, err
 	}
@@ -181,12 +97,12 @@ func (c *call) sendMessage(in *sendInput) (out sendOutput, err error) {
 	if err != nil {
 		return out, err
 	}
-	return in.confirm(&m, sent[0], settings.FIFO), nil
+	return in.output(&m, sent[0], settings.FIFO), nil
 }
 
 type sendEntry struct {
-	batchEntry
-	outgoing
+	aws.BatchEntry
+	messageInput
 }
 
 type sendBatchInput struct {
@@ -195,41 +111,41 @@ type sendBatchInput struct {
 }
 
 type sentEntry struct {
-	batchEntry
+	aws.BatchEntry
 	sendOutput
 }
 
 type sendBatchOutput struct {
-	Successful []sentEntry    `json:",omitempty" query:"SendMessageBatchResultEntry"`
-	Failed     []batchFailure `json:",omitempty" query:"BatchResultErrorEntry"`
+	Successful []sentEntry        `json:",omitempty" query:"SendMessageBatchResultEntry"`
+	Failed     []aws.BatchFailure `json:",omitempty" query:"BatchResultErrorEntry"`
 }
 
-func (c *call) sendMessageBatch(in *sendBatchInput) (out sendBatchOutput, err error) {
+func (c call) sendMessageBatch(in *sendBatchInput) (out sendBatchOutput, err error) {
 	name, settings, err := c.openQueue(in.queueAddress, auth.Send)
-	if err := cmp.Or(err, checkBatch(c, in.Entries)); err != nil {
+	if err := cmp.Or(err, aws.CheckBatch(c.Call, in.Entries)); err != nil {
 		return out, err
 	}
 	size := 0
 	for i := range in.Entries {
-		if err := queueOrdering(&settings).checkComplete(in.Entries[i].ordering); err != nil {
-			return out, invalidValue.with("%s", c.faultOf(err).message)
+		if err := queueOrdering(&settings).CheckComplete(in.Entries[i].Ordering); err != nil {
+			return out, aws.InvalidValue.With("%s", c.FaultOf(err).Message)
 		}
 		size += in.Entries[i].size()
 	}
-	if err := checkBatchSize(size, maxMessageSize); err != nil {
+	if err := aws.CheckBatchSize(size, aws.MaxMessageSize); err != nil {
 		return out, err
 	}
 	accepted, messages := in.Entries[:0], make([]queue.Message, 0, len(in.Entries))
 	for _, entry := range in.Entries {
-		if m, err := c.prepare(&entry.outgoing, &settings, "cannot be validated"); err != nil {
-			out.Failed = append(out.Failed, c.failure(entry.batchEntry, err))
+		if m, err := c.prepare(&entry.messageInput, &settings, "cannot be validated"); err != nil {
+			out.Failed = append(out.Failed, c.Failure(entry.BatchEntry, err))
 		} else {
 			accepted, messages = append(accepted, entry), append(messages, m)
 		}
 	}
 	sent, err := c.broker.Send(queue.Queue, name, messages...)
 	for i := range sent {
-		out.Successful = append(out.Successful, sentEntry{accepted[i].batchEntry, accepted[i].confirm(&messages[i], sent[i], settings.FIFO)})
+		out.Successful = append(out.Successful, sentEntry{accepted[i].BatchEntry, accepted[i].output(&messages[i], sent[i], settings.FIFO)})
 	}
 	return out, err
 }

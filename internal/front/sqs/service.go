@@ -1,82 +1,71 @@
+// Package sqs serves the actions of Amazon SQS.
+//
+// An action is a method of call that takes an input struct and returns an output
+// struct. It checks SQS's parameters and limits, and calls the broker. Package
+// aws decodes the request and encodes the answer.
 package sqs
 
-// A service is one of AWS's APIs.
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/aws"
+	"github.com/vowq/vowq/internal/queue"
+)
+
 type service struct {
-	name      string // in signatures and ARNs
-	namespace string // of its XML
-	actions   map[string]action
+	broker   *broker.Broker
+	maxDelay int // seconds
+
+	deleted, purged cooldown
+	attempts        *attemptCache
 }
 
-// An action decodes its input and returns its output, which is nil if it has none.
-type action func(*call) (any, error)
-
-func withOutput[In, Out any](run func(*call, *In) (Out, error)) action {
-	return func(c *call) (any, error) {
-		in := new(In)
-		if err := c.decode(in); err != nil {
-			return nil, err
-		}
-		return run(c, in)
+// New returns SQS for one broker.
+func New(b *broker.Broker, config aws.Config) aws.Service {
+	wait, maxDelay := time.Minute, maxDelaySeconds
+	if config.LiftLimits {
+		wait, maxDelay = 0, int(queue.MaxDelay/time.Second)
 	}
+	return &service{broker: b, maxDelay: maxDelay, deleted: newCooldown(wait), purged: newCooldown(wait), attempts: newAttemptCache()}
 }
 
-func withoutOutput[In any](run func(*call, *In) error) action {
-	return withOutput(func(c *call, in *In) (any, error) { return nil, run(c, in) })
+// A call is one request to SQS.
+type call struct {
+	*aws.Call
+	*service
 }
 
-var sqsService = &service{
-	name:      "sqs",
-	namespace: "http://queue.amazonaws.com/doc/2012-11-05/",
-	actions: map[string]action{
-		"CreateQueue":                  withOutput((*call).createQueue),
-		"GetQueueUrl":                  withOutput((*call).getQueueURL),
-		"ListQueues":                   withOutput((*call).listQueues),
-		"DeleteQueue":                  withoutOutput((*call).deleteQueue),
-		"PurgeQueue":                   withoutOutput((*call).purgeQueue),
-		"GetQueueAttributes":           withOutput((*call).getQueueAttributes),
-		"SetQueueAttributes":           withoutOutput((*call).setQueueAttributes),
-		"SendMessage":                  withOutput((*call).sendMessage),
-		"SendMessageBatch":             withOutput((*call).sendMessageBatch),
-		"ReceiveMessage":               withOutput((*call).receiveMessage),
-		"DeleteMessage":                withoutOutput((*call).deleteMessage),
-		"DeleteMessageBatch":           withOutput((*call).deleteMessageBatch),
-		"ChangeMessageVisibility":      withoutOutput((*call).changeVisibility),
-		"ChangeMessageVisibilityBatch": withOutput((*call).changeVisibilityBatch),
-		"ListDeadLetterSourceQueues":   withOutput((*call).listDeadLetterSources),
-		"StartMessageMoveTask":         withOutput((*call).startMoveTask),
-		"ListMessageMoveTasks":         withOutput((*call).listMoveTasks),
-		"CancelMessageMoveTask":        withOutput((*call).cancelMoveTask),
-		"TagQueue":                     withoutOutput((*call).tagQueue),
-		"UntagQueue":                   withoutOutput((*call).untagQueue),
-		"ListQueueTags":                withOutput((*call).listQueueTags),
-		"AddPermission":                withoutOutput((*call).addQueuePermission),
-		"RemovePermission":             withoutOutput((*call).removeQueuePermission),
-	},
-}
+func (*service) Actions() []string { return slices.Sorted(maps.Keys(actions)) }
 
-const snsVersion = "2010-03-31"
+func (s *service) Run(c *aws.Call) (any, error) { return actions[c.Action](call{c, s}) }
 
-var snsService = &service{
-	name:      "sns",
-	namespace: "http://sns.amazonaws.com/doc/" + snsVersion + "/",
-	actions: map[string]action{
-		"CreateTopic":               withOutput((*call).createTopic),
-		"DeleteTopic":               withoutOutput((*call).deleteTopic),
-		"ListTopics":                withOutput((*call).listTopics),
-		"GetTopicAttributes":        withOutput((*call).getTopicAttributes),
-		"SetTopicAttributes":        withoutOutput((*call).setTopicAttributes),
-		"TagResource":               withOutput((*call).tagTopic),
-		"UntagResource":             withOutput((*call).untagTopic),
-		"ListTagsForResource":       withOutput((*call).listTopicTags),
-		"AddPermission":             withoutOutput((*call).addTopicPermission),
-		"RemovePermission":          withoutOutput((*call).removeTopicPermission),
-		"Subscribe":                 withOutput((*call).subscribe),
-		"Unsubscribe":               withoutOutput((*call).unsubscribe),
-		"ListSubscriptions":         withOutput((*call).listSubscriptions),
-		"ListSubscriptionsByTopic":  withOutput((*call).listSubscriptionsByTopic),
-		"GetSubscriptionAttributes": withOutput((*call).getSubscriptionAttributes),
-		"SetSubscriptionAttributes": withoutOutput((*call).setSubscriptionAttributes),
-		"Publish":                   withOutput((*call).publish),
-		"PublishBatch":              withOutput((*call).publishBatch),
-	},
+func (*service) Reword(f *aws.Fault) *aws.Fault { return f }
+
+var actions = map[string]aws.Action[call]{
+	"CreateQueue":                  aws.WithOutput(call.createQueue),
+	"GetQueueUrl":                  aws.WithOutput(call.getQueueURL),
+	"ListQueues":                   aws.WithOutput(call.listQueues),
+	"DeleteQueue":                  aws.WithoutOutput(call.deleteQueue),
+	"PurgeQueue":                   aws.WithoutOutput(call.purgeQueue),
+	"GetQueueAttributes":           aws.WithOutput(call.getQueueAttributes),
+	"SetQueueAttributes":           aws.WithoutOutput(call.setQueueAttributes),
+	"SendMessage":                  aws.WithOutput(call.sendMessage),
+	"SendMessageBatch":             aws.WithOutput(call.sendMessageBatch),
+	"ReceiveMessage":               aws.WithOutput(call.receiveMessage),
+	"DeleteMessage":                aws.WithoutOutput(call.deleteMessage),
+	"DeleteMessageBatch":           aws.WithOutput(call.deleteMessageBatch),
+	"ChangeMessageVisibility":      aws.WithoutOutput(call.changeVisibility),
+	"ChangeMessageVisibilityBatch": aws.WithOutput(call.changeVisibilityBatch),
+	"ListDeadLetterSourceQueues":   aws.WithOutput(call.listDeadLetterSources),
+	"StartMessageMoveTask":         aws.WithOutput(call.startMoveTask),
+	"ListMessageMoveTasks":         aws.WithOutput(call.listMoveTasks),
+	"CancelMessageMoveTask":        aws.WithOutput(call.cancelMoveTask),
+	"TagQueue":                     aws.WithoutOutput(call.tagQueue),
+	"UntagQueue":                   aws.WithoutOutput(call.untagQueue),
+	"ListQueueTags":                aws.WithOutput(call.listQueueTags),
+	"AddPermission":                aws.WithoutOutput(call.addQueuePermission),
+	"RemovePermission":             aws.WithoutOutput(call.removeQueuePermission),
 }

@@ -4,54 +4,55 @@ import (
 	"cmp"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// A receiptUse asks to delete a message or to change its visibility.
-type receiptUse struct {
+// A receiptInput asks to delete a message or to change its visibility.
+type receiptInput struct {
 	ReceiptHandle     string
 	VisibilityTimeout *int
 }
 
-// A settler reads a use as one of the two.
-type settler func(receiptUse) (queue.Settlement, error)
+// A settlementParser is asDelete or asVisibilityChange.
+type settlementParser func(receiptInput) (queue.Settlement, error)
 
-func asDelete(use receiptUse) (queue.Settlement, error) {
-	if use.ReceiptHandle == "" {
-		return queue.Settlement{}, missing("ReceiptHandle")
+func asDelete(input receiptInput) (queue.Settlement, error) {
+	if input.ReceiptHandle == "" {
+		return queue.Settlement{}, aws.Missing("ReceiptHandle")
 	}
-	receipt, err := queue.ParseReceipt(use.ReceiptHandle)
+	receipt, err := queue.ParseReceipt(input.ReceiptHandle)
 	if err != nil {
-		return queue.Settlement{}, badReceipt(use)
+		return queue.Settlement{}, badReceipt(input)
 	}
 	return queue.Settlement{Action: queue.Delete, Receipt: receipt}, nil
 }
 
-func asVisibilityChange(use receiptUse) (queue.Settlement, error) {
-	s, err := asDelete(use)
-	if err == nil && use.VisibilityTimeout == nil {
-		err = missing("VisibilityTimeout")
+func asVisibilityChange(input receiptInput) (queue.Settlement, error) {
+	s, err := asDelete(input)
+	if err == nil && input.VisibilityTimeout == nil {
+		err = aws.Missing("VisibilityTimeout")
 	}
-	if err := cmp.Or(err, checkVisibility(use.VisibilityTimeout)); err != nil {
+	if err := cmp.Or(err, checkVisibility(input.VisibilityTimeout)); err != nil {
 		return s, err
 	}
-	s.Action, s.Duration, s.Exact = queue.Extend, seconds(*use.VisibilityTimeout), true
+	s.Action, s.Duration, s.Exact = queue.Extend, seconds(*input.VisibilityTimeout), true
 	if s.Duration == 0 {
 		s.Action = queue.Release
 	}
 	return s, nil
 }
 
-func badReceipt(use receiptUse) error {
-	return invalidReceipt.with(`The input receipt handle "%.1024s" is not a valid receipt handle.`, use.ReceiptHandle)
+func badReceipt(input receiptInput) error {
+	return invalidReceipt.With(`The input receipt handle "%.1024s" is not a valid receipt handle.`, input.ReceiptHandle)
 }
 
-// settle returns for each use why it failed, or nil.
-func (c *call) settle(name string, fifo bool, as settler, uses ...receiptUse) ([]error, error) {
-	refusals, list := make([]error, len(uses)), make([]queue.Settlement, 0, len(uses))
-	for i, use := range uses {
+// settle deletes or changes messages, and returns for each input why it failed, or nil.
+func (c call) settle(name string, fifo bool, parse settlementParser, inputs ...receiptInput) ([]error, error) {
+	refusals, list := make([]error, len(inputs)), make([]queue.Settlement, 0, len(inputs))
+	for i, input := range inputs {
 		var s queue.Settlement
-		if s, refusals[i] = as(use); refusals[i] == nil {
+		if s, refusals[i] = parse(input); refusals[i] == nil {
 			s.OnlyInFlight = fifo
 			list = append(list, s)
 		}
@@ -59,48 +60,48 @@ func (c *call) settle(name string, fifo bool, as settler, uses ...receiptUse) ([
 	if err := c.broker.Settle(name, list); err != nil {
 		return nil, err
 	}
-	for i, use := range uses {
+	for i, input := range inputs {
 		if refusals[i] == nil {
 			if fifo && list[0].Outcome == queue.Done {
-				c.repeatable.forget(list[0].Receipt)
+				c.attempts.forget(list[0].Receipt)
 			}
-			refusals[i], list = refusalOf(&list[0], use), list[1:]
+			refusals[i], list = refusalOf(&list[0], input), list[1:]
 		}
 	}
 	return refusals, nil
 }
 
-func refusalOf(s *queue.Settlement, use receiptUse) error {
+func refusalOf(s *queue.Settlement, input receiptInput) error {
 	switch {
 	case s.Outcome == queue.Done:
 		return nil
 	case s.Outcome == queue.Foreign:
-		return badReceipt(use)
+		return badReceipt(input)
 	case s.Outcome == queue.PastHoldLimit:
-		return badValue("VisibilityTimeout", *use.VisibilityTimeout, "Total VisibilityTimeout for the message is beyond the limit [43200 seconds]")
+		return aws.BadValue("VisibilityTimeout", *input.VisibilityTimeout, "Total VisibilityTimeout for the message is beyond the limit [43200 seconds]")
 	case s.OnlyInFlight && s.Outcome != queue.Gone:
-		return badValue("ReceiptHandle", use.ReceiptHandle, "The receipt handle has expired.")
+		return aws.BadValue("ReceiptHandle", input.ReceiptHandle, "The receipt handle has expired.")
 	case s.Action == queue.Delete:
 		return nil // AWS says OK to a repeated delete, and to a stale one that deletes nothing
 	}
-	return badValue("ReceiptHandle", use.ReceiptHandle, "Message does not exist or is not available for visibility timeout change.")
+	return aws.BadValue("ReceiptHandle", input.ReceiptHandle, "Message does not exist or is not available for visibility timeout change.")
 }
 
 type settleInput struct {
 	queueAddress
-	receiptUse
+	receiptInput
 }
 
-func (c *call) deleteMessage(in *settleInput) error { return c.settleOne(in, asDelete) }
+func (c call) deleteMessage(in *settleInput) error { return c.settleOne(in, asDelete) }
 
-func (c *call) changeVisibility(in *settleInput) error { return c.settleOne(in, asVisibilityChange) }
+func (c call) changeVisibility(in *settleInput) error { return c.settleOne(in, asVisibilityChange) }
 
-func (c *call) settleOne(in *settleInput, as settler) error {
+func (c call) settleOne(in *settleInput, parse settlementParser) error {
 	name, settings, err := c.openQueue(in.queueAddress, auth.Receive)
 	if err != nil {
 		return err
 	}
-	refusals, err := c.settle(name, settings.FIFO, as, in.receiptUse)
+	refusals, err := c.settle(name, settings.FIFO, parse, in.receiptInput)
 	if err != nil {
 		return err
 	}
@@ -108,8 +109,8 @@ func (c *call) settleOne(in *settleInput, as settler) error {
 }
 
 type settleEntry struct {
-	batchEntry
-	receiptUse
+	aws.BatchEntry
+	receiptInput
 }
 
 type settleBatchInput struct {
@@ -118,40 +119,40 @@ type settleBatchInput struct {
 }
 
 type deleteBatchOutput struct {
-	Successful []batchEntry   `json:",omitempty" query:"DeleteMessageBatchResultEntry"`
-	Failed     []batchFailure `json:",omitempty" query:"BatchResultErrorEntry"`
+	Successful []aws.BatchEntry   `json:",omitempty" query:"DeleteMessageBatchResultEntry"`
+	Failed     []aws.BatchFailure `json:",omitempty" query:"BatchResultErrorEntry"`
 }
 
 type visibilityBatchOutput struct {
-	Successful []batchEntry   `json:",omitempty" query:"ChangeMessageVisibilityBatchResultEntry"`
-	Failed     []batchFailure `json:",omitempty" query:"BatchResultErrorEntry"`
+	Successful []aws.BatchEntry   `json:",omitempty" query:"ChangeMessageVisibilityBatchResultEntry"`
+	Failed     []aws.BatchFailure `json:",omitempty" query:"BatchResultErrorEntry"`
 }
 
-func (c *call) deleteMessageBatch(in *settleBatchInput) (out deleteBatchOutput, err error) {
+func (c call) deleteMessageBatch(in *settleBatchInput) (out deleteBatchOutput, err error) {
 	out.Successful, out.Failed, err = c.settleBatch(in, asDelete)
 	return out, err
 }
 
-func (c *call) changeVisibilityBatch(in *settleBatchInput) (out visibilityBatchOutput, err error) {
+func (c call) changeVisibilityBatch(in *settleBatchInput) (out visibilityBatchOutput, err error) {
 	out.Successful, out.Failed, err = c.settleBatch(in, asVisibilityChange)
 	return out, err
 }
 
-func (c *call) settleBatch(in *settleBatchInput, as settler) (done []batchEntry, failed []batchFailure, err error) {
+func (c call) settleBatch(in *settleBatchInput, parse settlementParser) (done []aws.BatchEntry, failed []aws.BatchFailure, err error) {
 	name, settings, err := c.openQueue(in.queueAddress, auth.Receive)
-	if err := cmp.Or(err, checkBatch(c, in.Entries)); err != nil {
+	if err := cmp.Or(err, aws.CheckBatch(c.Call, in.Entries)); err != nil {
 		return nil, nil, err
 	}
-	uses := make([]receiptUse, len(in.Entries))
+	inputs := make([]receiptInput, len(in.Entries))
 	for i, entry := range in.Entries {
-		uses[i] = entry.receiptUse
+		inputs[i] = entry.receiptInput
 	}
-	refusals, err := c.settle(name, settings.FIFO, as, uses...)
+	refusals, err := c.settle(name, settings.FIFO, parse, inputs...)
 	for i, refusal := range refusals {
-		if entry := in.Entries[i].batchEntry; refusal == nil {
+		if entry := in.Entries[i].BatchEntry; refusal == nil {
 			done = append(done, entry)
 		} else {
-			failed = append(failed, c.failure(entry, refusal))
+			failed = append(failed, c.Failure(entry, refusal))
 		}
 	}
 	return done, failed, err
