@@ -44,6 +44,9 @@ type Info struct {
 	Bytes                    int64
 	// OldestAge is the time since the oldest message first was ready.
 	OldestAge time.Duration
+	// Groups counts the groups that have messages, and LimitedGroups those that
+	// a group limit or a pause holds back.
+	Groups, LimitedGroups int
 }
 
 // Info returns the queue's settings and backlog.
@@ -54,7 +57,7 @@ func (q *Queue) Info(ctx context.Context) (Info, error) {
 	}
 	return Info{
 		Settings: settingsOf(&info.Settings), Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed,
-		Bytes: info.Bytes, OldestAge: time.Duration(info.OldestAge),
+		Bytes: info.Bytes, OldestAge: time.Duration(info.OldestAge), Groups: info.Groups, LimitedGroups: info.LimitedGroups,
 	}, nil
 }
 

@@ -3,8 +3,6 @@ package vowq
 import (
 	"maps"
 	"time"
-
-	"github.com/vowq/vowq/internal/wire"
 )
 
 // Settings are the rules of a queue, which the broker holds for every receiver.
@@ -30,6 +28,16 @@ type Settings struct {
 	// MaxInFlight is the most messages that are held at once.
 	MaxInFlight int
 
+	// GroupRate and GroupMaxInFlight are Rate and MaxInFlight for each group. A
+	// send that would take its group past GroupMaxMessages gets [ErrFull].
+	// Messages without a group have none of these limits.
+	GroupRate        float64
+	GroupMaxInFlight int
+	GroupMaxMessages int64
+	// StrictPriority lets a higher priority starve a lower one. Without it, every
+	// tenth delivery takes the message that has been ready longest.
+	StrictPriority bool
+
 	// Backoff is the pause after a first failed attempt. It doubles with each
 	// further one, up to MaxBackoff (an hour if zero), less a random part of up
 	// to a half. Without it, a release that gives a reason and no delay waits
@@ -37,7 +45,8 @@ type Settings struct {
 	Backoff, MaxBackoff time.Duration
 
 	// After MaxAttempts attempts a message moves to the queue named
-	// DeadLetter, which must exist. Set both or neither.
+	// DeadLetter, which must exist, as a rejected message does. MaxAttempts
+	// needs DeadLetter.
 	MaxAttempts int
 	DeadLetter  string
 
@@ -48,49 +57,27 @@ type Settings struct {
 	Tags map[string]string
 }
 
-func settingsOf(s *wire.Settings) Settings {
-	tags := map[string]string{}
-	maps.Copy(tags, s.Tags)
-	return Settings{
-		Visibility: time.Duration(s.Visibility), Delay: time.Duration(s.Delay),
-		Retention: time.Duration(s.Retention), KeyWindow: time.Duration(s.KeyWindow),
-		Backoff: time.Duration(s.Backoff), MaxBackoff: time.Duration(s.MaxBackoff),
-		MaxMessageSize: s.MaxMessageSize, FIFO: s.FIFO, Paused: s.Paused, Rate: s.Rate, MaxInFlight: s.MaxInFlight,
-		MaxAttempts: s.MaxAttempts, DeadLetter: s.DeadLetter, MaxMessages: s.MaxMessages, MaxBytes: s.MaxBytes,
-		Tags: tags,
-	}
+// copyOf returns a map that takes writes, even if pairs is nil.
+func copyOf(pairs map[string]string) map[string]string {
+	own := map[string]string{}
+	maps.Copy(own, pairs)
+	return own
 }
 
-func changeBetween(old, s *Settings) wire.Change {
-	change := wire.Change{
-		Visibility:     (*wire.Duration)(ifChanged(old.Visibility, s.Visibility)),
-		Delay:          (*wire.Duration)(ifChanged(old.Delay, s.Delay)),
-		Retention:      (*wire.Duration)(ifChanged(old.Retention, s.Retention)),
-		KeyWindow:      (*wire.Duration)(ifChanged(old.KeyWindow, s.KeyWindow)),
-		Backoff:        (*wire.Duration)(ifChanged(old.Backoff, s.Backoff)),
-		MaxBackoff:     (*wire.Duration)(ifChanged(old.MaxBackoff, s.MaxBackoff)),
-		MaxMessageSize: ifChanged(old.MaxMessageSize, s.MaxMessageSize),
-		FIFO:           ifChanged(old.FIFO, s.FIFO),
-		Paused:         ifChanged(old.Paused, s.Paused),
-		Rate:           ifChanged(old.Rate, s.Rate),
-		MaxInFlight:    ifChanged(old.MaxInFlight, s.MaxInFlight),
-		MaxAttempts:    ifChanged(old.MaxAttempts, s.MaxAttempts),
-		DeadLetter:     ifChanged(old.DeadLetter, s.DeadLetter),
-		MaxMessages:    ifChanged(old.MaxMessages, s.MaxMessages),
-		MaxBytes:       ifChanged(old.MaxBytes, s.MaxBytes),
-		Tags:           map[string]*string{},
-	}
-	for name := range old.Tags {
-		if _, kept := s.Tags[name]; !kept {
-			change.Tags[name] = nil
+// changedPairs returns the pairs that are new or differ, and nil for each that is gone.
+func changedPairs(old, pairs map[string]string) map[string]*string {
+	changed := map[string]*string{}
+	for name := range old {
+		if _, kept := pairs[name]; !kept {
+			changed[name] = nil
 		}
 	}
-	for name, value := range s.Tags {
-		if was, had := old.Tags[name]; !had || was != value {
-			change.Tags[name] = &value
+	for name, value := range pairs {
+		if was, had := old[name]; !had || was != value {
+			changed[name] = &value
 		}
 	}
-	return change
+	return changed
 }
 
 func ifChanged[T comparable](old, value T) *T {

@@ -175,6 +175,7 @@ func (s *session) sharedOperations(collection string) {
 func (s *session) deliveries() {
 	const q, dead, topic = "/v1/queues/q", "/v1/queues/other", "/v1/topics/other"
 	s.call(201, "PUT "+q, `{"visibility": "1h", "delay": 0, "paused": false, "rate": 0, "max_in_flight": 9,
+		"group_rate": 0.5, "group_max_in_flight": 2, "group_max_messages": 3, "strict_priority": true,
 		"backoff": 0, "max_backoff": 0, "max_attempts": 1, "dead_letter": "other"}`)
 	s.call(204, "PUT "+topic+"/subscriptions/q", "")
 	s.call(200, "POST "+topic+"/batch", `{"messages": [{"body": "1"}, {"body": "2"}, {"body": "3"}, {"body": "4"}]}`)

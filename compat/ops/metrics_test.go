@@ -15,7 +15,7 @@ func TestMetricsPassPromtoolAndFeedTheAlertsAndTheDashboard(t *testing.T) {
 	vowq(t, b, "queue", "create", "q")
 	vowq(t, b, "topic", "create", "t")
 	vowq(t, b, "send", "q", "a")
-	vowq(t, b, "send", "q", "b")
+	vowq(t, b, "send", "q", "b", "--group", "shop")
 	vowq(t, b, "receive", "q")
 	scrape := call(t, "GET", b.URL+"/metrics", "")
 
@@ -33,6 +33,8 @@ func TestMetricsPassPromtoolAndFeedTheAlertsAndTheDashboard(t *testing.T) {
 	for _, want := range []string{
 		`vowq_queue_messages{queue="q",state="ready"} 1`, `vowq_queue_messages{queue="q",state="in_flight"} 1`,
 		`vowq_queue_operations_total{operation="send",queue="q"} 2`, `vowq_topic_messages{topic="t"} 0`, "vowq_ready 1", "vowq_disk_full 0",
+		`vowq_queue_exits_total{exit="rejected",queue="q"} 0`, `vowq_topic_exits_total{exit="handed_out",topic="t"} 0`, `vowq_topic_sends_total{topic="t"} 0`,
+		`vowq_queue_kept_sends_total{queue="q"} 0`, `vowq_queue_groups{queue="q"} 1`,
 	} {
 		if !strings.Contains(scrape, want+"\n") {
 			t.Errorf("no line %s", want)

@@ -13,7 +13,6 @@ type Declaration struct {
 	Kind        queue.Kind
 	Name        string
 	Change      func(*queue.Settings) error // as for Configure
-	FIFO        bool                        // counts only if the queue has to be created
 	Subscribers []string                    // queues, if it is a topic
 }
 
@@ -38,9 +37,13 @@ func (b *Broker) Declare(list []Declaration) error {
 }
 
 func (b *Broker) createDeclared(declared *Declaration) (Commit, error) {
-	settings := queue.DefaultSettings()
-	settings.FIFO = declared.FIFO
+	settings, changed := queue.DefaultSettings(), queue.DefaultSettings().Editable()
+	refusal := declared.Change(&changed)
+	settings.CopyFixed(&changed) // the others may refer to queues that do not exist yet
 	return b.submit(anyRoom, func(d *queue.Decider) error {
+		if refusal != nil {
+			return refusal
+		}
 		_, err := d.Create(declared.Kind, declared.Name, settings)
 		return err
 	})

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vowq/vowq/internal/settings"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -76,7 +78,7 @@ func (c collection) showCommand() *cobra.Command {
 		t.row("")
 		settingRows(t, c, &info.Settings)
 		t.row("")
-		countRows(t, &info.Counts)
+		counterRows(t, &info, settings.Total, settings.Exit, settings.Tally)
 		return t.Flush()
 	})
 }
@@ -95,6 +97,7 @@ func backlogRows(t textTable, c collection, info *wire.Info) {
 	} else {
 		t.row("kept", info.Ready)
 	}
+	counterRows(t, info, settings.Gauge)
 	t.row("size", byteSize(info.Bytes))
 	t.row("oldest", oldestOf(info))
 	t.row("created", info.CreatedAt.Format(time.RFC3339))
@@ -107,25 +110,14 @@ func backlogRows(t textTable, c collection, info *wire.Info) {
 	}
 }
 
-func countRows(t textTable, counts *wire.Counts) {
-	t.row("arrived", counts.Arrived)
-	rowIfSet(t, "delivered", counts.Delivered)
-	rowIfSet(t, "extended", counts.Extended)
-	rowIfSet(t, "released", counts.Released)
-	rowIfSet(t, "snoozed", counts.Snoozed)
-	rowIfSet(t, "timed out", counts.TimedOut)
-	rowIfSet(t, "deleted", counts.Deleted)
-	rowIfSet(t, "cancelled", counts.Cancelled)
-	rowIfSet(t, "purged", counts.Purged)
-	rowIfSet(t, "expired", counts.Expired)
-	rowIfSet(t, "dead-lettered", counts.DeadLettered)
-	rowIfSet(t, "redriven", counts.Redriven)
-	rowIfSet(t, "handed out", counts.HandedOut)
-	rowIfSet(t, "undeliverable", counts.Undeliverable)
-	rowIfSet(t, "dropped", counts.Dropped)
-	rowIfSet(t, "damaged", counts.Damaged)
-	rowIfSet(t, "stale receipts", counts.StaleReceipts)
-	rowIfSet(t, "late receipts", counts.LateReceipts)
-	rowIfSet(t, "repeated keys", counts.RepeatedKeys)
-	rowIfSet(t, "refused sends", counts.RefusedSends)
+// counterRows shows the counters of some classes. Of those at zero it shows only
+// the table's first, so that the list of counts is never empty.
+func counterRows(t textTable, info *wire.Info, classes ...settings.Class) {
+	for i := range settings.Counters {
+		c := &settings.Counters[i]
+		n := c.Read((*settings.Counts)(&info.Counts.Totals), &info.Counts.Tallies, &info.Gauges)
+		if c.Label != "" && slices.Contains(classes, c.Class) && (n > 0 || i == 0) {
+			t.row(strings.ToLower(c.Label), n)
+		}
+	}
 }

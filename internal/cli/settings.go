@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -10,72 +11,118 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/vowq/vowq/internal/settings"
 	"github.com/vowq/vowq/internal/wire"
 )
 
 // settingFlags turn the flags that were given into a change of settings.
 type settingFlags struct {
-	flags        *pflag.FlagSet
-	change       wire.Change
-	collect      []func()
-	tags, untags []string
+	flags   *pflag.FlagSet
+	change  wire.Change
+	collect []func() error
+}
+
+func (c collection) scope() settings.Scope {
+	if c == topics {
+		return settings.Topics
+	}
+	return settings.Queues
 }
 
 func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFlags {
 	s := &settingFlags{flags: cmd.Flags()}
-	change, flags := &s.change, s.flags
-	flags.SortFlags = false
-	if c == queues {
-		setting(s, &change.Visibility, s.duration, "visibility", "how long a delivery hides its message (at first 30s)")
-		setting(s, &change.Delay, s.duration, "delay", "hide each message that brings no delay of its own")
-		setting(s, &change.Rate, flags.Float64Var, "rate", "most deliveries a second, over all receivers")
-		setting(s, &change.MaxInFlight, flags.IntVar, "max-in-flight", "most messages held at once, over all receivers")
-		setting(s, &change.Backoff, s.duration, "backoff", "pause after a first failed attempt; it doubles each time (with 0, a release with an error starts at 1s)")
-		setting(s, &change.MaxBackoff, s.duration, "max-backoff", "longest such pause (0 means 1h)")
-		setting(s, &change.MaxAttempts, flags.IntVar, "max-attempts", "deliveries before a message moves to --dead-letter")
-		setting(s, &change.DeadLetter, flags.StringVar, "dead-letter", "`queue` for messages that have used up their attempts")
-		completeQueueFlag(cmd, "dead-letter")
-	} else {
-		setting(s, &change.DropUnheard, flags.BoolVar, "drop-unheard", "drop messages while there is no subscriber, instead of keeping them")
-	}
-	setting(s, &change.Retention, s.duration, "retention", "drop a message this long after it first was ready, such as 7d")
-	setting(s, &change.KeyWindow, s.duration, "key-window", "how long a message's key is remembered (at first 5m); with 0 a retried send can be stored twice")
-	setting(s, &change.MaxMessages, flags.Int64Var, "max-messages", "refuse sends beyond this many messages")
-	setting(s, &change.MaxBytes, s.size, "max-bytes", "refuse sends beyond this size, such as 10GiB")
-	messageSize := new(int64)
-	s.size(messageSize, "max-message-size", 0, "largest message (at first 1MiB)")
-	s.ifGiven("max-message-size", func() { change.MaxMessageSize = new(int(*messageSize)) })
-	flags.StringArrayVar(&s.tags, "tag", nil, "a label of your own, as `NAME=VALUE`; repeatable")
-	if creating {
-		setting(s, &change.FIFO, flags.BoolVar, "fifo", "deliver each group's messages in order")
-		setting(s, &change.Paused, flags.BoolVar, "paused", "start paused")
-	} else {
-		flags.StringArrayVar(&s.untags, "untag", nil, "remove the tag with this `name`; repeatable")
+	s.flags.SortFlags = false
+	for _, row := range settings.Public(c.scope()) {
+		if !creating && (row.Fixed || row.OwnCommands) {
+			continue
+		}
+		switch field := s.change.Field(row.Name).(type) {
+		case **wire.Duration:
+			addDurationFlag(s.flags, whenGiven(s, row, field), row.Flag(), usageOf(row))
+		case **bool:
+			s.flags.BoolVar(whenGiven(s, row, field), row.Flag(), false, usageOf(row))
+		case **float64:
+			s.flags.Float64Var(whenGiven(s, row, field), row.Flag(), 0, usageOf(row))
+		case **string:
+			s.flags.StringVar(whenGiven(s, row, field), row.Flag(), "", usageOf(row))
+		case **int:
+			addNumberFlag(s, row, field)
+		case **int64:
+			addNumberFlag(s, row, field)
+		case *map[string]*string:
+			s.addPairFlags(row, field, creating)
+		}
+		if row.Type == settings.QueueName {
+			completeQueueFlag(cmd, row.Flag())
+		}
 	}
 	return s
 }
 
-// setting defines a flag whose value reaches field only if the flag is given.
-func setting[T any](s *settingFlags, field **T, define func(*T, string, T, string), name, usage string) {
-	value := new(T)
-	define(value, name, *value, usage)
-	s.ifGiven(name, func() { *field = value })
+// usageOf puts a setting's help into the style of the other flags.
+func usageOf(row *settings.Setting) string {
+	usage := strings.ToLower(row.Help[:1]) + strings.TrimSuffix(row.Help[1:], ".")
+	if row.Type == settings.QueueName {
+		usage = strings.Replace(usage, "queue", "`queue`", 1) // pflag takes it for the value's name
+	}
+	if row.Default != 0 {
+		defaults := settings.Defaults()
+		usage += fmt.Sprintf(" (at first %v)", shownValue(row, new(defaults.Show())))
+	}
+	return usage
 }
 
-func (s *settingFlags) ifGiven(name string, take func()) {
-	s.collect = append(s.collect, func() {
-		if s.flags.Changed(name) {
+// whenGiven returns a place for a flag's value, which reaches field only if the flag is given.
+func whenGiven[T any](s *settingFlags, row *settings.Setting, field **T) *T {
+	value := new(T)
+	s.ifGiven(row, func() { *field = value })
+	return value
+}
+
+func (s *settingFlags) ifGiven(row *settings.Setting, take func()) {
+	s.collect = append(s.collect, func() error {
+		if s.flags.Changed(row.Flag()) {
 			take()
 		}
+		return nil
 	})
 }
 
-func (s *settingFlags) duration(p *wire.Duration, name string, _ wire.Duration, usage string) {
-	addDurationFlag(s.flags, p, name, usage)
+func addNumberFlag[T int | int64](s *settingFlags, row *settings.Setting, field **T) {
+	value := new(int64)
+	if row.Type == settings.Size {
+		s.flags.Var((*byteSize)(value), row.Flag(), usageOf(row))
+	} else {
+		s.flags.Int64Var(value, row.Flag(), 0, usageOf(row))
+	}
+	s.ifGiven(row, func() { *field = new(T(*value)) })
 }
 
-func (s *settingFlags) size(p *int64, name string, _ int64, usage string) {
-	s.flags.Var((*byteSize)(p), name, usage)
+// pairFlag is the flag for one pair of a setting: "tag" for "tags".
+func pairFlag(row *settings.Setting) string { return strings.TrimSuffix(row.Flag(), "s") }
+
+// addPairFlags defines a flag such as --tag, and unless creating one such as --untag.
+func (s *settingFlags) addPairFlags(row *settings.Setting, field *map[string]*string, creating bool) {
+	flag := pairFlag(row)
+	var added, removed []string
+	s.flags.StringArrayVar(&added, flag, nil, usageOf(row)+", each as `NAME=VALUE`; repeatable")
+	if !creating {
+		s.flags.StringArrayVar(&removed, "un"+flag, nil, "remove the "+flag+" with this `name`; repeatable")
+	}
+	s.collect = append(s.collect, func() error {
+		pairs, err := parsePairs("--"+flag, added)
+		if err != nil || len(pairs)+len(removed) == 0 {
+			return err
+		}
+		*field = map[string]*string{}
+		for _, name := range removed {
+			(*field)[name] = nil
+		}
+		for name, value := range pairs {
+			(*field)[name] = &value
+		}
+		return nil
+	})
 }
 
 func addDurationFlag(flags *pflag.FlagSet, p *wire.Duration, name, usage string) {
@@ -87,18 +134,9 @@ func addDurationFlag(flags *pflag.FlagSet, p *wire.Duration, name, usage string)
 
 func (s *settingFlags) toChange() (*wire.Change, error) {
 	for _, collect := range s.collect {
-		collect()
-	}
-	tags, err := parsePairs("--tag", s.tags)
-	if err != nil || len(tags)+len(s.untags) == 0 {
-		return &s.change, err
-	}
-	s.change.Tags = map[string]*string{}
-	for _, name := range s.untags {
-		s.change.Tags[name] = nil
-	}
-	for name, value := range tags {
-		s.change.Tags[name] = &value
+		if err := collect(); err != nil {
+			return nil, err
+		}
 	}
 	return &s.change, nil
 }
@@ -117,24 +155,23 @@ func parsePairs(flag string, pairs []string) (map[string]string, error) {
 
 // settingRows shows the settings that are in force, under their flags' names.
 func settingRows(t textTable, c collection, s *wire.Settings) {
-	if c == queues {
-		t.row("visibility", s.Visibility)
+	for _, row := range settings.Public(c.scope()) {
+		value := shownValue(row, s)
+		if pairs, ok := value.(map[string]string); ok {
+			for _, name := range slices.Sorted(maps.Keys(pairs)) {
+				t.row(pairFlag(row), name+"="+pairs[name])
+			}
+		} else if !row.OwnCommands && (row.Default != 0 || !reflect.ValueOf(value).IsZero()) {
+			t.row(row.Flag(), value)
+		}
 	}
-	rowIfSet(t, "fifo", s.FIFO)
-	rowIfSet(t, "delay", s.Delay)
-	rowIfSet(t, "rate", s.Rate)
-	rowIfSet(t, "max-in-flight", s.MaxInFlight)
-	rowIfSet(t, "backoff", s.Backoff)
-	rowIfSet(t, "max-backoff", s.MaxBackoff)
-	rowIfSet(t, "max-attempts", s.MaxAttempts)
-	rowIfSet(t, "dead-letter", s.DeadLetter)
-	rowIfSet(t, "drop-unheard", s.DropUnheard)
-	rowIfSet(t, "retention", s.Retention)
-	t.row("key-window", s.KeyWindow)
-	rowIfSet(t, "max-messages", s.MaxMessages)
-	rowIfSet(t, "max-bytes", byteSize(s.MaxBytes))
-	t.row("max-message-size", byteSize(s.MaxMessageSize))
-	for _, name := range slices.Sorted(maps.Keys(s.Tags)) {
-		t.row("tag", name+"="+s.Tags[name])
+}
+
+// shownValue is a setting's value in a type that prints well.
+func shownValue(row *settings.Setting, s *wire.Settings) any {
+	value := s.Get(row.Name)
+	if row.Type == settings.Size {
+		return byteSize(reflect.ValueOf(value).Int())
 	}
+	return value
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
+	"github.com/vowq/vowq/internal/settings"
 )
 
 // A File is what a config file holds beside values for flags.
@@ -153,20 +153,23 @@ func readSecret(p place) (string, error) {
 
 func (f *File) declare(table place, topic bool) error {
 	d := declare.Declaration{Origin: table.origin(), Topic: topic, Name: table.name()}
-	settings := map[string]place{}
+	places := map[string]place{} // by the setting's name
 	err := table.each(func(p place) (err error) {
 		if topic && p.word() == "subscribers" {
 			d.Subscribers, err = p.list()
 			return err
 		}
-		settings[p.word()] = p
+		places[p.word()] = p
 		return decodeSetting(p, &d)
 	})
 	if err != nil {
 		return err
 	}
 	if err := d.Check(); err != nil {
-		return blame(table, settings, err).errorf("%w", err)
+		if wrong, ok := errors.AsType[*settings.Error](err); ok && places[wrong.Setting].source != nil {
+			table = places[wrong.Setting]
+		}
+		return table.errorf("%w", err)
 	}
 	f.Declared = append(f.Declared, d)
 	return nil
@@ -181,11 +184,12 @@ func decodeSetting(p place, d *declare.Declaration) error {
 		err = decoder.Decode(&d.Settings)
 	}
 	_, isTable := p.value.(map[string]any)
+	_, takesTable := d.Settings.Field(p.word()).(*map[string]*string)
 	var mistyped *json.UnmarshalTypeError
 	switch {
 	case err == nil:
 		return nil
-	case isTable && p.word() != "tags":
+	case isTable && !takesTable:
 		return p.errorf("a name that holds a dot goes in quotes, as in [queues.\"orders.fifo\"]")
 	case errors.As(err, &mistyped):
 		return p.errorf("this takes a value of type %s, not a %s", mistyped.Type.Kind(), mistyped.Value)
@@ -193,17 +197,4 @@ func decodeSetting(p place, d *declare.Declaration) error {
 		return p.errorf("unknown setting; see `vowq queue create --help`")
 	}
 	return p.errorf("%w", err)
-}
-
-// blame finds the setting that is wrong on its own in the same way as the table.
-func blame(table place, settings map[string]place, problem error) place {
-	suspects := slices.SortedFunc(maps.Values(settings), func(a, b place) int { return strings.Compare(a.name(), b.name()) })
-	for _, p := range suspects {
-		alone := declare.Declaration{Name: "name"}
-		_ = decodeSetting(p, &alone) // it has been decoded before
-		if err := alone.Check(); err != nil && err.Error() == problem.Error() {
-			return p
-		}
-	}
-	return table
 }

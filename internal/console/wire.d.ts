@@ -1,48 +1,8 @@
 // The parts of /v1's JSON that the console reads. Durations are in seconds.
+// The settings and counts are in tables_gen.d.ts.
 
 type Kind = "queues" | "topics";
 type State = "ready" | "in_flight" | "delayed";
-
-interface Settings {
-  visibility: number;
-  delay: number;
-  retention: number;
-  key_window: number;
-  max_message_size: number;
-  fifo: boolean;
-  paused: boolean;
-  rate: number;
-  max_in_flight: number;
-  backoff: number;
-  max_backoff: number;
-  max_attempts: number;
-  dead_letter: string;
-  max_messages: number;
-  max_bytes: number;
-  drop_unheard: boolean;
-  tags: Record<string, string> | null;
-}
-
-type Counter =
-  | "arrived"
-  | "delivered"
-  | "released"
-  | "snoozed"
-  | "timed_out"
-  | "deleted"
-  | "cancelled"
-  | "purged"
-  | "expired"
-  | "dead_lettered"
-  | "redriven"
-  | "handed_out"
-  | "undeliverable"
-  | "dropped"
-  | "damaged"
-  | "stale_receipts"
-  | "late_receipts"
-  | "repeated_keys"
-  | "refused_sends";
 
 interface Redrive {
   to?: string;
@@ -53,7 +13,7 @@ interface Redrive {
   skipped: number;
 }
 
-interface Info extends Record<State, number> {
+interface Info extends Record<State | Gauge, number> {
   name: string;
   exhausted: number;
   bytes: number;

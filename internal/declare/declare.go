@@ -3,9 +3,10 @@
 package declare
 
 import (
-	"github.com/vowq/vowq/internal/front/api"
+	"cmp"
+
 	"github.com/vowq/vowq/internal/queue"
-	"github.com/vowq/vowq/internal/wire"
+	"github.com/vowq/vowq/internal/settings"
 )
 
 // Declarations are queues and topics that every start creates or brings in
@@ -18,7 +19,7 @@ type Declaration struct {
 	Origin      string // file and line, for errors
 	Topic       bool
 	Name        string
-	Settings    wire.Change
+	Settings    settings.Change
 	Subscribers []string // queues, if it is a topic
 }
 
@@ -32,13 +33,5 @@ func (d *Declaration) Kind() queue.Kind {
 
 // Check refuses what is wrong whatever the broker holds.
 func (d *Declaration) Check() error {
-	settings := queue.DefaultSettings()
-	d.ApplyTo(&settings)
-	if err := queue.CheckName(d.Kind(), d.Name); err != nil {
-		return err
-	}
-	return settings.Check()
+	return cmp.Or(queue.CheckName(d.Kind(), d.Name), d.Settings.Check(d.Kind().Scope()))
 }
-
-// ApplyTo overwrites those of the settings that the declaration names.
-func (d *Declaration) ApplyTo(s *queue.Settings) { api.Apply(&d.Settings, s) }

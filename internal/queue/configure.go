@@ -38,12 +38,12 @@ func (s *State) applyConfigure(r *reader, q *queue) {
 	if r.json(&settings); r.err != nil {
 		return
 	}
-	settings.FIFO, settings.Ephemeral = q.Settings.FIFO, q.Settings.Ephemeral // the indexes depend on them
+	settings.CopyFixed(&q.Settings) // the indexes depend on them
 	if settings.GroupRate != q.Settings.GroupRate || settings.GroupMaxInFlight != q.Settings.GroupMaxInFlight {
 		q.sweepFrom = 1
 	}
 	s.removeSource(q)
-	q.headerText += settings.textSize() - q.Settings.textSize()
+	q.headerText += settingsTextSize(&settings) - settingsTextSize(&q.Settings)
 	q.Modified, q.Settings = modified, settings
 	s.addSource(q)
 }
@@ -76,24 +76,21 @@ func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (setti
 	if err := change(&settings); err != nil {
 		return settings, nil, err
 	}
-	if settings.FIFO != q.Settings.FIFO || settings.Ephemeral != q.Settings.Ephemeral {
-		return settings, nil, refuse(ErrInvalid, "whether a %s is FIFO or ephemeral is fixed when it is created", q.Kind)
+	if err := settings.CheckChange(q.Kind.Scope(), &q.Settings); err != nil {
+		return settings, nil, asInvalid(err)
 	}
-	encoded, err = d.encodeSettings(q.Kind, q.Name, &settings, q.Settings.DeadLetter)
+	encoded, err = d.encodeSettings(q.Name, &settings, q.Settings.DeadLetter)
 	return settings, encoded, err
 }
 
-func (d *Decider) encodeSettings(kind Kind, name string, s *Settings, oldDeadLetter string) ([]byte, error) {
-	err := s.Check()
-	switch {
-	case err != nil:
-	case kind == Topic && (s.DeadLetter != "" || s.Rate != 0 || s.MaxInFlight != 0 || s.Backoff != 0 || s.Delay != 0 || s.sharesOut()):
-		err = refuse(ErrInvalid, "a topic has no delay, rate, max in flight, backoff, group limits, priorities or dead-letter queue: set them on its queues")
-	case s.DeadLetter != "" && s.DeadLetter != oldDeadLetter:
+// encodeSettings takes settings that have passed the table's checks, and makes
+// those that depend on the state.
+func (d *Decider) encodeSettings(name string, s *Settings, oldDeadLetter string) (encoded []byte, err error) {
+	if s.DeadLetter != "" && s.DeadLetter != oldDeadLetter {
 		err = d.checkDeadLetter(name, s.DeadLetter)
 	}
-	if err == nil && s.sharesOut() {
-		err = d.needFormat(2, "a group limit or strict priority")
+	if newer := s.NewerThan(d.state.Format()); err == nil && newer != nil {
+		err = d.needFormat(newer.Format, newer.Name)
 	}
 	if err == nil && s.DeadLetter != "" && s.MaxAttempts == 0 {
 		err = d.needFormat(2, "a dead-letter queue without max attempts")

@@ -10,13 +10,13 @@ func (d *Decider) Create(kind Kind, name string, settings Settings) (bool, error
 	if err := CheckName(kind, name); err != nil {
 		return false, err
 	}
-	if d.state.byName[kind][name] != nil {
-		return false, settings.Check()
+	if err := settings.Check(kind.Scope()); err != nil || d.state.byName[kind][name] != nil {
+		return false, asInvalid(err)
 	}
 	if len(d.state.names[kind]) >= MaxQueues {
 		return false, refuse(ErrLimit, "there are %d %ss, which is the limit", MaxQueues, kind)
 	}
-	encoded, err := d.encodeSettings(kind, name, &settings, "")
+	encoded, err := d.encodeSettings(name, &settings, "")
 	if err != nil {
 		return false, err
 	}
@@ -58,7 +58,7 @@ func (s *State) insert(r *reader, h header) *queue {
 		r.failWith(nameTaken{s.byName[h.Kind][h.Name]})
 		return nil
 	}
-	q := &queue{stored: stored{header: h}, state: s, headerText: h.Settings.textSize()}
+	q := &queue{stored: stored{header: h}, state: s, headerText: settingsTextSize(&h.Settings)}
 	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
 	s.names[h.Kind] = withName(s.names[h.Kind], h.Name)
 	s.addSource(q)

@@ -4,45 +4,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/vowq/vowq/internal/settings"
 )
 
-// Counts are totals since a queue or topic was created. They follow from the
-// facts, so they survive a restart. The JSON names are part of the format.
-type Counts struct {
-	Arrived      uint64 `json:"arrived,omitzero"` // sent, copied or moved here
-	ArrivedBytes uint64 `json:"arrived_bytes,omitzero"`
-	Delivered    uint64 `json:"delivered,omitzero"`
-	Extended     uint64 `json:"extended,omitzero"`
-	Released     uint64 `json:"released,omitzero"`
-	TimedOut     uint64 `json:"timed_out,omitzero"`
-	Snoozed      uint64 `json:"snoozed,omitzero"`
-	// Undeliverable counts a topic's copies for subscriptions whose queue was missing.
-	Undeliverable uint64 `json:"undeliverable,omitzero"`
-
-	// The exits. Every arrival that is no longer here took exactly one.
-	Deleted      uint64 `json:"deleted,omitzero"`
-	Cancelled    uint64 `json:"cancelled,omitzero"`
-	Purged       uint64 `json:"purged,omitzero"`
-	Expired      uint64 `json:"expired,omitzero"`
-	DeadLettered uint64 `json:"dead_lettered,omitzero"`
-	Redriven     uint64 `json:"redriven,omitzero"`
-	HandedOut    uint64 `json:"handed_out,omitzero"` // by a topic
-	Dropped      uint64 `json:"dropped,omitzero"`    // ephemeral and full, sampled out, or unheard
-	Damaged      uint64 `json:"damaged,omitzero"`
-	Rejected     uint64 `json:"rejected,omitzero"` // with no dead-letter queue to go to
-	Replaced     uint64 `json:"replaced,omitzero"`
-}
+// Counts are the totals and exits of the table [settings.Counters]. They follow
+// from the facts, so they survive a restart.
+type Counts settings.Counts
 
 // Tallies count calls that changed nothing. They restart with the broker.
-type Tallies struct {
-	StaleReceipts uint64
-	// LateReceipts came after their message had left: a repeated delete, or
-	// a slow worker whose successor has already finished.
-	LateReceipts uint64
-	RepeatedKeys uint64
-	RefusedSends uint64 // by a cap
-	KeptSends    uint64 // stored nothing, since their unique value was pending
-}
+type Tallies settings.Tallies
 
 func (t *Tallies) count(outcome Outcome) {
 	switch outcome {
@@ -66,17 +37,22 @@ type Info struct {
 
 	Ready, InFlight, Delayed int // a topic's messages are all Ready
 	Exhausted                int // of the delayed: see Delivery.Exhausted
-	Groups, LimitedGroups    int // that have messages; and those that a group limit or a pause holds back
 	Bytes                    int64
 	OldestAge                time.Duration // since the oldest message first was ready
 	Receivers                int           // waiting now; filled in by the broker
 
 	Counts
 	Tallies
+	settings.Gauges
 
 	Redrives      []Redrive      // newest first
 	Subscriptions []Subscription // of a topic, oldest queue first, then the missing
 	Topics        []string       // that a queue subscribes to, sorted
+}
+
+// Count returns the value of a row of [settings.Counters].
+func (i *Info) Count(c *settings.Counter) uint64 {
+	return c.Read((*settings.Counts)(&i.Counts), (*settings.Tallies)(&i.Tallies), &i.Gauges)
 }
 
 // Info describes one queue or topic.
@@ -120,8 +96,8 @@ func (d *Decider) describe(q *queue) Info {
 		Kind: q.Kind, Name: q.Name, Number: q.ID, Settings: q.Settings,
 		Created: time.Unix(0, q.Created), Modified: time.Unix(0, q.Modified),
 		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
-		Groups: q.groups.size, LimitedGroups: q.limitedGroups,
-		Bytes: q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
+		Gauges: settings.Gauges{Groups: q.groups.size, LimitedGroups: q.limitedGroups},
+		Bytes:  q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
 		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives,
 	}
 	for _, sub := range q.Subscriptions {

@@ -1,15 +1,15 @@
 package queue
 
-import "time"
+import (
+	"time"
+
+	"github.com/vowq/vowq/internal/settings"
+)
 
 const day = 24 * time.Hour
 
-// Defaults of the native API. Each front has its own for the queues it creates.
-const (
-	DefaultVisibility  = 30 * time.Second
-	DefaultKeyWindow   = 5 * time.Minute
-	DefaultMessageSize = 1 << 20
-)
+// DefaultMessageSize is the native API's. Each front has its own for the queues it creates.
+const DefaultMessageSize = settings.DefaultMessageSize
 
 // Limits of the core. A front may set lower ones.
 const (
@@ -25,10 +25,10 @@ const (
 	MinPriority = -2
 	MaxPriority = 2
 
-	MaxMessageSize = 32 << 20 // the highest that a queue's setting goes
-	MaxAttributes  = 256      // of one message
-	MaxKeyLength   = 1024     // also of a group and a unique value
-	MaxErrorLength = 4096     // longer error texts are cut
+	MaxMessageSize = settings.MaxMessageSize // the highest that a queue's setting goes
+	MaxAttributes  = 256                     // of one message
+	MaxKeyLength   = 1024                    // also of a group and a unique value
+	MaxErrorLength = 4096                    // longer error texts are cut
 	MaxSendCount   = 1 << 20
 	MaxSendSize    = 64 << 20
 
@@ -38,13 +38,11 @@ const (
 	MaxReceiveCount = 10_000   // also of one peek and one settling
 	MaxReceiveSize  = 16 << 20 // exceeded only by a single message
 
-	MaxHold       = 12 * time.Hour
-	MaxDelay      = 365 * day
-	MaxRetention  = 10 * 365 * day
-	MaxKeyWindow  = 7 * day
+	MaxHold       = settings.MaxHold
+	MaxDelay      = settings.MaxDelay
 	MaxGroupPause = day
-	MinRate       = 0.001
-	MaxRate       = 1_000_000
+	MinRate       = settings.MinRate
+	MaxRate       = settings.MaxRate
 )
 
 // maxStep bounds the messages that one step of background work touches.

@@ -36,9 +36,9 @@ func (m *mix) rate() float64 { return oneOf(m, 0, 0, MinRate, 3, MaxRate) }
 
 func (m *mix) adjust(s *Settings) error {
 	oneOf(m,
-		func() { s.Visibility, s.KeyWindow = m.period(MaxHold), m.period(MaxKeyWindow) },
+		func() { s.Visibility, s.KeyWindow = m.period(MaxHold), m.period(7*day) },
 		func() { s.Delay = m.period(MaxDelay) },
-		func() { s.Retention = m.period(MaxRetention) },
+		func() { s.Retention = m.period(3650 * day) },
 		func() { s.Backoff, s.MaxBackoff = m.period(MaxDelay), m.period(MaxDelay) },
 		func() { s.Rate, s.MaxInFlight = m.rate(), oneOf(m, 0, 2, math.MaxInt) },
 		func() { s.MaxAttempts, s.DeadLetter = oneOf(m, 1, 1, 2, math.MaxInt), m.name() },

@@ -10,13 +10,11 @@ func (s *Server) declare(b *broker.Broker) error {
 	var list []broker.Declaration
 	for _, d := range s.config.Declared {
 		change := func(settings *queue.Settings) error {
-			d.ApplyTo(settings)
+			d.Settings.Apply(settings)
 			return nil
 		}
-		named := queue.DefaultSettings().Editable()
-		d.ApplyTo(&named)
 		list = append(list, broker.Declaration{
-			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, FIFO: named.FIFO, Subscribers: d.Subscribers,
+			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers,
 		})
 	}
 	return b.Declare(list)

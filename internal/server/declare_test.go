@@ -38,7 +38,7 @@ func TestDeclarationsApplyAtEveryStartAndLeaveTheRestAlone(t *testing.T) {
 	must(0, s.Stop())
 
 	config.Declared[1].Settings.FIFO = new(true)
-	if _, err := Start(onDisk(disk, config)); err == nil || !strings.HasPrefix(err.Error(), "f:3: queues.emails: whether a queue is FIFO") {
+	if _, err := Start(onDisk(disk, config)); err == nil || !strings.HasPrefix(err.Error(), "f:3: queues.emails: fifo is fixed") {
 		t.Errorf("got %v", err)
 	}
 }

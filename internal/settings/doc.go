@@ -4,3 +4,5 @@
 // schemas, the console's tables and the docs' tables are written from them by
 // `go generate ./internal/settings`.
 package settings
+
+//go:generate go run ./generate

@@ -22,12 +22,13 @@ func (w *world) declare() error {
 	var list []broker.Declaration
 	add := func(kind queue.Kind, name string, adjust func(*queue.Settings), subscribers ...string) {
 		change := func(s *queue.Settings) error { adjust(s); return nil }
-		list = append(list, broker.Declaration{Origin: name, Kind: kind, Name: name, Change: change, FIFO: name == "fifo", Subscribers: subscribers})
+		list = append(list, broker.Declaration{Origin: name, Kind: kind, Name: name, Change: change, Subscribers: subscribers})
 	}
 	asIs := func(*queue.Settings) {}
-	for _, name := range []string{"left", "right", "dead", "kept", "fifo"} {
+	for _, name := range []string{"left", "right", "dead", "kept"} {
 		add(queue.Queue, name, asIs)
 	}
+	add(queue.Queue, "fifo", func(s *queue.Settings) { s.FIFO = true })
 	add(queue.Queue, "plain", func(s *queue.Settings) { s.KeyWindow = keyWindow })
 	add(queue.Queue, "brief", func(s *queue.Settings) { s.Retention = retention })
 	add(queue.Queue, "worn", func(s *queue.Settings) { s.MaxAttempts, s.DeadLetter, s.Backoff = 1, "dead", time.Second })

@@ -1,6 +1,10 @@
 package wire
 
-import "time"
+import (
+	"time"
+
+	"github.com/vowq/vowq/internal/settings"
+)
 
 // Info describes a queue or topic at one moment.
 type Info struct {
@@ -12,6 +16,7 @@ type Info struct {
 	Bytes     int64    `json:"bytes"`
 	OldestAge Duration `json:"oldest_age"`
 	Receivers int      `json:"receivers"` // waiting now
+	Gauges
 
 	Settings   Settings  `json:"settings"`
 	Ephemeral  bool      `json:"ephemeral"`
@@ -31,37 +36,15 @@ type Counts struct {
 	Tallies
 }
 
-// Totals count from the queue's creation.
-type Totals struct {
-	Arrived       uint64 `json:"arrived"`
-	ArrivedBytes  uint64 `json:"arrived_bytes"`
-	Delivered     uint64 `json:"delivered"`
-	Extended      uint64 `json:"extended"`
-	Released      uint64 `json:"released"`
-	TimedOut      uint64 `json:"timed_out"`
-	Snoozed       uint64 `json:"snoozed"`
-	Undeliverable uint64 `json:"undeliverable"`
-	Deleted       uint64 `json:"deleted"`
-	Cancelled     uint64 `json:"cancelled"`
-	Purged        uint64 `json:"purged"`
-	Expired       uint64 `json:"expired"`
-	DeadLettered  uint64 `json:"dead_lettered"`
-	Redriven      uint64 `json:"redriven"`
-	HandedOut     uint64 `json:"handed_out"`
-	Dropped       uint64 `json:"dropped"`
-	Damaged       uint64 `json:"damaged"`
-	Rejected      uint64 `json:"rejected"`
-	Replaced      uint64 `json:"replaced"`
-}
-
-// Tallies count from the broker's start.
-type Tallies struct {
-	StaleReceipts uint64 `json:"stale_receipts"`
-	LateReceipts  uint64 `json:"late_receipts"`
-	RepeatedKeys  uint64 `json:"repeated_keys"`
-	RefusedSends  uint64 `json:"refused_sends"`
-	KeptSends     uint64 `json:"kept_sends"`
-}
+// The parts of the table [settings.Counters].
+type (
+	// Totals count from the queue's creation.
+	Totals = settings.ShownCounts
+	// Tallies count from the broker's start.
+	Tallies = settings.Tallies
+	// Gauges are present numbers beside the backlog.
+	Gauges = settings.Gauges
+)
 
 // A Listing is one page of queues or of topics.
 type Listing struct {

@@ -10,33 +10,12 @@ import { count, nounOf, size, span } from "./format.js";
 import { outlook } from "./list.js";
 import { Peek } from "./peek.js";
 import { editSettings, settingsSummary } from "./settings.js";
+import { gauges, totals } from "./tables_gen.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Track } from "./track.js" */
 
 const mostLinks = 100;
-
-/** @type {[Counter, string][]} */
-const totals = [
-  ["arrived", "Arrived"],
-  ["delivered", "Delivered"],
-  ["deleted", "Deleted"],
-  ["handed_out", "Copied to queues"],
-  ["released", "Released"],
-  ["snoozed", "Snoozed"],
-  ["timed_out", "Timed out"],
-  ["dead_lettered", "Dead-lettered"],
-  ["redriven", "Redriven"],
-  ["cancelled", "Cancelled"],
-  ["purged", "Purged"],
-  ["expired", "Past retention"],
-  ["undeliverable", "Undeliverable"],
-  ["dropped", "Dropped"],
-  ["damaged", "Damaged"],
-  ["stale_receipts", "Stale receipts since start"],
-  ["repeated_keys", "Repeated keys since start"],
-  ["refused_sends", "Refused sends since start"],
-];
 
 export class DetailPage {
   looked = false;
@@ -119,6 +98,7 @@ function figures(track) {
       ["Oldest", track.backlog > 0 ? span(info.oldest_age) : "–"],
       ["Size", size(info.bytes)],
       ["Receivers waiting", track.kind === "queues" && count(info.receivers)],
+      ...gauges.map(([name, label]) => /** @type {[string, Child]} */ ([label, info[name] > 0 && count(info[name])])),
     ],
     "panel figures",
   );

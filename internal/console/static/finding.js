@@ -112,8 +112,8 @@ function deadLettering(track, { settings, exhausted }) {
   }
   const moved = recently(track, "dead_lettered");
   if (moved > 0) {
-    const attempts = counted(max_attempts, "attempt");
-    const text = `${counted(moved, "message")} went to ${dead_letter} ${lately(track)}, after ${attempts}.`;
+    const why = max_attempts > 0 ? `${counted(max_attempts, "attempt")} or a reject` : "a reject";
+    const text = `${counted(moved, "message")} went to ${dead_letter} ${lately(track)}, after ${why}.`;
     return { tone: "bad", title: "Giving up on messages", text, fix: "dead-letters" };
   }
   if (catalogs.queues.complete && !catalogs.queues.tracks.has(dead_letter)) {

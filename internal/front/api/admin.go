@@ -18,7 +18,7 @@ func (f *front) create(c *call) error {
 		return err
 	}
 	settings := queue.DefaultSettings()
-	Apply(&change, &settings)
+	change.Apply(&settings)
 	if err := c.checkChange(&queue.Settings{}, &settings); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (f *front) create(c *call) error {
 		writeJSON(c.w, http.StatusCreated, c.showInfo(&info))
 		return nil
 	}
-	if altered := Apply(&change, new(info.Settings)); len(altered) > 0 {
+	if altered := change.Apply(new(info.Settings)); len(altered) > 0 {
 		return wire.Errorf(wire.Conflict, "%s %q exists with other settings: %s", c.kind, c.name, strings.Join(altered, ", "))
 	}
 	return c.reply(c.showInfo(&info))
@@ -58,7 +58,7 @@ func (f *front) set(c *call) error {
 func (c *call) applying(change *wire.Change) func(*queue.Settings) error {
 	return func(s *queue.Settings) error {
 		before := *s
-		Apply(change, s)
+		change.Apply(s)
 		return c.checkChange(&before, s)
 	}
 }

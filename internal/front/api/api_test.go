@@ -123,7 +123,7 @@ func TestBadRequestsNameTheirCauseAndChangeNothing(t *testing.T) {
 		{"PUT /v1/queues/new", `{} {}`, wire.Invalid, "more text"},
 		{"PUT /v1/queues/new", `rate=5`, wire.Invalid, "JSON object"},
 		{"PUT /v1/queues/q", `{"rate": 5, "visibility": 30}`, wire.Conflict, "other settings: rate"},
-		{"PATCH /v1/queues/q", `{"rate": 5, "fifo": true}`, wire.Invalid, "FIFO"},
+		{"PATCH /v1/queues/q", `{"rate": 5, "fifo": true}`, wire.Invalid, "fifo is fixed"},
 		{"PATCH /v1/queues/q", strings.Repeat(" ", wire.MaxRequestSize+1), wire.TooLarge, "1048576"},
 		{"GET /v1/queues?limit=0", "", wire.Invalid, "1 to 10000"},
 		{"GET /v1/queues?a=%zz", "", wire.Invalid, "bad query"},

@@ -669,50 +669,88 @@ components:
       type: string
       enum: [invalid, unauthenticated, denied, not_found, unknown_route, method_not_allowed, timeout, conflict, limit_reached,
         stale_receipt, too_large, queue_full, disk_full, unavailable, internal]
+    # Code generated: schemas, by `go generate ./internal/settings`. DO NOT EDIT.
     Settings:
       type: object
-      description: Zero means "none" for every cap, rate and period.
-      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, backoff, max_backoff,
-        max_attempts, dead_letter, max_messages, max_bytes, drop_unheard, tags]
+      description: Zero means "none" for every cap, rate and period. Periods are in seconds.
+      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, group_rate, group_max_in_flight, group_max_messages, strict_priority, backoff, max_backoff, max_attempts, dead_letter, max_messages, max_bytes, drop_unheard, tags]
       properties:
-        visibility: {$ref: '#/components/schemas/Seconds'}
-        delay: {$ref: '#/components/schemas/Seconds'}
-        retention: {$ref: '#/components/schemas/Seconds'}
-        key_window: {$ref: '#/components/schemas/Seconds'}
-        max_message_size: {type: integer, minimum: 1, maximum: 33554432}
-        fifo: {type: boolean, description: Fixed at creation.}
-        paused: {type: boolean}
-        rate: {type: number, minimum: 0, maximum: 1000000, description: Deliveries a second.}
-        max_in_flight: {$ref: '#/components/schemas/Count'}
-        backoff: {$ref: '#/components/schemas/Seconds'}
-        max_backoff: {$ref: '#/components/schemas/Seconds'}
-        max_attempts: {$ref: '#/components/schemas/Count'}
-        dead_letter: {type: string, description: Set together with max_attempts. It takes the send right on that queue.}
-        max_messages: {$ref: '#/components/schemas/Count'}
-        max_bytes: {$ref: '#/components/schemas/Count'}
-        drop_unheard: {type: boolean, description: Makes a topic without subscribers drop what it is sent.}
-        tags: {type: object, additionalProperties: {type: string}}
+        visibility: {type: number, minimum: 0, description: "How long a delivery hides its message. For queues."}
+        delay: {type: number, minimum: 0, description: "Hides each message that brings no delay of its own. For queues."}
+        retention: {type: number, minimum: 0, description: "Drops a message this long after it first was ready."}
+        key_window: {type: number, minimum: 0, description: "How long a message's key is remembered; with 0, a retried send can be stored twice."}
+        max_message_size: {type: integer, minimum: 1, maximum: 33554432, description: "The largest message, body and attributes together."}
+        fifo: {type: boolean, description: "Delivers each group's messages in order. Fixed at creation."}
+        paused: {type: boolean, description: "Stops deliveries, while sends go on."}
+        rate: {type: number, minimum: 0, maximum: 1000000, description: "Most deliveries a second, over all receivers. They are spaced evenly. For queues."}
+        max_in_flight: {type: integer, format: int64, minimum: 0, description: "Most messages held at once, over all receivers. For queues."}
+        group_rate: {type: number, minimum: 0, maximum: 1000000, description: "Most deliveries a second for each group. They are spaced evenly. The group limits leave messages without a group alone, and the queue's own limits hold on top. For queues."}
+        group_max_in_flight: {type: integer, format: int64, minimum: 0, description: "Most messages held at once for each group. For queues."}
+        group_max_messages: {type: integer, format: int64, minimum: 0, description: "Refuses a group's sends beyond this many messages. They get `queue_full`, while other groups go on. For queues."}
+        strict_priority: {type: boolean, description: "Lets a higher priority starve a lower one. Without it, every tenth delivery takes the message that has been ready longest. For queues."}
+        backoff: {type: number, minimum: 0, description: "The pause after a first failed attempt, which doubles each time; with 0, a release with an error starts at 1s. A release or a timeout is a failed attempt. A random part of up to a half is taken off each pause. For queues."}
+        max_backoff: {type: number, minimum: 0, description: "The longest pause after a failed attempt; 0 means an hour. It may not be shorter than `backoff`. For queues."}
+        max_attempts: {type: integer, format: int64, minimum: 0, description: "Attempts before a message moves to the dead-letter queue. It needs `dead_letter`. For queues."}
+        dead_letter: {type: string, description: "The queue for messages that are rejected or have used up their attempts. Without `max_attempts` it takes only rejected ones. Setting it takes the send right on that queue. Dead letters may not lead back to where they came from. For queues."}
+        max_messages: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this many messages. They get `queue_full`, and dead letters wait in their own queue. Redrives, and what a topic has kept, ignore the cap."}
+        max_bytes: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this size. It works like `max_messages`, and counts keys and attributes too."}
+        drop_unheard: {type: boolean, description: "Drops messages while no queue subscribes, instead of keeping them. For topics."}
+        tags: {type: object, additionalProperties: {type: string}, description: "Labels of your own. A change merges them, and `null` removes one."}
     Change:
       type: object
       additionalProperties: false
       properties:
-        visibility: {$ref: '#/components/schemas/Duration'}
-        delay: {$ref: '#/components/schemas/Duration'}
-        retention: {$ref: '#/components/schemas/Duration'}
-        key_window: {$ref: '#/components/schemas/Duration'}
-        max_message_size: {type: integer, minimum: 1, maximum: 33554432}
-        fifo: {type: boolean, description: Fixed at creation.}
-        paused: {type: boolean}
-        rate: {type: number, minimum: 0, maximum: 1000000, description: Deliveries a second.}
-        max_in_flight: {$ref: '#/components/schemas/Count'}
-        backoff: {$ref: '#/components/schemas/Duration'}
-        max_backoff: {$ref: '#/components/schemas/Duration'}
-        max_attempts: {$ref: '#/components/schemas/Count'}
-        dead_letter: {type: string, description: Set together with max_attempts. It takes the send right on that queue.}
-        max_messages: {$ref: '#/components/schemas/Count'}
-        max_bytes: {$ref: '#/components/schemas/Count'}
-        drop_unheard: {type: boolean, description: Makes a topic without subscribers drop what it is sent.}
-        tags: {type: object, additionalProperties: {type: string, nullable: true}, description: Null removes a tag.}
+        visibility: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "How long a delivery hides its message. For queues."}
+        delay: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "Hides each message that brings no delay of its own. For queues."}
+        retention: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "Drops a message this long after it first was ready."}
+        key_window: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "How long a message's key is remembered; with 0, a retried send can be stored twice."}
+        max_message_size: {type: integer, minimum: 1, maximum: 33554432, description: "The largest message, body and attributes together."}
+        fifo: {type: boolean, description: "Delivers each group's messages in order. Fixed at creation."}
+        paused: {type: boolean, description: "Stops deliveries, while sends go on."}
+        rate: {type: number, minimum: 0, maximum: 1000000, description: "Most deliveries a second, over all receivers. They are spaced evenly. For queues."}
+        max_in_flight: {type: integer, format: int64, minimum: 0, description: "Most messages held at once, over all receivers. For queues."}
+        group_rate: {type: number, minimum: 0, maximum: 1000000, description: "Most deliveries a second for each group. They are spaced evenly. The group limits leave messages without a group alone, and the queue's own limits hold on top. For queues."}
+        group_max_in_flight: {type: integer, format: int64, minimum: 0, description: "Most messages held at once for each group. For queues."}
+        group_max_messages: {type: integer, format: int64, minimum: 0, description: "Refuses a group's sends beyond this many messages. They get `queue_full`, while other groups go on. For queues."}
+        strict_priority: {type: boolean, description: "Lets a higher priority starve a lower one. Without it, every tenth delivery takes the message that has been ready longest. For queues."}
+        backoff: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "The pause after a first failed attempt, which doubles each time; with 0, a release with an error starts at 1s. A release or a timeout is a failed attempt. A random part of up to a half is taken off each pause. For queues."}
+        max_backoff: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "The longest pause after a failed attempt; 0 means an hour. It may not be shorter than `backoff`. For queues."}
+        max_attempts: {type: integer, format: int64, minimum: 0, description: "Attempts before a message moves to the dead-letter queue. It needs `dead_letter`. For queues."}
+        dead_letter: {type: string, description: "The queue for messages that are rejected or have used up their attempts. Without `max_attempts` it takes only rejected ones. Setting it takes the send right on that queue. Dead letters may not lead back to where they came from. For queues."}
+        max_messages: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this many messages. They get `queue_full`, and dead letters wait in their own queue. Redrives, and what a topic has kept, ignore the cap."}
+        max_bytes: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this size. It works like `max_messages`, and counts keys and attributes too."}
+        drop_unheard: {type: boolean, description: "Drops messages while no queue subscribes, instead of keeping them. For topics."}
+        tags: {type: object, additionalProperties: {type: string, nullable: true}, description: "Labels of your own. A change merges them, and `null` removes one."}
+    Counts:
+      type: object
+      description: Totals since creation, unless one says otherwise.
+      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, snoozed, undeliverable, deleted, cancelled, purged, expired, dead_lettered, redriven, handed_out, dropped, damaged, rejected, replaced, stale_receipts, late_receipts, repeated_keys, refused_sends, kept_sends]
+      properties:
+        arrived: {type: integer, format: int64, minimum: 0, description: "Messages that were sent, copied or moved here."}
+        arrived_bytes: {type: integer, format: int64, minimum: 0, description: "Bytes of the messages that arrived."}
+        delivered: {type: integer, format: int64, minimum: 0, description: "Deliveries, first ones and repeats."}
+        extended: {type: integer, format: int64, minimum: 0, description: "Deadlines that a receiver moved."}
+        released: {type: integer, format: int64, minimum: 0, description: "Deliveries given back as failed."}
+        timed_out: {type: integer, format: int64, minimum: 0, description: "Deliveries that passed their deadline."}
+        snoozed: {type: integer, format: int64, minimum: 0, description: "Deliveries given back untried."}
+        undeliverable: {type: integer, format: int64, minimum: 0, description: "Copies for subscriptions whose queue was missing."}
+        deleted: {type: integer, format: int64, minimum: 0, description: "An exit. A receiver deleted it."}
+        cancelled: {type: integer, format: int64, minimum: 0, description: "An exit. A call removed this one message."}
+        purged: {type: integer, format: int64, minimum: 0, description: "An exit. A call removed every message."}
+        expired: {type: integer, format: int64, minimum: 0, description: "An exit. It passed the `retention`, counted from when it first was ready in this queue. That takes held messages too."}
+        dead_lettered: {type: integer, format: int64, minimum: 0, description: "An exit. It used up its attempts or was rejected, and moved to the dead-letter queue."}
+        redriven: {type: integer, format: int64, minimum: 0, description: "An exit. A redrive moved it to another queue."}
+        handed_out: {type: integer, format: int64, minimum: 0, description: "An exit. The topic copied it to its queues."}
+        dropped: {type: integer, format: int64, minimum: 0, description: "An exit. One of these dropped it: an NSQ `#ephemeral` topic or channel, which drops only its own copies; a topic whose only readers are such channels, past 10,000 messages; NSQ's `sample_rate`; a topic with `drop_unheard`, such as SNS's, that has no subscriber."}
+        damaged: {type: integer, format: int64, minimum: 0, description: "An exit. The disk spoiled its body, and no node has a sound copy."}
+        rejected: {type: integer, format: int64, minimum: 0, description: "An exit. A receiver rejected it, and the queue has no `dead_letter`."}
+        replaced: {type: integer, format: int64, minimum: 0, description: "An exit. A send with the same `unique` value took its place."}
+        stale_receipts: {type: integer, format: int64, minimum: 0, description: "Receipts used after another delivery: the timeout is shorter than the work. Counted from the broker's start."}
+        late_receipts: {type: integer, format: int64, minimum: 0, description: "Receipts used after their message had left. Counted from the broker's start."}
+        repeated_keys: {type: integer, format: int64, minimum: 0, description: "Sends that stored nothing because their key was in use. Counted from the broker's start."}
+        refused_sends: {type: integer, format: int64, minimum: 0, description: "Sends refused by a cap. Counted from the broker's start."}
+        kept_sends: {type: integer, format: int64, minimum: 0, description: "Sends that stored nothing because their unique value was pending. Counted from the broker's start."}
+    # End of generated code
     Info:
       type: object
       required: [name, ready, in_flight, delayed, exhausted, bytes, oldest_age, receivers, settings, ephemeral, created_at, modified_at, counts]
@@ -725,6 +763,10 @@ components:
         bytes: {$ref: '#/components/schemas/Count'}
         oldest_age: {$ref: '#/components/schemas/Seconds'}
         receivers: {type: integer, description: Waiting now.}
+        # Code generated: gauges, by `go generate ./internal/settings`. DO NOT EDIT.
+        groups: {type: integer, format: int64, minimum: 0, description: "Groups that have messages."}
+        limited_groups: {type: integer, format: int64, minimum: 0, description: "Groups that a group limit or a pause holds back."}
+        # End of generated code
         settings: {$ref: '#/components/schemas/Settings'}
         ephemeral: {type: boolean, description: 'Made by an NSQ client with #ephemeral.'}
         created_at: {$ref: '#/components/schemas/Time'}
@@ -734,36 +776,6 @@ components:
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
         subscriptions: {type: array, items: {$ref: '#/components/schemas/Name'}, description: The queues of a topic.}
         missing_queues: {type: array, items: {$ref: '#/components/schemas/Name'}, description: 'Of its subscriptions: those that SNS keeps for a deleted queue.'}
-    Counts:
-      type: object
-      description: Totals since creation. The last four count from the broker's start.
-      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, snoozed, undeliverable, deleted, cancelled, purged, expired, dead_lettered,
-        redriven, handed_out, dropped, damaged, rejected, replaced, stale_receipts, late_receipts, repeated_keys, refused_sends, kept_sends]
-      properties:
-        arrived: {$ref: '#/components/schemas/Count'}
-        arrived_bytes: {$ref: '#/components/schemas/Count'}
-        delivered: {$ref: '#/components/schemas/Count'}
-        extended: {$ref: '#/components/schemas/Count'}
-        released: {$ref: '#/components/schemas/Count'}
-        timed_out: {$ref: '#/components/schemas/Count'}
-        snoozed: {$ref: '#/components/schemas/Count'}
-        undeliverable: {$ref: '#/components/schemas/Count'}
-        deleted: {$ref: '#/components/schemas/Count'}
-        cancelled: {$ref: '#/components/schemas/Count'}
-        purged: {$ref: '#/components/schemas/Count'}
-        expired: {$ref: '#/components/schemas/Count'}
-        dead_lettered: {$ref: '#/components/schemas/Count'}
-        redriven: {$ref: '#/components/schemas/Count'}
-        handed_out: {$ref: '#/components/schemas/Count'}
-        dropped: {$ref: '#/components/schemas/Count'}
-        damaged: {$ref: '#/components/schemas/Count'}
-        rejected: {$ref: '#/components/schemas/Count'}
-        replaced: {$ref: '#/components/schemas/Count'}
-        kept_sends: {$ref: '#/components/schemas/Count'}
-        stale_receipts: {$ref: '#/components/schemas/Count'}
-        late_receipts: {$ref: '#/components/schemas/Count'}
-        repeated_keys: {$ref: '#/components/schemas/Count'}
-        refused_sends: {$ref: '#/components/schemas/Count'}
     Queues:
       type: object
       required: [queues]
