@@ -17,7 +17,8 @@ linters:
     - usestdlibvars
   settings:
     depguard:
-      # Who may import whom. Tests may import anything.
+      # Who may import whom. Tests may import anything. Every package needs a strict
+      # rule: cmd/vowq/imports_test.go fails for one that has none.
       rules:
         library:
           list-mode: strict
@@ -193,13 +194,14 @@ linters:
             - github.com/vowq/vowq/internal/queue$
         nsq-front:
           list-mode: strict
-          files: ["**/internal/front/nsq/**", "!$test"]
+          files: ["**/internal/front/nsq/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/budget$
+            - github.com/vowq/vowq/internal/nsqmap$
             - github.com/vowq/vowq/internal/poll$
             - github.com/klauspost/compress
         pure-rules:
@@ -209,13 +211,141 @@ linters:
             - {pkg: os, desc: the rules have no I/O}
             - {pkg: net, desc: the rules have no I/O}
             - {pkg: sync, desc: the rules have no goroutine or lock}
-        commands:
-          list-mode: lax
-          files: ["**/internal/cli/*.go", "**/cmd/vowq/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/vowq/vowq/internal/broker, desc: commands go through server, repair or backup}
-            - {pkg: github.com/vowq/vowq/internal/queue, desc: commands go through server, repair or backup}
-            - {pkg: github.com/vowq/vowq/internal/store, desc: commands go through server, repair or backup}
+        nsqmap:
+          list-mode: strict
+          files: ["**/internal/nsqmap/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
+        nsqimport:
+          list-mode: strict
+          files: ["**/internal/nsqimport/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/nsqmap$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/store$
+            - github.com/vowq/vowq/internal/textfile$
+            - github.com/gofrs/flock
+        declare:
+          list-mode: strict
+          files: ["**/internal/declare/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/settings$
+            - github.com/vowq/vowq/internal/wire$
+        config:
+          list-mode: strict
+          files: ["**/internal/config/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/declare$
+            - github.com/vowq/vowq/internal/textfile$
+            - github.com/pelletier/go-toml/v2
+            - github.com/spf13/pflag
+        metrics:
+          list-mode: strict
+          files: ["**/internal/metrics/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/store$
+            - github.com/prometheus/client_golang
+        server: # the only package outside front/ that imports a front
+          list-mode: strict
+          files: ["**/internal/server/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/backup$
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/budget$
+            - github.com/vowq/vowq/internal/cluster$
+            - github.com/vowq/vowq/internal/console$
+            - github.com/vowq/vowq/internal/declare$
+            - github.com/vowq/vowq/internal/front/api$
+            - github.com/vowq/vowq/internal/front/nsq$
+            - github.com/vowq/vowq/internal/front/sqs$
+            - github.com/vowq/vowq/internal/metrics$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/store$
+            - github.com/vowq/vowq/internal/textfile$
+            - github.com/vowq/vowq/internal/wire$
+        commands: # reach a broker or its directory only through server, repair, backup or nsqimport
+          list-mode: strict
+          files: ["**/internal/cli/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq$
+            - github.com/vowq/vowq/internal/apiclient$
+            - github.com/vowq/vowq/internal/auth$
+            - github.com/vowq/vowq/internal/backup$
+            - github.com/vowq/vowq/internal/config$
+            - github.com/vowq/vowq/internal/nsqimport$
+            - github.com/vowq/vowq/internal/repair$
+            - github.com/vowq/vowq/internal/server$
+            - github.com/vowq/vowq/internal/textfile$
+            - github.com/vowq/vowq/internal/vfs$
+            - github.com/vowq/vowq/internal/wire$
+            - github.com/dustin/go-humanize
+            - github.com/pelletier/go-toml/v2
+            - github.com/schollz/progressbar/v3
+            - github.com/spf13/cobra
+            - github.com/spf13/pflag
+            - golang.org/x/term
+        binary:
+          list-mode: strict
+          files: ["**/cmd/vowq/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/cli$
+        shop:
+          list-mode: strict
+          files: ["**/examples/shop/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq$
+            - github.com/vowq/vowq/internal/cli$
+            - github.com/vowq/vowq/once$
+            - github.com/vowq/vowq/outbox$
+            - github.com/spf13/pflag
+            - golang.org/x/sync
+            - modernc.org/sqlite
+        bench:
+          list-mode: strict
+          files: ["**/bench/*.go", "!$test"]
+          allow:
+            - $gostd
+            - golang.org/x/sync
+            - golang.org/x/sys
+        brokertest:
+          list-mode: strict
+          files: ["**/internal/broker/brokertest/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/store$
+            - github.com/vowq/vowq/internal/vfs$
+        sqlsuite:
+          list-mode: strict
+          files: ["**/internal/sqlsuite/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq$
+            - github.com/vowq/vowq/once$
+            - github.com/vowq/vowq/outbox$
+            - github.com/vowq/vowq/vowqtest$
+            - modernc.org/sqlite
+        simulation:
+          list-mode: strict
+          files: ["**/internal/simulation/*.go", "!$test"]
+          allow:
+            - $gostd
     nolintlint:
       require-explanation: true
       require-specific: true

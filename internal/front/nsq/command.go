@@ -27,7 +27,7 @@ func parseLine(line []byte, size int) (name []byte, cmd command) {
 	return name, cmd
 }
 
-// command reads one command and does it, or notes it for the next flush.
+// command reads one command and does it, or keeps it for the next flush.
 func (c *conn) command() error {
 	line, size, err := c.line()
 	if err != nil {

@@ -183,14 +183,14 @@ func (c *conn) startTLS() error {
 	return c.switchTo(secure, secure, func() { c.recordTLS(new(secure.ConnectionState())) })
 }
 
-// switchTo changes the streams, has note change the profile, and confirms.
-func (c *conn) switchTo(reader io.Reader, writer io.Writer, note func()) error {
+// switchTo changes the streams, lets record write that in the profile, and confirms.
+func (c *conn) switchTo(reader io.Reader, writer io.Writer, record func()) error {
 	c.in.source = reader
 	c.out.mu.Lock()
 	c.out.stream = writer
 	c.out.mu.Unlock()
 	c.mu.Lock()
-	note()
+	record()
 	c.mu.Unlock()
 	return c.respond("OK")
 }
