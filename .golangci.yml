@@ -130,11 +130,28 @@ linters:
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$
+        transport:
+          list-mode: strict
+          files: ["**/internal/cluster/transport/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/store$
+            - go.etcd.io/raft/v3/raftpb$
+            - google.golang.org/protobuf
+        membership:
+          list-mode: strict
+          files: ["**/internal/cluster/membership/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/store$
+            - go.etcd.io/raft/v3/raftpb$
         cluster:
           list-mode: strict
           files: ["**/internal/cluster/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/cluster/membership$
+            - github.com/vowq/vowq/internal/cluster/transport$
             - github.com/vowq/vowq/internal/store$
             - go.etcd.io/raft/v3
             - google.golang.org/protobuf

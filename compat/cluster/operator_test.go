@@ -69,8 +69,11 @@ func TestTheOperatorsGuide(t *testing.T) {
 	wantText(t, run(t, false, "", "import", "nsqd", nsqd, "--data", follower.Data), "belongs to a cluster")
 	follower.Restart()
 
-	// The majority is lost for good.
 	name := c.awaitWhole()
+	archive, restored := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "restored")
+	run(t, true, c.follower().URL, "backup", archive)
+
+	// The majority is lost for good.
 	survivor := c.nodes[name]
 	for _, node := range c.nodes {
 		if node != survivor {
@@ -78,8 +81,7 @@ func TestTheOperatorsGuide(t *testing.T) {
 		}
 	}
 	await(t, "the survivor to notice", func() bool { return !statusOf(survivor).Ready })
-	archive, restored := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "restored")
-	run(t, true, survivor.URL, "backup", archive)
+	wantText(t, run(t, false, survivor.URL, "backup", archive), "cannot tell whether it has every answered message")
 	run(t, true, "", "restore", archive, restored)
 	wantMessages(t, harness.Start(t, "--key", key, "--data", restored).URL, 3)
 

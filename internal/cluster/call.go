@@ -7,29 +7,31 @@ import (
 	"math"
 	"net"
 	"time"
+
+	"github.com/vowq/vowq/internal/cluster/transport"
 )
 
 // A call is one request and one reply on a connection of its own. The last
 // three kinds go on to use the connection.
 const (
-	askGreeting = "greeting"
-	askSeat     = "seat"
-	askAdd      = "add"
-	askRemove   = "remove"
-	askTransfer = "transfer"
-	askVacate   = "vacate"
-	askSnapshot = "snapshot"
-	askBody     = "body"
-	askTunnel   = "tunnel"
+	callInfo     = "greeting"
+	callSeat     = "seat"
+	callAdd      = "add"
+	callRemove   = "remove"
+	callTransfer = "transfer"
+	callVacate   = "vacate"
+	callSnapshot = "snapshot"
+	callBody     = "body"
+	callTunnel   = "tunnel"
 )
 
 type request struct {
-	Kind    string `json:"kind"`
-	Cluster uint64 `json:"cluster,omitzero"`
-	Knows   int    `json:"knows,omitzero"` // the caller's highest format
+	Kind      string `json:"kind"`
+	Cluster   uint64 `json:"cluster,omitzero"`
+	MaxFormat int    `json:"knows,omitzero"` // the caller's highest format
 
 	Name    string `json:"name,omitzero"`
-	Address string `json:"address,omitzero"` // of the applicant, or of a tunnel's client
+	Address string `json:"address,omitzero"` // of the node that joins, or of a tunnel's client
 	ID      uint64 `json:"id,omitzero"`
 
 	Index    uint64 `json:"index,omitzero"`
@@ -39,10 +41,10 @@ type request struct {
 }
 
 type reply struct {
-	Error    string   `json:"error,omitzero"`
-	Cause    string   `json:"cause,omitzero"` // a key of causes
-	Greeting greeting `json:"greeting,omitzero"`
-	Index    uint64   `json:"index,omitzero"` // from which a snapshot includes the seat
+	Error string   `json:"error,omitzero"`
+	Cause string   `json:"cause,omitzero"` // a key of causes
+	Info  nodeInfo `json:"greeting,omitzero"`
+	Index uint64   `json:"index,omitzero"` // the first frame at which a snapshot includes the caller's seat
 }
 
 // causes are the errors that keep their identity from one node to another.
@@ -56,20 +58,20 @@ type remoteError struct{ text, cause string }
 func (e remoteError) Error() string { return e.text }
 func (e remoteError) Unwrap() error { return causes[e.cause] }
 
-// open makes a call, and returns its connection unless it fails.
-func (n *Node) open(ctx context.Context, address string, ask request, timeout time.Duration) (_ net.Conn, answer reply, err error) {
+// openCall makes a call, and returns its connection unless it fails.
+func (n *Node) openCall(ctx context.Context, address string, req request, timeout time.Duration) (_ net.Conn, answer reply, err error) {
 	dialing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	conn, err := n.network.dial(dialing, address)
+	conn, err := n.network.Dial(dialing, address)
 	if err != nil {
 		return nil, answer, err
 	}
 	asking, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	inTime := context.AfterFunc(asking, func() { hangUp(conn) })
-	ask.Knows = n.config.knows()
-	if err = writeJSON(conn, ask); err == nil {
-		err = readJSON(conn, &answer)
+	inTime := context.AfterFunc(asking, func() { transport.HangUp(conn) })
+	req.MaxFormat = n.config.maxFormat()
+	if err = transport.WriteJSON(conn, req); err == nil {
+		err = transport.ReadJSON(conn, &answer)
 	}
 	if !inTime() {
 		err = asking.Err()
@@ -77,66 +79,66 @@ func (n *Node) open(ctx context.Context, address string, ask request, timeout ti
 		err = remoteError{answer.Error, answer.Cause}
 	}
 	if err != nil {
-		hangUp(conn)
+		transport.HangUp(conn)
 		return nil, answer, err
 	}
 	return conn, answer, nil
 }
 
-func (n *Node) ask(ctx context.Context, address string, ask request, timeout time.Duration) (reply, error) {
-	conn, answer, err := n.open(ctx, address, ask, timeout)
+func (n *Node) call(ctx context.Context, address string, req request, timeout time.Duration) (reply, error) {
+	conn, answer, err := n.openCall(ctx, address, req, timeout)
 	if err == nil {
-		hangUp(conn)
+		transport.HangUp(conn)
 	}
 	return answer, err
 }
 
-// answer serves a call from the network, which closes the connection afterwards.
-func (n *Node) answer(conn net.Conn) {
-	var ask request
-	if readJSON(impatient{conn}, &ask) != nil {
+// serveCall serves a call from the network, which closes the connection afterwards.
+func (n *Node) serveCall(conn net.Conn) {
+	var req request
+	if transport.ReadJSON(transport.WithStallTimeout(conn), &req) != nil {
 		return
 	}
 	switch m := n.member.Load(); {
-	case ask.Kind == askGreeting:
-		g, err := n.greeting()
-		respond(conn, reply{Greeting: g}, err)
+	case req.Kind == callInfo:
+		g, err := n.info()
+		respond(conn, reply{Info: g}, err)
 	case m == nil:
 		respond(conn, reply{}, ErrUnavailable)
-	case ask.Cluster != m.cluster:
+	case req.Cluster != m.cluster:
 		respond(conn, reply{}, errors.New("it belongs to another cluster"))
-	case ask.Kind == askTunnel:
-		m.acceptTunnel(conn, ask)
+	case req.Kind == callTunnel:
+		m.acceptTunnel(conn, req)
 	default:
-		defer context.AfterFunc(m.ctx, func() { hangUp(conn) })()
-		if err := m.within(func() error { return m.answer(conn, ask) }); err != nil {
+		defer context.AfterFunc(m.ctx, func() { transport.HangUp(conn) })()
+		if err := m.withStoreOpen(func() error { return m.serveCall(conn, req) }); err != nil {
 			respond(conn, reply{}, err)
 		}
 	}
 }
 
-// answer returns an error only if it has not responded.
-func (m *member) answer(conn net.Conn, ask request) (err error) {
-	switch ask.Kind {
-	case askSeat, askAdd, askRemove, askTransfer, askVacate:
-		err = m.node.asLeader(m.ctx, func(s *steward) error { return s.obey(ask) })
+// serveCall returns an error only if it has not responded.
+func (m *member) serveCall(conn net.Conn, req request) (err error) {
+	switch req.Kind {
+	case callSeat, callAdd, callRemove, callTransfer, callVacate:
+		err = m.node.asLeader(m.ctx, func(s *leaderLoop) error { return s.execute(req) })
 		if err == nil {
 			respond(conn, reply{Index: m.store.Membership(math.MaxUint64).Index}, nil)
 		}
-	case askSnapshot:
-		if err = m.prepareSnapshot(ask.Index); err == nil {
-			err = checkFormat(ask.Knows, m.store.Format())
+	case callSnapshot:
+		if err = m.prepareSnapshot(req.Index); err == nil {
+			err = checkFormat(req.MaxFormat, m.store.Format())
 		}
 		if err == nil && respond(conn, reply{}, nil) {
 			m.sendSnapshot(conn)
 		}
-	case askBody:
+	case callBody:
 		var body []byte
-		if body, err = m.readBody(ask.Position, ask.Size); err == nil && respond(conn, reply{}, nil) {
-			_, _ = impatient{conn}.Write(body) // the caller notices
+		if body, err = m.readBody(req.Position, req.Size); err == nil && respond(conn, reply{}, nil) {
+			_, _ = transport.WithStallTimeout(conn).Write(body) // the caller notices
 		}
 	default:
-		err = fmt.Errorf("it does not know the call %.40q", ask.Kind)
+		err = fmt.Errorf("it does not know the call %.40q", req.Kind)
 	}
 	return err
 }
@@ -151,5 +153,15 @@ func respond(conn net.Conn, answer reply, err error) bool {
 			answer.Cause = name
 		}
 	}
-	return writeJSON(impatient{conn}, answer) == nil
+	return transport.WriteJSON(transport.WithStallTimeout(conn), answer) == nil
+}
+
+// A network carries packets and calls between nodes, and hands those that arrive to Node.receive and
+// Node.serveCall. It is a [transport.TCP], or a fake one in tests.
+type network interface {
+	// Send never blocks. The packet may be lost, or overtake another.
+	Send(address string, p transport.Packet)
+	Dial(ctx context.Context, address string) (net.Conn, error)
+	// Close returns when nothing is handed over any more. The node's context has ended.
+	Close()
 }

@@ -56,7 +56,7 @@ func TestAShortAbsenceNeedsNoSnapshotAndCostsNoSpaceAfterwards(t *testing.T) {
 
 func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
 	for name, interrupt := range map[string]func(r *rig, a, c *host){
-		"connection": func(r *rig, _, _ *host) { r.fabric.breakStreams(func(link) bool { return true }) },
+		"connection": func(r *rig, _, _ *host) { r.network.breakStreams(func(link) bool { return true }) },
 		"sender":     func(_ *rig, a, _ *host) { _ = a.kill(); a.start() },
 		"receiver":   func(_ *rig, _, c *host) { c.disk.Cut(); _ = c.stop(); c.start() },
 	} {
@@ -67,8 +67,8 @@ func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
 				r.fill(0, 150)
 				r.churn(5 * keptForAbsent)
 				var sent atomic.Int64
-				r.fabric.with(func() {
-					r.fabric.onBytes = func(_ string, n int) {
+				r.network.with(func() {
+					r.network.onBytes = func(_ string, n int) {
 						sent.Add(int64(n))
 						time.Sleep(50 * time.Millisecond)
 					}
@@ -138,12 +138,12 @@ func TestABodyIsSetAsideOnlyWhenNoCopyCanBeSound(t *testing.T) {
 		r.isolate(c)
 		a.spoil(999)
 		b.spoil(999)
-		time.Sleep(2 * silence)
+		time.Sleep(2 * peerTimeout)
 		_, err = r.leader().Receive(context.Background(), "old", queue.Want{Max: 1, Visibility: time.Second}, 0)
 		wantError(t, err, "node c is away")
 
 		c.spoil(999)
-		r.fabric.heal()
+		r.network.heal()
 		r.awaitWhole()
 		if got := r.receive("old", 5*time.Second); len(got) != 0 || r.log.count("set aside") != 1 {
 			t.Fatalf("got %d messages", len(got))
@@ -257,11 +257,11 @@ func TestAMajorityThatNeedsASlowSnapshotComesBack(t *testing.T) {
 		r.must(c.stop())
 		r.fill(0, 150)
 		r.churn(5 * keptForAbsent)
-		r.fabric.with(func() {
-			r.fabric.onBytes = func(_ string, n int) { time.Sleep(time.Duration(n) * 2 * time.Second / segmentSize) }
+		r.network.with(func() {
+			r.network.onBytes = func(_ string, n int) { time.Sleep(time.Duration(n) * 2 * time.Second / segmentSize) }
 		})
 		r.must(b.stop())
-		time.Sleep(3 * silence)
+		time.Sleep(3 * peerTimeout)
 		began := time.Now()
 		c.start()
 		r.drain(0, 150)

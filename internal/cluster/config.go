@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/membership"
+	"github.com/vowq/vowq/internal/cluster/transport"
+
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -18,9 +21,9 @@ const (
 	tickInterval   = 30 * time.Millisecond
 	heartbeatTicks = 3
 	electionTicks  = 20
-	// silence is how long a node may go unheard before it counts as gone. A
+	// peerTimeout is how long a node may go unheard before it counts as gone. A
 	// follower stands for election after one to two times this.
-	silence = electionTicks * tickInterval
+	peerTimeout = electionTicks * tickInterval
 	// commitTimeout ends a leadership whose disks take no entry although its
 	// nodes still answer.
 	commitTimeout = 10 * time.Second
@@ -54,9 +57,9 @@ func (p Peer) check() error {
 type Config struct {
 	// Name is this node's, and is among Peers.
 	Name string
-	// Peers found the cluster together. After that they are where a node looks
-	// for it. Their addresses win over those that the cluster has recorded, except
-	// where it knows that a node has moved.
+	// Peers are the nodes that found the cluster together. Later they are where this node looks for it. An
+	// address here overrides the one that the cluster has recorded, unless the cluster knows that the node
+	// has moved away from it.
 	Peers []Peer
 	// Listen is the address to bind, if that is not the one in Peers.
 	Listen string
@@ -94,9 +97,9 @@ func (c Config) Check() error {
 	if c.addressOf(c.Name) == "" {
 		return fmt.Errorf("--peers has to include this node, as %s=HOST:PORT", c.Name)
 	}
-	if len(c.Secret) < minSecretSize {
+	if len(c.Secret) < transport.MinSecretSize {
 		return fmt.Errorf("the peer secret has %d bytes and needs at least %d; make one with `openssl rand -hex 32`",
-			len(c.Secret), minSecretSize)
+			len(c.Secret), transport.MinSecretSize)
 	}
 	return nil
 }
@@ -104,6 +107,14 @@ func (c Config) Check() error {
 func (c Config) addressOf(name string) string {
 	if i := slices.IndexFunc(c.Peers, func(p Peer) bool { return p.Name == name }); i >= 0 {
 		return c.Peers[i].Address
+	}
+	return ""
+}
+
+// addressOfSeat returns the seat's address in Peers, unless its node has moved away from that.
+func (c Config) addressOfSeat(s membership.Seat) string {
+	if address := c.addressOf(s.Name); !slices.Contains(s.Former, address) {
+		return address
 	}
 	return ""
 }
@@ -124,8 +135,8 @@ type Machine interface {
 	// Sound verifies a body that was read from position. Any goroutine may call it.
 	Sound(body []byte, position uint64) bool
 
-	// Lead hands the state over for one term, after which the machine is dropped.
-	// clock goes on from the last leader's, or is zero if that is unknown.
+	// Lead hands the state to a leader for one term, after which the machine is dropped. clock is the last
+	// leader's time, advanced to now, or zero if that is unknown.
 	Lead(log *Log, clock int64) Leader
 }
 

@@ -127,10 +127,10 @@ func TestWithoutAMajorityCallsFailQuickly(t *testing.T) {
 		began := time.Now()
 		// It changes nothing, and still must not be answered.
 		_, _, err := old.Create(queue.Queue, "q", queue.DefaultSettings())
-		if took := time.Since(began); !errors.Is(err, broker.ErrStopped) || took > 2*silence+tickInterval {
+		if took := time.Since(began); !errors.Is(err, broker.ErrStopped) || took > 2*peerTimeout+tickInterval {
 			t.Fatalf("got %v after %v", err, took)
 		}
-		time.Sleep(patience + 2*silence)
+		time.Sleep(leaderWait + 2*peerTimeout)
 		for _, h := range minority {
 			began = time.Now()
 			_, err := h.node.Route(context.Background())
@@ -146,9 +146,9 @@ func TestAFollowerThatItsLeaderCannotHearIsNotReady(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := startRig(t, "a", "b", "c")
 		r.transfer(r.hosts[0])
-		r.fabric.sever("c", "a")
+		r.network.sever("c", "a")
 		r.fill(0, 5)
-		time.Sleep(2 * silence)
+		time.Sleep(2 * peerTimeout)
 		c := r.hosts[1].node.Status().Members[2]
 		if r.hosts[2].node.Status().Ready || !r.hosts[1].node.Status().Ready || c.Reachable || c.Lag < 5 {
 			t.Fatalf("b sees c as %+v, and c says %+v", c, r.hosts[2].node.Status())
@@ -219,7 +219,7 @@ func TestALeaderThatResignsWithNoHeirIsNotReady(t *testing.T) {
 		r := startRig(t, "a")
 		a := r.hosts[0].node
 		a.Resign(context.Background())
-		time.Sleep(silence)
+		time.Sleep(peerTimeout)
 		if a.Status().Ready {
 			t.Fatal("it lets clients in to a broker that has retired")
 		}
@@ -236,7 +236,7 @@ func TestAVoteIsSyncedBeforeItIsGiven(t *testing.T) {
 			}
 		}))
 		r.must(a.stop())
-		time.Sleep(10 * silence)
+		time.Sleep(10 * peerTimeout)
 		early := r.log.count("leader=c")
 		close(hung)
 		if early > 0 {

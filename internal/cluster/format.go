@@ -6,71 +6,71 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/membership"
 	"github.com/vowq/vowq/internal/store"
 )
 
-// A cluster raises its format in two steps. First the roster gets the number,
-// and every node puts it into meta before it writes that frame. Then the machine
-// does, and from there on may write what is new. So no directory ever holds
-// something that an older release would open and misread.
+// A cluster raises its format in two steps. First the leader commits a roster with the new number,
+// which every node puts into its meta before it writes that frame. Then the leader commits the format
+// fact, after which batches may use what is new. So no directory ever holds something that an older
+// release would open and misread.
 
-// knows returns the highest format that this node reads.
-func (c Config) knows() int { return cmp.Or(c.format, store.Format) }
+// maxFormat returns the highest format that this node reads.
+func (c Config) maxFormat() int { return cmp.Or(c.format, store.Format) }
 
-func (r roster) format() int { return max(1, r.Format) }
-
-// followFormat makes the directory fit to hold a roster.
-func (m *member) followFormat(payload []byte) error {
-	r, err := decodeRoster(payload)
+// raiseFormatFor raises the directory's format to the one that a roster requires. Call it before the
+// roster is written.
+func (m *member) raiseFormatFor(payload []byte) error {
+	r, err := membership.Decode(payload)
 	if err != nil {
 		return err
 	}
-	if err := checkFormat(m.node.config.knows(), r.format()); err != nil {
+	if err := checkFormat(m.node.config.maxFormat(), r.RequiredFormat()); err != nil {
 		return err
 	}
-	return m.history.RaiseFormat(r.format())
+	return m.history.RaiseFormat(r.RequiredFormat())
 }
 
 // checkFormat refuses a node that could not read the cluster's data. A release
 // that names no format knows the first.
-func checkFormat(knows, format int) error {
-	if knows = max(1, knows); knows >= format {
+func checkFormat(maxFormat, format int) error {
+	if maxFormat = max(1, maxFormat); maxFormat >= format {
 		return nil
 	}
 	return fmt.Errorf("%w: the cluster's data was written by a newer release: it has format %d, and this node knows up to %d; upgrade vowq",
-		ErrRefused, format, knows)
+		ErrRefused, format, maxFormat)
 }
 
-// commonFormat returns the highest format that every seat's node has just said
-// it knows. One that is silent, or has not come yet, may be any release.
+// commonFormat returns the highest format that every member has recently said it knows. A node that is
+// silent, or has yet to join, may run any release, and counts as format 1.
 func (m *member) commonFormat() int {
-	common := m.node.config.knows()
+	common := m.node.config.maxFormat()
 	for _, s := range m.roster.Seats {
-		switch c := m.contacts[s.ID]; {
+		switch c := m.peers[s.ID]; {
 		case s.ID == m.id:
-		case c == nil || time.Since(c.noted) >= silence:
+		case c == nil || time.Since(c.statusAt) >= peerTimeout:
 			return 1
 		default:
-			common = min(common, c.knows)
+			common = min(common, c.maxFormat)
 		}
 	}
 	return common
 }
 
-// updateRecord raises the format as far as all members can follow, and records
-// this reign. It fails only when the leadership is over.
-func (s *steward) updateRecord() error {
-	var r roster
+// updateFormatAndHistory raises the format as far as all members can follow, and adds this leadership
+// to the roster's history. It fails only when the leadership is over.
+func (s *leaderLoop) updateFormatAndHistory() error {
+	var r membership.Roster
 	var common int
-	var own lineage
-	if !s.locked(func() { r, common, own = s.roster, s.commonFormat(), s.lineage }) || own.last().Term != s.log.Term() {
+	var own membership.LeaderHistory
+	if !s.locked(func() { r, common, own = s.roster, s.commonFormat(), s.leaderHistory }) || own.Last().Term != s.log.Term() {
 		return ErrUnavailable
 	}
-	format := max(r.format(), common)
-	if format > r.format() || format >= lineageFormat && r.Lineage.last() != own.last() {
-		next := r.next(r.Seats)
-		next.Format, next.Lineage = format, own
-		if err := s.change(next); err != nil {
+	format := max(r.RequiredFormat(), common)
+	if format > r.RequiredFormat() || format >= leaderHistoryFormat && r.Leaders.Last() != own.Last() {
+		next := r.Next(r.Seats)
+		next.Format, next.Leaders = format, own
+		if err := s.commitRoster(next); err != nil {
 			return err
 		}
 	}
@@ -90,7 +90,7 @@ func (l *Log) FormatAdvice() string {
 	var old, away []string
 	for _, s := range l.member.node.Status().Members {
 		switch {
-		case s.Format != 0 && s.Format < l.member.node.config.knows():
+		case s.Format != 0 && s.Format < l.member.node.config.maxFormat():
 			old = append(old, s.Name)
 		case !s.Reachable:
 			away = append(away, s.Name)

@@ -156,7 +156,7 @@ func TestChangesThatAreRefused(t *testing.T) {
 		r := startRig(t, "a", "b", "c")
 		r.transfer(r.hosts[0])
 		r.must(r.hosts[2].stop())
-		time.Sleep(2 * silence)
+		time.Sleep(2 * peerTimeout)
 		ctx := context.Background()
 		for _, n := range []*Node{r.hosts[0].node, r.hosts[1].node} { // the leader, and through a follower
 			for i, c := range []struct{ got, want error }{
@@ -177,8 +177,8 @@ func TestChangesThatAreRefused(t *testing.T) {
 		stranger.start()
 		wantError(t, stranger.awaitEnd(), "`vowq cluster add d d:1`")
 
-		_, err := r.hosts[1].node.ask(ctx, "a:1", request{
-			Kind: askSeat, Cluster: r.hosts[1].node.member.Load().cluster, Name: "b", Address: "elsewhere:1", ID: 7,
+		_, err := r.hosts[1].node.call(ctx, "a:1", request{
+			Kind: callSeat, Cluster: r.hosts[1].node.member.Load().cluster, Name: "b", Address: "elsewhere:1", ID: 7,
 		}, callTimeout)
 		wantError(t, err, "another node named b was running")
 	})

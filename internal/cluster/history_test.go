@@ -88,13 +88,13 @@ func (h *history) violate(format string, args ...any) {
 
 // insist makes a call until it is answered, on any broker that takes calls, a
 // deposed one too. It returns nil if the run has been called off.
-func (h *history) insist(random *rand.Rand, call func(*servant) error) (_ *servant, failures int) {
+func (h *history) insist(random *rand.Rand, call func(*servingBroker) error) (_ *servingBroker, failures int) {
 	for began := time.Now(); !h.rig.t.Failed(); {
 		if time.Since(began) > 5*time.Minute {
 			h.with(func() { h.violate("a call was never answered") })
 			break
 		}
-		var serving []*servant
+		var serving []*servingBroker
 		for _, host := range h.rig.all() {
 			if s := host.serving.Load(); s != nil {
 				serving = append(serving, s)
@@ -118,7 +118,7 @@ func (h *history) produce(random *rand.Rand, name string) {
 	message := queue.Message{Body: body(n), Key: fmt.Sprint(n), Group: map[string]string{fifoQueue: "g"}[name]}
 	var sent []queue.Sent
 	called := h.ticks.Add(1)
-	s, _ := h.insist(random, func(s *servant) (err error) {
+	s, _ := h.insist(random, func(s *servingBroker) (err error) {
 		sent, err = s.Send(queue.Queue, name, message)
 		return err
 	})
@@ -150,7 +150,7 @@ func (h *history) consume(random *rand.Rand, name string, share float64) bool {
 	var got []queue.Delivery
 	var called int64
 	var asked time.Time
-	s, _ := h.insist(random, func(s *servant) (err error) {
+	s, _ := h.insist(random, func(s *servingBroker) (err error) {
 		called, asked = h.ticks.Add(1), time.Now()
 		got, err = s.Receive(context.Background(), name, queue.Want{Max: map[string]int{plainQueue: 3, fifoQueue: 1}[name]}, 0)
 		return err
@@ -195,7 +195,7 @@ func (h *history) delivered(d queue.Delivery, term uint64, called int64, asked t
 func (h *history) delete(random *rand.Rand, f *fate, d queue.Delivery) {
 	list := []queue.Settlement{{Action: queue.Delete, Receipt: d.Receipt}}
 	called := h.ticks.Add(1)
-	s, failures := h.insist(random, func(s *servant) error { return s.Settle(f.queue, list) })
+	s, failures := h.insist(random, func(s *servingBroker) error { return s.Settle(f.queue, list) })
 	h.with(func() {
 		outcome := list[0].Outcome
 		if s == nil || outcome != queue.Done && outcome != queue.Gone {

@@ -11,14 +11,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/membership"
 	"github.com/vowq/vowq/internal/store"
 )
 
 const (
 	// joinInterval spaces a node's attempts to found or join a cluster.
 	joinInterval = 100 * time.Millisecond
-	// inquiryInterval is how often a member with no leader asks the others where it stands.
-	inquiryInterval = 2 * time.Second
+	// removalCheckInterval is how often a member with no leader asks the others where it stands.
+	removalCheckInterval = 2 * time.Second
 )
 
 // What a node's directory is.
@@ -29,24 +30,24 @@ const (
 	stateLost   = "lost" // damaged, or no longer a member's
 )
 
-// A greeting is what a node says of itself.
-type greeting struct {
+// A nodeInfo is what a node tells one that is looking for the cluster.
+type nodeInfo struct {
 	Name  string   `json:"name"`
 	State string   `json:"state"`
 	Store uint64   `json:"store,omitzero"`
 	Peers []string `json:"peers"` // the names in its configuration, sorted
 	// Roster is a running member's.
-	Roster *roster `json:"roster,omitzero"`
+	Roster *membership.Roster `json:"roster,omitzero"`
 
 	address string
 }
 
-func (n *Node) greeting() (greeting, error) {
-	standing := n.standing.Load()
-	if standing == nil {
-		return greeting{}, errors.New("it is still opening its directory")
+func (n *Node) info() (nodeInfo, error) {
+	known := n.ownInfo.Load()
+	if known == nil {
+		return nodeInfo{}, errors.New("it is still opening its directory")
 	}
-	g := *standing
+	g := *known
 	g.Name = n.config.Name
 	for _, p := range n.config.Peers {
 		g.Peers = append(g.Peers, p.Name)
@@ -58,35 +59,35 @@ func (n *Node) greeting() (greeting, error) {
 	return g, nil
 }
 
-// greet asks the other nodes at once. The error names those that gave no answer.
-func (n *Node) greet(ctx context.Context, peers []Peer) ([]greeting, error) {
-	greetings, failures := make([]greeting, len(peers)), make([]error, len(peers))
+// askPeers asks the other nodes at once. The error names those that gave no answer.
+func (n *Node) askPeers(ctx context.Context, peers []Peer) ([]nodeInfo, error) {
+	infos, failures := make([]nodeInfo, len(peers)), make([]error, len(peers))
 	var asking sync.WaitGroup
 	for i, p := range peers {
 		if p.Name == n.config.Name {
 			continue
 		}
 		asking.Go(func() {
-			answer, err := n.ask(ctx, p.Address, request{Kind: askGreeting}, callTimeout)
-			if err == nil && answer.Greeting.Name != p.Name {
-				err = fmt.Errorf("it calls itself %.80q", answer.Greeting.Name)
+			answer, err := n.call(ctx, p.Address, request{Kind: callInfo}, callTimeout)
+			if err == nil && answer.Info.Name != p.Name {
+				err = fmt.Errorf("it calls itself %.80q", answer.Info.Name)
 			}
 			if err != nil {
 				failures[i] = fmt.Errorf("node %s at %s: %w", p.Name, p.Address, err)
 				return
 			}
-			greetings[i], greetings[i].address = answer.Greeting, p.Address
+			infos[i], infos[i].address = answer.Info, p.Address
 		})
 	}
 	asking.Wait()
-	return slices.DeleteFunc(greetings, func(g greeting) bool { return g.Name == "" }), errors.Join(failures...)
+	return slices.DeleteFunc(infos, func(g nodeInfo) bool { return g.Name == "" }), errors.Join(failures...)
 }
 
 // peersWith adds to the configured peers what only r knows.
-func (n *Node) peersWith(r roster) []Peer {
+func (n *Node) peersWith(r membership.Roster) []Peer {
 	peers := slices.Clone(n.config.Peers)
 	for _, s := range r.Seats {
-		if s.configuredIn(n.config) == "" {
+		if n.config.addressOfSeat(s) == "" {
 			peers = slices.DeleteFunc(peers, func(p Peer) bool { return p.Name == s.Name })
 			peers = append(peers, Peer{s.Name, s.Address})
 		}
@@ -94,45 +95,45 @@ func (n *Node) peersWith(r roster) []Peer {
 	return peers
 }
 
-// begin is for a directory that has never been a member's.
-func (n *Node) begin(s *store.Store) error {
-	own := greeting{State: stateLone}
+// joinFirstTime founds or joins a cluster with a directory that has never been a member's.
+func (n *Node) joinFirstTime(s *store.Store) error {
+	own := nodeInfo{State: stateLone}
 	if s.Unused() {
 		own.State = stateEmpty
 	}
-	return n.join(own, func() error { return n.found(s) })
+	return n.join(own, func() error { return n.foundCluster(s) })
 }
 
-// A hopeless error is one that trying again will not cure.
-type hopeless struct{ error }
+// A permanentError error is one that trying again will not cure.
+type permanentError struct{ error }
 
 // join returns nil once the directory is a member's. It calls found if this
 // node is the one to found the cluster.
-func (n *Node) join(own greeting, found func() error) error {
-	n.standing.Store(new(own))
-	own, _ = n.greeting() // it has a standing now
+func (n *Node) join(own nodeInfo, found func() error) error {
+	n.ownInfo.Store(new(own))
+	own, _ = n.info() // it fails only while ownInfo is nil
 	known, err := store.ReadCommitted(n.config.Dir, n.config.Store)
 	if err != nil {
 		return err
 	}
-	applicant := applicant{node: n, own: own, known: known, id: store.NewNodeID(), peers: n.config.Peers}
+	j := joiner{node: n, own: own, knownCommit: known, id: store.NewNodeID(), peers: n.config.Peers}
 	for began := time.Now(); ; {
-		greetings, err := n.greet(n.ctx, applicant.peers)
-		members := slices.DeleteFunc(slices.Clone(greetings), func(g greeting) bool { return g.State != stateMember })
+		infos, err := n.askPeers(n.ctx, j.peers)
+		members := slices.DeleteFunc(slices.Clone(infos), func(g nodeInfo) bool { return g.State != stateMember })
 		if len(members) > 0 {
-			if err = applicant.apply(members); err == nil {
+			if err = j.requestSeat(members); err == nil {
 				return nil
 			}
 		} else if err == nil {
-			if err = mayFound(own, greetings); err == nil {
+			if err = checkMayFound(own, infos); err == nil {
 				return found()
 			}
 		}
-		if end, ok := errors.AsType[hopeless](err); ok {
+		if end, ok := errors.AsType[permanentError](err); ok {
 			return end.error
 		}
-		if time.Since(began) > patience {
-			n.report("this node is not in a cluster yet", err)
+		if time.Since(began) > leaderWait {
+			n.warnSometimes("this node is not in a cluster yet", err)
 		}
 		if !pause(n.ctx, joinInterval) {
 			return errStopped
@@ -140,12 +141,13 @@ func (n *Node) join(own greeting, found func() error) error {
 	}
 }
 
-// mayFound returns nil if this node is to found the cluster. That takes the word
-// of every peer that it is in none: a majority of wiped nodes must not start
-// afresh while the one that has the messages is away.
-func mayFound(own greeting, others []greeting) error {
+// checkMayFound returns nil if this node is the one to found the cluster. Every peer must have
+// answered that it is in no cluster yet. A majority is not enough: two wiped nodes must not start
+// afresh while the one that has the messages is away. The founder is the node with a lone broker's
+// data, or else the first by name.
+func checkMayFound(own nodeInfo, others []nodeInfo) error {
 	if own.State == stateLost {
-		return hopeless{errors.New("no other node is a member, so none can restore this one")}
+		return permanentError{errors.New("no other node is a member, so none can restore this one")}
 	}
 	all := append(slices.Clone(others), own)
 	var used []string
@@ -161,7 +163,7 @@ func mayFound(own greeting, others []greeting) error {
 	}
 	if len(used) > 1 {
 		slices.Sort(used)
-		return hopeless{fmt.Errorf("nodes %s each have a lone broker's directory; only one can bring its messages, so give the others empty ones",
+		return permanentError{fmt.Errorf("nodes %s each have a lone broker's directory; only one can bring its messages, so give the others empty ones",
 			strings.Join(used, " and "))}
 	}
 	if founder := cmp.Or(append(used, own.Peers[0])...); founder != own.Name {
@@ -170,8 +172,8 @@ func mayFound(own greeting, others []greeting) error {
 	return nil
 }
 
-// found makes this node the only voter, and keeps a seat for each of its peers.
-func (n *Node) found(s *store.Store) error {
+// foundCluster makes this node the only voter, and keeps a seat for each of its peers.
+func (n *Node) foundCluster(s *store.Store) error {
 	history, err := s.History()
 	if err != nil {
 		return err
@@ -181,65 +183,66 @@ func (n *Node) found(s *store.Store) error {
 	if err := history.SetVote(vote); err != nil {
 		return err
 	}
-	r := roster{Cluster: store.NewNodeID(), Forming: len(n.config.Peers) > 1}
+	r := membership.Roster{Cluster: store.NewNodeID(), Forming: len(n.config.Peers) > 1}
 	if s.Format() > 1 {
 		r.Format = s.Format()
 	}
 	for _, p := range n.config.Peers {
-		next := seat{Name: p.Name, Address: p.Address}
+		next := membership.Seat{Name: p.Name, Address: p.Address}
 		if p.Name == n.config.Name {
 			next.ID, next.Voter = vote.Node, true
 		}
 		r.Seats = append(r.Seats, next)
 	}
 	n.logger.Info("this node founds the cluster")
-	return history.Append([]store.Frame{{Mark: s.Tail().Next(vote.Term, 0), Membership: true, Payload: r.encode()}})
+	return history.Append([]store.Frame{{Mark: s.Tail().Next(vote.Term, 0), Membership: true, Payload: r.Encode()}})
 }
 
-// completeFounding puts a frame after the first roster, to show that it is committed.
+// completeFounding appends an empty frame after the very first roster. That marks the roster as
+// committed (see provenCommit), which it is, since the founder is its only voter.
 func completeFounding(s *store.Store, history *store.History) error {
 	latest := s.Membership(math.MaxUint64)
-	r, err := decodeRoster(latest.Payload)
+	r, err := membership.Decode(latest.Payload)
 	if err != nil || r.Version > 0 || latest.Mark != s.Tail() || latest.Mark == history.Checkpointed() {
 		return err
 	}
 	return history.Append([]store.Frame{{Mark: latest.Next(latest.Term, 0)}})
 }
 
-// An applicant is a node that asks a cluster for a seat.
-type applicant struct {
-	node     *Node
-	own      greeting
-	known    store.Committed // from its time as a member
-	id       uint64
-	peers    []Peer
-	attempts int // at fetching a snapshot
+// An joiner is a node that asks a cluster for a seat.
+type joiner struct {
+	node        *Node
+	own         nodeInfo
+	knownCommit store.Committed // from its time as a member
+	id          uint64
+	peers       []Peer
+	attempts    int // at fetching a snapshot
 }
 
-// apply returns nil once the cluster's snapshot is installed.
-func (a *applicant) apply(members []greeting) error {
+// requestSeat returns nil once the cluster's snapshot is installed.
+func (a *joiner) requestSeat(members []nodeInfo) error {
 	n := a.node
 	failure := ErrUnavailable
 	for _, g := range members {
 		if a.own.State == stateLone || a.own.State == stateLost && a.own.Store != g.Store {
-			return hopeless{fmt.Errorf("node %s is already in a cluster, and %s is not known to be that cluster's; "+
+			return permanentError{fmt.Errorf("node %s is already in a cluster, and %s is not known to be that cluster's; "+
 				"to join it, move the directory away and run the same `vowq serve` again", g.Name, n.config.Dir)}
 		}
 		if g.Roster == nil {
 			continue
 		}
 		a.peers = n.peersWith(*g.Roster)
-		ask := request{Kind: askSeat, Cluster: g.Roster.Cluster, Name: a.own.Name, Address: n.config.addressOf(a.own.Name), ID: a.id}
-		answer, err := n.ask(n.ctx, g.address, ask, commitTimeout)
+		req := request{Kind: callSeat, Cluster: g.Roster.Cluster, Name: a.own.Name, Address: n.config.addressOf(a.own.Name), ID: a.id}
+		answer, err := n.call(n.ctx, g.address, req, commitTimeout)
 		switch {
 		case err == nil:
 			// The leader first, and then the others in turn, in case its copy is the trouble.
-			sources := append([]greeting{g}, members...)
+			sources := append([]nodeInfo{g}, members...)
 			a.attempts++
-			return a.install(sources[(a.attempts-1)%len(sources)].address, ask.Cluster, answer.Index)
+			return a.install(sources[(a.attempts-1)%len(sources)].address, req.Cluster, answer.Index)
 		case errors.Is(err, ErrUnknownNode):
-			return hopeless{fmt.Errorf("node %s is not a member of the cluster, or has been removed; `vowq cluster add %s %s` lets it in",
-				ask.Name, ask.Name, ask.Address)}
+			return permanentError{fmt.Errorf("node %s is not a member of the cluster, or has been removed; `vowq cluster add %s %s` lets it in",
+				req.Name, req.Name, req.Address)}
 		case !errors.Is(err, ErrUnavailable):
 			failure = err
 		}
@@ -247,41 +250,42 @@ func (a *applicant) apply(members []greeting) error {
 	return failure
 }
 
-func (a *applicant) install(address string, cluster, index uint64) error {
+func (a *joiner) install(address string, cluster, index uint64) error {
 	snapshot, err := a.node.fetch(a.node.ctx, address, cluster, index)
 	if isDiskFailure(err) {
-		return hopeless{err}
+		return permanentError{err}
 	}
 	if err != nil {
 		pause(a.node.ctx, fetchRetry)
 		return err
 	}
-	if err := a.node.install(snapshot, store.Vote{Node: a.id}, a.known); err != nil {
-		return hopeless{err}
+	if err := a.node.install(snapshot, store.Vote{Node: a.id}, a.knownCommit); err != nil {
+		return permanentError{err}
 	}
 	return nil
 }
 
-// keepInquiring lets a node learn of its removal, which no leader tells it.
-func (m *member) keepInquiring() error {
-	for pause(m.ctx, inquiryInterval) {
-		var own roster
+// removalCheckLoop asks the other nodes for their rosters while this one has no leader. That is how a
+// node learns that it has been removed, since a leader sends nothing to such a node.
+func (m *member) removalCheckLoop() error {
+	for pause(m.ctx, removalCheckInterval) {
+		var own membership.Roster
 		if m.node.Status().Leader != "" || !m.locked(func() { own = m.roster }) {
 			continue
 		}
-		greetings, err := m.node.greet(m.ctx, m.node.peersWith(own))
-		for _, g := range greetings {
+		infos, err := m.node.askPeers(m.ctx, m.node.peersWith(own))
+		for _, g := range infos {
 			if g.Roster == nil {
 				continue
 			}
-			if _, seated := g.Roster.seatOf(m.id); g.Roster.Cluster != m.cluster {
+			if _, seated := g.Roster.ByID(m.id); g.Roster.Cluster != m.cluster {
 				err = errors.Join(err, fmt.Errorf("node %s belongs to another cluster, and is refused", g.Name))
 			} else if !seated && g.Roster.Version > own.Version {
-				return fmt.Errorf("%w: it is no longer a member", errOusted)
+				return fmt.Errorf("%w: it is no longer a member", errMustRejoin)
 			}
 		}
-		tail := m.store.Tail() // by which an operator chooses among survivors
-		m.node.report("the cluster has no leader that this node can reach", err, "last_term", tail.Term, "last_frame", tail.Index)
+		tail := m.store.Tail() // after the loss of a majority, the operator goes on from the longest log
+		m.node.warnSometimes("the cluster has no leader that this node can reach", err, "last_term", tail.Term, "last_frame", tail.Index)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-var errDeposed = errors.New("this node no longer leads its cluster")
+var errNotLeader = errors.New("this node no longer leads its cluster")
 
 // A Log commits the batches of one term of leadership. Its methods are those of
 // [store.Store], with a majority of the nodes in place of one disk.
@@ -24,7 +24,7 @@ type Log struct {
 	began  time.Time
 	ctx    context.Context // ends with the leadership
 	end    context.CancelFunc
-	jobs   chan job
+	tasks  chan leaderTask
 	room   [2]atomic.Uint64 // for each class, how far the followers let the log grow
 	// committing is set from a proposal until its caller has the outcome.
 	committing atomic.Bool
@@ -36,9 +36,9 @@ type Log struct {
 	proposed time.Time
 }
 
-// reviewLeadership keeps m.log to the term in which this node leads, from the
-// commit of its first entry. It reports whether that changed anything.
-func (m *member) reviewLeadership() (changed bool) {
+// updateLeadership sets m.log once this node leads and has committed an entry of its term, and ends
+// m.log when that term is over. It reports whether it did either.
+func (m *member) updateLeadership() (changed bool) {
 	status := m.raft.BasicStatus()
 	leads := status.RaftState == raft.StateLeader && m.committed.Term == status.GetTerm()
 	if m.log != nil && (!leads || m.log.tail.Term != status.GetTerm()) {
@@ -46,11 +46,11 @@ func (m *member) reviewLeadership() (changed bool) {
 		m.log, changed = nil, true
 	}
 	if m.log == nil && leads {
-		l := &Log{member: m, tail: m.committed, began: time.Now(), jobs: make(chan job)}
+		l := &Log{member: m, tail: m.committed, began: time.Now(), tasks: make(chan leaderTask)}
 		l.ctx, l.end = context.WithCancel(m.ctx)
 		m.log, changed = l, true
 		m.measureRoom()
-		m.applyWaiting.raise()
+		m.applyWaiting.notify()
 	}
 	return changed
 }
@@ -80,7 +80,7 @@ func (l *Log) commitRoster(to store.Mark, payload []byte) error {
 }
 
 func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error) error {
-	m, done, err := l.member, make(chan store.Committed, 1), errDeposed
+	m, done, err := l.member, make(chan store.Committed, 1), errNotLeader
 	defer l.committing.Store(false)
 	m.locked(func() {
 		switch next := m.committed.Next(l.tail.Term, size); {
@@ -98,10 +98,10 @@ func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error
 	}
 	select {
 	case committed := <-done:
-		m.noteCommitted(committed) // before anyone is answered
+		m.recordCommit(committed) // before anyone is answered
 		return nil
 	case <-l.ctx.Done():
-		return errDeposed
+		return errNotLeader
 	}
 }
 
@@ -113,13 +113,13 @@ func (l *Log) Locate(position uint64) (file string, offset int64) {
 	return l.member.store.Locate(position)
 }
 
-// Room is what this node and a majority have.
+// Room returns the position up to which both this node's disk and a majority's can take the log.
 func (l *Log) Room(c store.Class) uint64 { return min(l.member.store.Room(c), l.room[c].Load()) }
 
 // CheckpointDue is also true when another node waits for a snapshot.
 func (l *Log) CheckpointDue(a store.Activity) bool { return l.member.checkpointDue(a, math.MaxUint64) }
 
-// Checkpoint is for a frame whose Commit has succeeded.
+// Checkpoint writes a checkpoint. The Commit of its last frame must have succeeded.
 func (l *Log) Checkpoint(ctx context.Context, c store.Checkpoint) error {
 	return l.member.history.Checkpoint(ctx, c)
 }

@@ -10,25 +10,24 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/membership"
+	"github.com/vowq/vowq/internal/cluster/transport"
+
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
 
 	"github.com/vowq/vowq/internal/store"
 )
 
-// Limits on what Raft sends to one follower.
-const (
-	maxMessageBytes  = 1 << 20
-	maxInflight      = 256
-	maxInflightBytes = 16 << 20
-)
+// maxInflightBytes bounds the entries that are on their way to one follower.
+const maxInflightBytes = 16 << 20
 
 // Beside a failure, these end a member.
 var (
 	// errRestart has the next member start from the disk, as a follower.
 	errRestart = errors.New("starting again from the disk")
-	// errOusted means that this node's id must not be used again.
-	errOusted = errors.New("this node has to join anew")
+	// errMustRejoin means that this node's id must not be used again.
+	errMustRejoin = errors.New("this node has to join anew")
 )
 
 // A member is one Raft instance on one open store.
@@ -38,43 +37,44 @@ type member struct {
 	id      uint64
 	cluster uint64
 	started time.Time
-	*storage
+	*raftStorage
 
 	ctx   context.Context
 	end   context.CancelCauseFunc
 	tasks sync.WaitGroup
 
 	writesWaiting, applyWaiting signal
-	beyondMending               signal
+	needsReplacing              signal
 	// checkpointWanted is an index that the checkpoint should reach soon.
 	checkpointWanted atomic.Uint64
 	format           atomic.Int64 // the machine's
 
-	// turn is the lock, and guards all below. It is a channel so that waiting for
-	// it ends with ctx.
-	turn      chan struct{}
-	raft      *raft.RawNode
-	ticks     int
-	stalled   time.Duration     // how long it has led with no frame of its term on disk
-	writes    []*raftpb.Message // for the disk, in order
-	committed store.Mark        // and durable here
-	roster    roster            // as of committed
-	known     store.Committed   // committed, or after a start the later frame that the last run knew of
-	trusted   ruler             // whose log is known to have that frame
-	lineage   lineage           // as of this node's last election
-	contacts  map[uint64]*contact
-	news      news            // the latest from a leader
-	log       *Log            // while this node leads
-	fetching  bool            // a snapshot is on its way, or has arrived
-	fetched   *store.Snapshot // to install once the member has ended
-	route     *Route
-	endRoute  context.CancelFunc
+	// lock guards all below. It is a channel so that waiting for it ends with ctx.
+	lock           chan struct{}
+	raft           *raft.RawNode
+	ticks          int
+	stalled        time.Duration            // how long it has led with no frame of its term on disk
+	writes         []*raftpb.Message        // for the disk, in order
+	committed      store.Mark               // the last frame that is both committed and durable here
+	roster         membership.Roster        // as of committed
+	knownCommit    store.Committed          // the same, or a later frame that was recorded as committed before a restart
+	verifiedLeader leaderTerm               // the leader whose log is known to have knownCommit
+	leaderHistory  membership.LeaderHistory // as of this node's last election
+	peers          map[uint64]*peerState
+	leaderStatus   leaderStatus    // the latest from a leader
+	log            *Log            // while this node leads
+	fetching       bool            // a snapshot is on its way, or has arrived
+	fetched        *store.Snapshot // to install once the member has ended
+	route          *Route
+	endRoute       context.CancelFunc
+	// readIndexes has the requests of UpToDateStore, by id: the index to reach, or 0 before the answer.
+	readIndexes map[string]uint64
 }
 
 // A signal wakes one goroutine, now or when it next waits.
 type signal chan struct{}
 
-func (s signal) raise() {
+func (s signal) notify() {
 	select {
 	case s <- struct{}{}:
 	default:
@@ -85,40 +85,41 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 	vote := history.Vote()
 	m := &member{
 		node: n, logger: n.logger, id: vote.Node, started: time.Now(),
-		storage:       &storage{store: s, history: history},
-		writesWaiting: make(signal, 1), applyWaiting: make(signal, 1), turn: make(chan struct{}, 1),
-		beyondMending: make(signal, 1),
-		contacts:      map[uint64]*contact{},
+		raftStorage:   &raftStorage{store: s, history: history},
+		writesWaiting: make(signal, 1), applyWaiting: make(signal, 1), lock: make(chan struct{}, 1),
+		needsReplacing: make(signal, 1),
+		peers:          map[uint64]*peerState{},
+		readIndexes:    map[string]uint64{},
 	}
 	m.onFailure = m.checkpointPast
-	if m.committed, err = m.remember(m.provenCommit()); err != nil {
+	if m.committed, err = m.loadUncommitted(m.provenCommit()); err != nil {
 		return nil, err
 	}
-	if m.roster, err = decodeRoster(s.Membership(m.committed.Index).Payload); err != nil {
+	if m.roster, err = membership.Decode(s.Membership(m.committed.Index).Payload); err != nil {
 		return nil, err
 	}
-	own, seated := m.roster.seatOf(m.id)
+	own, seated := m.roster.ByID(m.id)
 	if !seated {
-		return nil, fmt.Errorf("%w: it is no longer a member", errOusted)
+		return nil, fmt.Errorf("%w: it is no longer a member", errMustRejoin)
 	}
 	if own.Name != n.config.Name {
 		return nil, fmt.Errorf("data directory %s belongs to node %s, not %s", n.config.Dir, own.Name, n.config.Name)
 	}
-	m.cluster, m.conf = m.roster.Cluster, m.roster.confState()
-	m.format.Store(int64(m.roster.format()))
+	m.cluster, m.conf = m.roster.Cluster, m.roster.ConfState()
+	m.format.Store(int64(m.roster.RequiredFormat()))
 	// An older release may have written the roster, and left meta as it was.
-	if err := m.followFormat(s.Membership(math.MaxUint64).Payload); err != nil {
+	if err := m.raiseFormatFor(s.Membership(math.MaxUint64).Payload); err != nil {
 		return nil, err
 	}
-	if m.known, err = store.ReadCommitted(n.config.Dir, n.config.Store); err != nil {
+	if m.knownCommit, err = store.ReadCommitted(n.config.Dir, n.config.Store); err != nil {
 		return nil, err
 	}
-	m.knowCommitted()
+	m.updateKnownCommit()
 	m.hard = &raftpb.HardState{Term: new(vote.Term), Vote: new(vote.For), Commit: new(m.committed.Index)}
 	m.raft, err = raft.NewRawNode(&raft.Config{
-		ID: m.id, Storage: m.storage, Applied: m.committed.Index,
+		ID: m.id, Storage: m.raftStorage, Applied: m.committed.Index,
 		ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks,
-		MaxSizePerMsg: maxMessageBytes, MaxInflightMsgs: maxInflight, MaxInflightBytes: maxInflightBytes,
+		MaxSizePerMsg: transport.MaxMessageBytes, MaxInflightMsgs: transport.MaxInflight, MaxInflightBytes: maxInflightBytes,
 		MaxCommittedSizePerReady: maxInflightBytes,
 		AsyncStorageWrites:       true, PreVote: true, CheckQuorum: true,
 		DisableProposalForwarding: true, StepDownOnRemoval: true,
@@ -131,7 +132,7 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 func (m *member) run() error {
 	m.ctx, m.end = context.WithCancelCause(m.node.ctx)
 	m.node.member.Store(m)
-	for _, task := range []func() error{m.keepTime, m.keepWriting, m.keepApplying, m.keepInquiring, m.keepWhole, m.keepCommittedSynced} {
+	for _, task := range []func() error{m.tickLoop, m.writeLoop, m.applyLoop, m.removalCheckLoop, m.replaceWhenDamaged, m.syncCommitLoop} {
 		m.tasks.Go(func() { m.end(task()) })
 	}
 	m.locked(func() {
@@ -140,12 +141,12 @@ func (m *member) run() error {
 		}
 	})
 	<-m.ctx.Done()
-	m.turn <- struct{}{} // for good: no task starts after this
+	m.lock <- struct{}{} // never released, so no task starts after this
 	m.node.member.Store(nil)
 	m.setRoute(nil)
-	m.node.publish(view{})
+	m.node.publish(statusView{})
 	m.tasks.Wait()
-	m.noteCommitted(m.known)
+	m.recordCommit(m.knownCommit)
 	return context.Cause(m.ctx)
 }
 
@@ -153,21 +154,21 @@ func (m *member) run() error {
 // false, without running f, if the member has ended.
 func (m *member) locked(f func()) bool {
 	select {
-	case m.turn <- struct{}{}:
+	case m.lock <- struct{}{}:
 	case <-m.ctx.Done():
 		return false
 	}
-	defer func() { <-m.turn }()
+	defer func() { <-m.lock }()
 	if m.ctx.Err() != nil {
 		return false
 	}
 	f()
-	m.advance()
+	m.processReady()
 	return true
 }
 
-// within runs f, and keeps the store open until it returns.
-func (m *member) within(f func() error) error {
+// withStoreOpen runs f, and keeps the store open until it returns.
+func (m *member) withStoreOpen(f func() error) error {
 	if !m.locked(func() { m.tasks.Add(1) }) {
 		return ErrUnavailable
 	}
@@ -183,7 +184,8 @@ func (m *member) checkpointPast(index uint64, err error) {
 	}
 }
 
-// wantCheckpoint reports whether the wish is a new one.
+// wantCheckpoint asks for a checkpoint that reaches index. It reports false if one was already asked
+// for.
 func (m *member) wantCheckpoint(index uint64) bool {
 	for {
 		old := m.checkpointWanted.Load()
@@ -196,7 +198,7 @@ func (m *member) wantCheckpoint(index uint64) bool {
 	}
 }
 
-// checkpointDue is for a state that has reached index, or can.
+// checkpointDue reports whether to start a checkpoint of a state that has applied the log up to index.
 func (m *member) checkpointDue(a store.Activity, index uint64) bool {
 	wanted := m.checkpointWanted.Load()
 	return m.history.CheckpointDue(a) || m.history.Checkpointed().Index < wanted && wanted <= index

@@ -11,11 +11,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/transport"
+
 	"go.etcd.io/raft/v3/raftpb"
 )
 
-// A fabric is the fake network. A node's address is its name and ":1", unless it has moved.
-type fabric struct {
+// A fakeNetwork is the fake network. A node's address is its name and ":1", unless it has moved.
+type fakeNetwork struct {
 	mu      sync.Mutex
 	random  *rand.Rand
 	ports   map[string]*port
@@ -31,17 +33,17 @@ type fabric struct {
 
 type link struct{ from, to string }
 
-// A port is one process's connection to the fabric.
+// A port is one process's connection to the fake network.
 type port struct {
-	*fabric
+	*fakeNetwork
 	node    *Node
 	address string
-	inbox   chan packet
+	inbox   chan transport.Packet
 	busy    sync.WaitGroup
 }
 
-func newFabric(seed uint64) *fabric {
-	return &fabric{
+func newFabric(seed uint64) *fakeNetwork {
+	return &fakeNetwork{
 		random: rand.New(rand.NewPCG(seed, 1)), delay: 2 * time.Millisecond,
 		ports: map[string]*port{}, cut: map[link]bool{}, streams: map[net.Conn]link{},
 	}
@@ -49,27 +51,27 @@ func newFabric(seed uint64) *fabric {
 
 func addressOf(name string) string { return name + ":1" }
 
-func (f *fabric) connect(n *Node) (network, error) {
-	p := &port{fabric: f, node: n, address: n.config.addressOf(n.config.Name), inbox: make(chan packet, laneLength)}
+func (f *fakeNetwork) connect(n *Node) (network, error) {
+	p := &port{fakeNetwork: f, node: n, address: n.config.addressOf(n.config.Name), inbox: make(chan transport.Packet, 2*transport.MaxInflight)}
 	p.busy.Go(p.deliver)
 	f.with(func() { f.ports[p.address] = p })
 	return p, nil
 }
 
-func (f *fabric) with(do func()) {
+func (f *fakeNetwork) with(do func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	do()
 }
 
 // sever stops what goes from one node to another, and breaks their connections.
-func (f *fabric) sever(from, to string) {
+func (f *fakeNetwork) sever(from, to string) {
 	l := link{addressOf(from), addressOf(to)}
 	f.with(func() { f.cut[l] = true })
 	f.breakStreams(func(s link) bool { return s == l || s == link{l.to, l.from} })
 }
 
-func (f *fabric) heal() {
+func (f *fakeNetwork) heal() {
 	f.with(func() {
 		clear(f.cut)
 		f.loss, f.delay = 0, 2*time.Millisecond
@@ -77,7 +79,7 @@ func (f *fabric) heal() {
 }
 
 // unplug takes a node's process off the network, as its death does.
-func (f *fabric) unplug(name string) {
+func (f *fakeNetwork) unplug(name string) {
 	address := addressOf(name)
 	f.with(func() {
 		for _, p := range f.ports {
@@ -90,7 +92,7 @@ func (f *fabric) unplug(name string) {
 	f.breakStreams(func(s link) bool { return s.from == address || s.to == address })
 }
 
-func (f *fabric) breakStreams(matches func(link) bool) {
+func (f *fakeNetwork) breakStreams(matches func(link) bool) {
 	f.with(func() {
 		for _, conn := range slices.Collect(maps.Keys(f.streams)) {
 			if matches(f.streams[conn]) {
@@ -101,8 +103,8 @@ func (f *fabric) breakStreams(matches func(link) bool) {
 	})
 }
 
-func (p *port) send(address string, sent packet) {
-	record, err := sent.encode(nil)
+func (p *port) Send(address string, sent transport.Packet) {
+	record, err := sent.Encode(nil)
 	if err != nil {
 		panic(err)
 	}
@@ -111,11 +113,11 @@ func (p *port) send(address string, sent packet) {
 	if p.ports[p.address] != p || p.cut[link{p.address, address}] || p.random.Float64() < p.loss {
 		return
 	}
-	arrived, err := decodePacket(record[lengthSize:])
+	arrived, err := transport.DecodePacket(record[transport.LengthSize:])
 	if err != nil {
 		panic(err)
 	}
-	arrived.address = p.address
+	arrived.Address = p.address
 	time.AfterFunc(time.Duration(p.random.Int64N(int64(p.delay))), func() {
 		p.with(func() {
 			if to := p.ports[address]; to != nil && len(to.inbox) < cap(to.inbox) {
@@ -139,9 +141,9 @@ func (p *port) deliver() {
 	}
 }
 
-func (p *port) answerBeforeSync(arrived packet) {
-	m, message := p.node.member.Load(), arrived.message
-	if m == nil || m.id != arrived.to {
+func (p *port) answerBeforeSync(arrived transport.Packet) {
+	m, message := p.node.member.Load(), arrived.Message
+	if m == nil || m.id != arrived.To {
 		return
 	}
 	if message.GetType() == raftpb.MsgHeartbeat { // or the node would notice the bug before the test could
@@ -150,13 +152,13 @@ func (p *port) answerBeforeSync(arrived packet) {
 	if len(message.GetEntries()) == 0 || !m.holds(message.GetIndex(), message.GetLogTerm()) {
 		return
 	}
-	p.send(arrived.address, packet{cluster: arrived.cluster, from: arrived.to, to: arrived.from, message: &raftpb.Message{
+	p.Send(arrived.Address, transport.Packet{Cluster: arrived.Cluster, From: arrived.To, To: arrived.From, Message: &raftpb.Message{
 		Type: raftpb.MsgAppResp.Enum(), From: message.To, To: message.From, Term: message.Term,
 		Index: new(message.GetIndex() + uint64(len(message.GetEntries()))),
 	}})
 }
 
-func (p *port) dial(_ context.Context, address string) (net.Conn, error) {
+func (p *port) Dial(_ context.Context, address string) (net.Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	to := p.ports[address]
@@ -168,7 +170,7 @@ func (p *port) dial(_ context.Context, address string) (net.Conn, error) {
 	onBytes := p.onBytes
 	to.busy.Go(func() {
 		defer context.AfterFunc(to.node.ctx, func() { _ = far.Close() })()
-		to.node.answer(watchedStream{far, address, onBytes})
+		to.node.serveCall(watchedStream{far, address, onBytes})
 		_ = far.Close()
 		p.with(func() { delete(p.streams, far) })
 	})
@@ -188,7 +190,7 @@ func (s watchedStream) Write(p []byte) (int, error) {
 	return s.Conn.Write(p)
 }
 
-func (p *port) close() {
+func (p *port) Close() {
 	var plugged bool
 	p.with(func() { plugged = p.ports[p.address] == p })
 	if plugged {

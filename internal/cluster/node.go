@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/transport"
+
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -27,8 +29,8 @@ type Node struct {
 	err  error // once done
 
 	member   atomic.Pointer[member]   // nil between members
-	standing atomic.Pointer[greeting] // what this node tells the others; nil until it knows
-	view     atomic.Pointer[view]
+	ownInfo  atomic.Pointer[nodeInfo] // what this node tells the others; nil until it knows
+	view     atomic.Pointer[statusView]
 	clock    leaderClock
 	reported sync.Map // message to time.Time
 }
@@ -42,10 +44,17 @@ func Start(config Config) (*Node, error) {
 	return start(config, listenTCP)
 }
 
+func listenTCP(n *Node) (network, error) {
+	return transport.Listen(n.ctx, transport.Options{
+		Address: n.config.addressOf(n.config.Name), Listen: n.config.Listen, Secret: n.config.Secret,
+		OnPacket: n.receive, OnCall: n.serveCall, Warn: n.warnSometimes,
+	})
+}
+
 func start(config Config, connect func(*Node) (network, error)) (_ *Node, err error) {
 	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), done: make(chan struct{})}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
-	n.view.Store(&view{outdated: make(chan struct{}), lastReady: time.Now()})
+	n.view.Store(&statusView{outdated: make(chan struct{}), lastReady: time.Now()})
 	if n.network, err = connect(n); err != nil {
 		n.stop(err)
 		return nil, err
@@ -53,14 +62,14 @@ func start(config Config, connect func(*Node) (network, error)) (_ *Node, err er
 	s, failure := store.Open(config.Dir, config.Store)
 	if failure != nil && !isDamage(failure) {
 		n.stop(failure)
-		n.network.close()
+		n.network.Close()
 		return nil, failure
 	}
 	go func() {
 		defer close(n.done)
-		n.err = n.live(s, failure)
+		n.err = n.run(s, failure)
 		n.stop(n.err)
-		n.network.close()
+		n.network.Close()
 	}()
 	return n, nil
 }
@@ -89,15 +98,15 @@ func isDamage(err error) bool {
 	return damaged
 }
 
-// live takes the directory from one state to the next, starting with the
-// outcome of opening it.
-func (n *Node) live(s *store.Store, err error) error {
+// run is the node's main loop. It uses or restores the directory, and then opens it again. s and err
+// are the outcome of the first Open.
+func (n *Node) run(s *store.Store, err error) error {
 	for {
 		switch {
 		case isDamage(err):
 			err = n.restore(err)
 		case err == nil:
-			err = errors.Join(n.use(s), s.Close())
+			err = errors.Join(n.runOn(s), s.Close())
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			return err
@@ -109,10 +118,10 @@ func (n *Node) live(s *store.Store, err error) error {
 	}
 }
 
-// use returns nil when the directory should be opened again.
-func (n *Node) use(s *store.Store) error {
+// runOn returns nil when the directory should be opened again.
+func (n *Node) runOn(s *store.Store) error {
 	if !s.InCluster() {
-		return n.begin(s)
+		return n.joinFirstTime(s)
 	}
 	history, err := s.History()
 	if err == nil {
@@ -123,17 +132,17 @@ func (n *Node) use(s *store.Store) error {
 	}
 	m, err := newMember(n, s, history)
 	if err == nil {
-		n.standing.Store(&greeting{State: stateMember, Store: s.ID()})
+		n.ownInfo.Store(&nodeInfo{State: stateMember, Store: s.ID()})
 		err = m.run()
 	}
 	switch {
-	case errors.Is(err, errOusted):
+	case errors.Is(err, errMustRejoin):
 		return n.rejoin(s, history, err)
 	case errors.Is(err, errRestart) || isDamage(err): // Open decides whether the damage matters
 		n.logger.Warn("this node stands back", "reason", err)
 		pause(n.ctx, tickInterval)
 		return nil
-	case errors.Is(err, errFetched):
+	case errors.Is(err, errSnapshotFetched):
 		return m.install()
 	}
 	return err
@@ -147,24 +156,24 @@ func (n *Node) restore(damage error) error {
 	}
 	defer lock.Close()
 	n.logger.Error("this node is damaged, and takes no part until the others have restored it", "error", damage)
-	if err := n.join(greeting{State: stateLost, Store: id}, nil); err != nil {
+	if err := n.join(nodeInfo{State: stateLost, Store: id}, nil); err != nil {
 		return fmt.Errorf("%w; %w", damage, err)
 	}
 	return nil
 }
 
-// rejoin is for a node whose id is spent. It durably drops the id first, so
-// that a restart on the way cannot bring it back.
+// rejoin joins the cluster again under a new id. It durably drops the old id first, so that a restart
+// on the way cannot bring it back.
 func (n *Node) rejoin(s *store.Store, history *store.History, why error) error {
 	n.logger.Warn("this node takes no part until the others have admitted it again", "reason", why)
 	if err := history.SetVote(store.Vote{Node: store.NewNodeID(), Term: history.Vote().Term}); err != nil {
 		return err
 	}
-	return n.join(greeting{State: stateLost, Store: s.ID()}, nil)
+	return n.join(nodeInfo{State: stateLost, Store: s.ID()}, nil)
 }
 
-// report logs a trouble that may last, now and then.
-func (n *Node) report(message string, err error, args ...any) {
+// warnSometimes logs a warning, but the same message at most once in each reportInterval.
+func (n *Node) warnSometimes(message string, err error, args ...any) {
 	if last, found := n.reported.Load(message); n.ctx.Err() != nil || found && time.Since(last.(time.Time)) < reportInterval {
 		return
 	}
@@ -176,7 +185,7 @@ func (n *Node) report(message string, err error, args ...any) {
 }
 
 // receive takes a packet from the network.
-func (n *Node) receive(p packet) {
+func (n *Node) receive(p transport.Packet) {
 	if m := n.member.Load(); m != nil {
 		m.receive(p)
 	}

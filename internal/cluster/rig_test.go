@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/cluster/membership"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/vfs"
@@ -26,10 +27,10 @@ const (
 
 // A rig is real nodes on a fake network and fake disks, inside testing/synctest.
 type rig struct {
-	t      *testing.T
-	seed   uint64
-	fabric *fabric
-	log    journal
+	t       *testing.T
+	seed    uint64
+	network *fakeNetwork
+	log     journal
 
 	mu    sync.Mutex
 	hosts []*host
@@ -47,18 +48,18 @@ type host struct {
 
 	cutAt   atomic.Int64 // the call at which the power fails, or 0
 	onSync  atomic.Pointer[func(path string)]
-	serving atomic.Pointer[servant]
+	serving atomic.Pointer[servingBroker]
 }
 
-// A servant is a broker that takes calls.
-type servant struct {
+// A servingBroker is a broker that takes calls.
+type servingBroker struct {
 	*broker.Broker
 	host *host
 	term uint64
 }
 
 func newRig(t *testing.T, seed uint64, names ...string) *rig {
-	r := &rig{t: t, seed: seed, fabric: newFabric(seed)}
+	r := &rig{t: t, seed: seed, network: newFabric(seed)}
 	for _, name := range names {
 		r.addHost(name, names)
 	}
@@ -115,8 +116,8 @@ func (r *rig) others(h *host) []*host {
 
 func (r *rig) isolate(h *host) {
 	for _, other := range r.others(h) {
-		r.fabric.sever(h.name, other.name)
-		r.fabric.sever(other.name, h.name)
+		r.network.sever(h.name, other.name)
+		r.network.sever(other.name, h.name)
 	}
 }
 
@@ -130,7 +131,7 @@ func (r *rig) await(what string, holds func() bool) {
 }
 
 // serving returns the broker of the latest term that takes calls, or nil.
-func (r *rig) serving() (newest *servant) {
+func (r *rig) serving() (newest *servingBroker) {
 	for _, h := range r.all() {
 		if s := h.serving.Load(); s != nil && (newest == nil || s.term > newest.term) {
 			newest = s
@@ -139,7 +140,7 @@ func (r *rig) serving() (newest *servant) {
 	return newest
 }
 
-func (r *rig) leader() (s *servant) {
+func (r *rig) leader() (s *servingBroker) {
 	r.t.Helper()
 	r.await("a leader", func() bool {
 		s = r.serving()
@@ -155,10 +156,10 @@ func (r *rig) whole() bool {
 		if h.node == nil {
 			return true
 		}
-		var own seat
+		var own membership.Seat
 		m, status := h.node.member.Load(), h.node.Status()
 		if m != nil {
-			m.locked(func() { own, _ = m.roster.seatOf(m.id) })
+			m.locked(func() { own, _ = m.roster.ByID(m.id) })
 		}
 		away := func(s MemberStatus) bool {
 			return !s.Reachable || s.Lag > 20 || s.Role != RoleVoter && s.Role != RoleLeader
@@ -260,7 +261,7 @@ func (h *host) tryStart() (err error) {
 	h.node, err = start(Config{
 		Name: h.name, Peers: h.peers, Dir: dataDir, Store: h.storeOptions(), Logger: logger, format: h.format,
 		NewMachine: func(id uint64) Machine { return testMachine{broker.NewReplica(id), h, options} },
-	}, h.rig.fabric.connect)
+	}, h.rig.network.connect)
 	return err
 }
 
@@ -275,7 +276,7 @@ func (h *host) stop() error {
 	if h.node = nil; node == nil {
 		return nil
 	}
-	h.rig.fabric.unplug(h.name)
+	h.rig.network.unplug(h.name)
 	return node.Stop()
 }
 
@@ -321,20 +322,20 @@ type testMachine struct {
 }
 
 func (m testMachine) Lead(log *Log, clock int64) Leader {
-	return &servant{m.Replica.Lead(log, clock, m.options), m.host, log.Term()}
+	return &servingBroker{m.Replica.Lead(log, clock, m.options), m.host, log.Term()}
 }
 
-func (s *servant) Serve() error {
+func (s *servingBroker) Serve() error {
 	s.host.serving.Store(s)
 	return nil
 }
 
-func (s *servant) Retire() error {
+func (s *servingBroker) Retire() error {
 	s.host.serving.Store(nil)
 	return s.Broker.Retire()
 }
 
-func (s *servant) Abandon() error {
+func (s *servingBroker) Abandon() error {
 	s.host.serving.Store(nil)
 	return s.Broker.Abandon()
 }

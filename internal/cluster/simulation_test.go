@@ -51,7 +51,7 @@ func simulate(t *testing.T, seed uint64, count int, prepare func(*storm) []func(
 			s.rest(1200 * time.Millisecond)
 			s.revive(0.6)
 			if s.random.IntN(3) == 0 {
-				s.fabric.heal()
+				s.network.heal()
 			}
 			faults[s.random.IntN(len(faults))]()
 		}
@@ -156,7 +156,7 @@ func (s *storm) revive(chance float64) {
 // calm ends every fault, and waits until no node lacks anything.
 func (s *storm) calm() {
 	s.t.Helper()
-	s.fabric.heal()
+	s.network.heal()
 	settled := func() bool { s.revive(1); return s.whole() }
 	s.await("every node to vote", settled)
 	for _, h := range s.all() {
@@ -173,8 +173,8 @@ func (s *storm) partition() {
 	n := 1 + s.random.IntN(len(hosts)/2)
 	for _, here := range hosts[:n] {
 		for _, there := range hosts[n:] {
-			s.fabric.sever(here.name, there.name)
-			s.fabric.sever(there.name, here.name)
+			s.network.sever(here.name, there.name)
+			s.network.sever(there.name, here.name)
 		}
 	}
 }
@@ -186,9 +186,9 @@ func (s *storm) partitionOneWay() {
 		switch {
 		case s.random.IntN(4) == 0:
 		case deaf:
-			s.fabric.sever(other.name, h.name)
+			s.network.sever(other.name, h.name)
 		default:
-			s.fabric.sever(h.name, other.name)
+			s.network.sever(h.name, other.name)
 		}
 	}
 }
@@ -196,7 +196,7 @@ func (s *storm) partitionOneWay() {
 func (s *storm) spoilPackets() {
 	s.note("lost and late packets")
 	loss, delay := s.random.Float64()*0.3, time.Duration(1+s.random.IntN(200))*time.Millisecond
-	s.fabric.with(func() { s.fabric.loss, s.fabric.delay = loss, delay })
+	s.network.with(func() { s.network.loss, s.network.delay = loss, delay })
 }
 
 func (s *storm) pauseOne() {
@@ -209,7 +209,7 @@ func (s *storm) pauseOne() {
 func (s *storm) cutTogether(hosts ...*host) {
 	s.note("power cut", hosts...)
 	for _, h := range hosts {
-		s.fabric.unplug(h.name)
+		s.network.unplug(h.name)
 		h.disk.Cut()
 	}
 	for _, h := range hosts {
@@ -242,9 +242,9 @@ func (s *storm) cutLeader() {
 // the leader's disk.
 func (s *storm) cutAllAndLoseLeader(hasty bool) {
 	s.calm()
-	s.fabric.hasty.Store(hasty)
+	s.network.hasty.Store(hasty)
 	s.history.awaitOK()
-	s.fabric.hasty.Store(false)
+	s.network.hasty.Store(false)
 	leader := s.leader().host
 	s.cutTogether(s.all()...)
 	leader.wipe()
@@ -317,7 +317,7 @@ func (s *storm) changeMembers() {
 			err := s.others(h)[0].node.Remove(ctx, h.name)
 			return err == nil || errors.Is(err, ErrUnknownNode)
 		})
-		s.fabric.heal()
+		s.network.heal()
 		if err := h.awaitEnd(); err == nil || !strings.Contains(err.Error(), "vowq cluster add "+h.name) {
 			s.t.Fatalf("a removed node ended with: %v", err)
 		}

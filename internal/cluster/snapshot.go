@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/transport"
+
 	"go.etcd.io/raft/v3/raftpb"
 
 	"github.com/vowq/vowq/internal/store"
@@ -17,19 +19,17 @@ import (
 const (
 	// offerInterval is how often a follower that needs a snapshot is told so.
 	offerInterval = 500 * time.Millisecond
-	// stallTimeout ends a transfer in which nothing moves.
-	stallTimeout = 10 * time.Second
 	// fetchRetry is the pause after a transfer has failed.
 	fetchRetry = time.Second
 )
 
-var errFetched = errors.New("a snapshot has arrived")
+var errSnapshotFetched = errors.New("a snapshot has arrived")
 
 // considerSnapshot starts to fetch one if the log cannot reach the leader's.
 // Meanwhile the node goes on voting and passing calls on, with the log that it has.
 func (m *member) considerSnapshot(offer *raftpb.Message) {
 	at := offer.GetSnapshot().GetMetadata()
-	// The first offers to a new member were made to the one before it.
+	// Right after a snapshot is installed, offers that were made before it may still arrive.
 	if m.fetching || m.holds(at.GetIndex(), at.GetTerm()) || time.Since(m.started) < offerInterval {
 		return
 	}
@@ -45,40 +45,40 @@ func (m *member) considerSnapshot(offer *raftpb.Message) {
 			snapshot, err := m.node.fetch(m.ctx, address, m.cluster, at.GetIndex())
 			if err == nil {
 				m.fetched = snapshot
-				m.end(errFetched)
+				m.end(errSnapshotFetched)
 				return
 			}
 			if isDiskFailure(err) {
 				m.end(err)
 				return
 			}
-			m.node.report("could not fetch a snapshot", err, "from", address)
+			m.node.warnSometimes("could not fetch a snapshot", err, "from", address)
 		}
 		pause(m.ctx, fetchRetry)
 		m.locked(func() { m.fetching = false })
 	})
 }
 
-// install is for a member that has ended. If its log has reached the snapshot
-// after all, it may hold later entries that a leader counts on, and has to stay.
+// install installs the fetched snapshot, once the member has ended. It does nothing if the log has
+// caught up meanwhile: that log may hold later entries, which a leader counts on.
 func (m *member) install() error {
 	if m.holds(m.fetched.At.Index, m.fetched.At.Term) {
 		return nil
 	}
-	return m.node.install(m.fetched, m.history.Vote(), m.known)
+	return m.node.install(m.fetched, m.history.Vote(), m.knownCommit)
 }
 
 // fetch receives a snapshot that reaches at least index.
 func (n *Node) fetch(ctx context.Context, address string, cluster, index uint64) (*store.Snapshot, error) {
 	began := time.Now()
-	conn, _, err := n.open(ctx, address, request{Kind: askSnapshot, Cluster: cluster, Index: index}, stallTimeout)
+	conn, _, err := n.openCall(ctx, address, request{Kind: callSnapshot, Cluster: cluster, Index: index}, transport.StallTimeout)
 	if err != nil {
 		return nil, err
 	}
-	defer hangUp(conn)
-	defer context.AfterFunc(ctx, func() { hangUp(conn) })()
+	defer transport.HangUp(conn)
+	defer context.AfterFunc(ctx, func() { transport.HangUp(conn) })()
 	n.logger.Info("fetching a snapshot", "from", address)
-	snapshot, err := store.Receive(n.config.Dir, n.config.Store, impatient{conn})
+	snapshot, err := store.Receive(n.config.Dir, n.config.Store, transport.WithStallTimeout(conn))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (m *member) prepareSnapshot(index uint64) error {
 	}
 	m.wantCheckpoint(index)
 	for began := time.Now(); m.history.Checkpointed().Index < index; {
-		if time.Since(began) > stallTimeout || !pause(m.ctx, tickInterval) {
+		if time.Since(began) > transport.StallTimeout || !pause(m.ctx, tickInterval) {
 			return fmt.Errorf("it has no checkpoint of frame %d", index)
 		}
 	}
@@ -108,28 +108,15 @@ func (m *member) prepareSnapshot(index uint64) error {
 }
 
 func (m *member) sendSnapshot(conn net.Conn) {
-	err := m.history.Export(impatient{conn})
+	err := m.history.Export(transport.WithStallTimeout(conn))
 	damage, damaged := errors.AsType[*store.DamageError](err)
 	if !damaged {
 		return
 	}
-	m.node.report("cannot send a snapshot", err)
+	m.node.warnSometimes("cannot send a snapshot", err)
 	if damage.InCheckpoint() {
 		m.wantCheckpoint(m.history.Checkpointed().Index + 1)
 	} else {
-		m.beyondMending.raise()
+		m.needsReplacing.notify()
 	}
-}
-
-// impatient gives each read and write of a long transfer its own deadline.
-type impatient struct{ net.Conn }
-
-func (c impatient) Read(p []byte) (int, error) {
-	_ = c.SetReadDeadline(time.Now().Add(stallTimeout)) // the read reports a closed connection
-	return c.Conn.Read(p)
-}
-
-func (c impatient) Write(p []byte) (int, error) {
-	_ = c.SetWriteDeadline(time.Now().Add(stallTimeout))
-	return c.Conn.Write(p)
 }

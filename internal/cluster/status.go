@@ -8,9 +8,9 @@ import (
 	"go.etcd.io/raft/v3"
 )
 
-// patience is how long after the loss of a leader calls wait for the next one.
+// leaderWait is how long after the loss of a leader calls wait for the next one.
 // Past it they fail at once.
-const patience = 1500 * time.Millisecond
+const leaderWait = 1500 * time.Millisecond
 
 // Status is the cluster as one node sees it.
 type Status struct {
@@ -46,8 +46,8 @@ type MemberStatus struct {
 	Format  int    `json:"format,omitzero"`
 }
 
-// A view is what a node publishes for readers that must not wait for its lock.
-type view struct {
+// A statusView is what a node publishes for readers that must not wait for its lock.
+type statusView struct {
 	status Status
 	route  *Route
 	// outdated is closed when a view with another route or readiness replaces this one.
@@ -72,7 +72,7 @@ func (n *Node) Route(ctx context.Context) (*Route, error) {
 		}
 		select {
 		case <-v.outdated:
-		case <-time.After(time.Until(v.lastReady.Add(patience))):
+		case <-time.After(time.Until(v.lastReady.Add(leaderWait))):
 			return nil, ErrUnavailable
 		case <-ctx.Done():
 			return nil, ErrUnavailable
@@ -81,7 +81,7 @@ func (n *Node) Route(ctx context.Context) (*Route, error) {
 }
 
 // publish has one caller at a time.
-func (n *Node) publish(v view) {
+func (n *Node) publish(v statusView) {
 	old := n.view.Load()
 	if v.lastReady, v.outdated = old.lastReady, old.outdated; old.status.Ready {
 		v.lastReady = time.Now()
@@ -99,14 +99,14 @@ func (m *member) publish() {
 	raftStatus := m.raft.BasicStatus()
 	leader, term := raftStatus.Lead, raftStatus.GetTerm()
 	// A learner never stands for election, so Raft does not forget its leader.
-	if leader != m.id && leader != raft.None && time.Since(m.contact(leader).heard) > 2*silence {
+	if leader != m.id && leader != raft.None && time.Since(m.peer(leader).heardAt) > 2*peerTimeout {
 		leader = raft.None
 	}
-	current := m.news.from == leader && m.news.Term == term
+	current := m.leaderStatus.from == leader && m.leaderStatus.Term == term
 	if r := m.route; r != nil && (r.id != leader || r.term != term) {
 		m.setRoute(nil)
 	}
-	status := Status{Term: term, Format: int(m.format.Load()), Members: slices.Clone(m.news.Members)}
+	status := Status{Term: term, Format: int(m.format.Load()), Members: slices.Clone(m.leaderStatus.Members)}
 	if !current {
 		status.Members = m.listMembers(leader)
 	}
@@ -116,18 +116,18 @@ func (m *member) publish() {
 			status.Leader = s.Name
 		}
 		if config := &m.node.config; s.Name == config.Name { // an older leader does not pass these on
-			s.Version, s.Format = config.Version, config.knows()
+			s.Version, s.Format = config.Version, config.maxFormat()
 		}
 	}
 	if m.route == nil && status.Leader != "" {
 		m.setRoute(&Route{Leader: status.Leader, Local: leader == m.id, member: m, id: leader, term: term, address: m.addressOf(leader)})
 	}
 	if leader == m.id {
-		status.Ready = m.log != nil && m.log.serving && m.roster.hasMajority(m.hears)
+		status.Ready = m.log != nil && m.log.serving && m.roster.HasMajority(m.reachable)
 	} else {
-		status.Ready = m.route != nil && current && m.news.Serving && time.Since(m.news.at) < silence
+		status.Ready = m.route != nil && current && m.leaderStatus.Serving && time.Since(m.leaderStatus.at) < peerTimeout
 	}
-	m.node.publish(view{status: status, route: m.route})
+	m.node.publish(statusView{status: status, route: m.route})
 }
 
 func (m *member) setRoute(r *Route) {
@@ -154,11 +154,11 @@ func (m *member) listMembers(leader uint64) []MemberStatus {
 		case s.Voter:
 			role = RoleVoter
 		}
-		list[i] = MemberStatus{Name: s.Name, Address: s.Address, Role: role, Reachable: m.hears(s.ID)}
-		if c := m.contacts[s.ID]; s.ID == m.id {
-			list[i].Version, list[i].Format = m.node.config.Version, m.node.config.knows()
+		list[i] = MemberStatus{Name: s.Name, Address: s.Address, Role: role, Reachable: m.reachable(s.ID)}
+		if c := m.peers[s.ID]; s.ID == m.id {
+			list[i].Version, list[i].Format = m.node.config.Version, m.node.config.maxFormat()
 		} else if c != nil {
-			list[i].Version, list[i].Format = c.version, c.knows
+			list[i].Version, list[i].Format = c.version, c.maxFormat
 		}
 	}
 	return list

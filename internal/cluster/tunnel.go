@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/vowq/vowq/internal/cluster/transport"
 )
 
 // A Route leads to one leader in one term.
@@ -27,22 +29,22 @@ func (r *Route) Dial(ctx context.Context, purpose, client string) (*Tunnel, erro
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.Context, cancel)()
-	ask := request{Kind: askTunnel, Cluster: r.member.cluster, Purpose: purpose, Address: client}
-	conn, _, err := r.member.node.open(ctx, r.address, ask, callTimeout)
+	req := request{Kind: callTunnel, Cluster: r.member.cluster, Purpose: purpose, Address: client}
+	conn, _, err := r.member.node.openCall(ctx, r.address, req, callTimeout)
 	if err != nil {
 		return nil, err
 	}
 	return newTunnel(r.Context, conn, conn.RemoteAddr()), nil
 }
 
-func (m *member) acceptTunnel(conn net.Conn, ask request) {
+func (m *member) acceptTunnel(conn net.Conn, req request) {
 	if !respond(conn, reply{}, nil) || conn.SetDeadline(time.Time{}) != nil {
 		return
 	}
-	client, _ := netip.ParseAddrPort(ask.Address) // empty for a tunnel that many share
+	client, _ := netip.ParseAddrPort(req.Address) // empty for a tunnel that many share
 	t := newTunnel(m.ctx, conn, net.TCPAddrFromAddrPort(client))
 	defer t.Close()
-	m.node.config.OnTunnel(ask.Purpose, t)
+	m.node.config.OnTunnel(req.Purpose, t)
 }
 
 // A Tunnel carries a client's bytes between a follower and its leader.
@@ -53,7 +55,7 @@ type Tunnel struct {
 }
 
 func newTunnel(ctx context.Context, conn net.Conn, remote net.Addr) *Tunnel {
-	return &Tunnel{conn, remote, context.AfterFunc(ctx, func() { hangUp(conn) })}
+	return &Tunnel{conn, remote, context.AfterFunc(ctx, func() { transport.HangUp(conn) })}
 }
 
 // RemoteAddr is the client's at the leader's end.
@@ -62,7 +64,7 @@ func (t *Tunnel) RemoteAddr() net.Addr { return t.remote }
 // Close never waits for the far end.
 func (t *Tunnel) Close() error {
 	t.forget()
-	hangUp(t.Conn)
+	transport.HangUp(t.Conn)
 	return nil
 }
 

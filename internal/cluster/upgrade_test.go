@@ -77,7 +77,7 @@ func TestTheFormatWaitsForEverySeat(t *testing.T) {
 
 		// A node that has gone silent may come back as any release.
 		r.must(b.stop())
-		time.Sleep(2 * silence)
+		time.Sleep(2 * peerTimeout)
 		c.restartIn(0)
 		r.wantOldFormat("start this release on node b")
 

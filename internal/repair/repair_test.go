@@ -12,6 +12,7 @@ import (
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/repair"
+	"github.com/vowq/vowq/internal/store/layout"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -278,6 +279,11 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	refused("/nowhere", "does not exist")
 
 	lock := must(disk.Process().Lock(dir + "/lock"))
+	refused(dir, "stop its broker first")
+	ok(lock.Close())
+
+	lock = must(layout.Dir{FS: disk.Process(), Root: dir}.Lock())
+	ok(disk.Process().Remove(dir + "/lock"))
 	refused(dir, "stop its broker first")
 	ok(lock.Close())
 

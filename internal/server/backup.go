@@ -10,6 +10,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/backup"
 	"github.com/vowq/vowq/internal/front/api"
+	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -27,9 +28,9 @@ func (s *Server) backupRoute() http.Handler {
 		if err := key.CheckAll(auth.Admin); err != nil {
 			return err
 		}
-		open := s.openStore()
-		if open == nil {
-			return wire.Errorf(wire.Unavailable, "the broker is not ready")
+		open, err := s.upToDateStore(r.Context())
+		if err != nil {
+			return err
 		}
 		archive, err := backup.Begin(open)
 		if err != nil {
@@ -46,6 +47,21 @@ func (s *Server) backupRoute() http.Handler {
 		}
 		return nil
 	})
+}
+
+// upToDateStore returns a store that holds everything that has been answered so far.
+func (s *Server) upToDateStore(ctx context.Context) (*store.Store, error) {
+	if node := s.node.Load(); node != nil {
+		open, err := node.UpToDateStore(ctx)
+		if err != nil {
+			return nil, wire.Errorf(wire.Unavailable, "%v; try again, or take the backup from another node", err)
+		}
+		return open, nil
+	}
+	if open := s.openStore(); open != nil {
+		return open, nil
+	}
+	return nil, wire.Errorf(wire.Unavailable, "the broker is not ready")
 }
 
 // steadyWriter gives each write its own deadline, in place of the whole reply's.

@@ -124,8 +124,8 @@ func (s *Store) fitInSegment(frames []Frame) int {
 	return n
 }
 
-// writeGroup writes frames with one sync. None vouches for another, so a torn group is
-// a torn tail whichever part of it is missing.
+// writeGroup writes frames with one sync. No header in the group claims that another of its frames was
+// synced, so after a crash any missing part counts as a torn tail.
 func (h *History) writeGroup(frames []Frame) error {
 	s := h.store
 	tail, last := s.Tail(), frames[len(frames)-1]
@@ -154,8 +154,8 @@ func (h *History) writeGroup(frames []Frame) error {
 	return nil
 }
 
-// dropLast durably cuts off the last frame. One goes at a time, and first whatever
-// vouches for it, so that a crash at any step leaves a torn tail and never damage.
+// dropLast durably cuts off the last frame. Frames go one at a time, and whatever says that the frame
+// was synced goes first, so that a crash at any step leaves a torn tail and never damage.
 func (h *History) dropLast() error {
 	s := h.store
 	to, err := h.markOf(s.Tail().Index - 1)

@@ -10,14 +10,15 @@ import (
 
 // The committed file is laid out as
 //
-//	cluster 8 | reign 8 | index 8 | term 8 | end 8 | checksum 4
+//	cluster 8 | leadership 8 | index 8 | term 8 | end 8 | checksum 4
 const committedSize = 44
 
-// Committed is a frame that a cluster's node knows to be committed. The log cannot show
-// that of its last frame, whose messages have been answered all the same. The zero value
-// says nothing.
+// Committed is the last frame that a cluster's node knows to be committed. The log proves the commit
+// of every frame but its last, and the last one's messages may have been answered too. The zero value
+// means that nothing is known.
 type Committed struct {
-	// Cluster and Reign are the cluster's own names for where the frame was written.
+	// Cluster and Leadership are the ids of the cluster and of the leader's term in which the frame was
+	// committed.
 	Cluster, Leadership uint64
 	Mark
 }
@@ -31,7 +32,7 @@ type committedFile struct {
 	named    bool // its name is durable
 }
 
-// ReadCommitted returns what was last noted in a directory that the caller holds, or the
+// ReadCommitted returns what was last recorded in a directory that the caller holds, or the
 // zero value. It needs no other file to be sound.
 func ReadCommitted(dir string, o Options) (c Committed, err error) {
 	record := make([]byte, committedSize)
@@ -65,7 +66,7 @@ func (h *History) RecordCommitted(c Committed) error {
 	return err
 }
 
-// SyncCommitted makes the last note durable. It has one caller at a time.
+// SyncCommitted makes the last RecordCommitted durable. It has one caller at a time.
 func (h *History) SyncCommitted() error { return h.store.committed.sync(h.store.dir) }
 
 func (f *committedFile) sync(d layout.Dir) error {

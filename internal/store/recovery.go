@@ -159,8 +159,8 @@ func (s *Store) findTail(m layout.Manifest, found layout.Listing, recorded Mark)
 	return chain, durable, nil
 }
 
-// scan reads g's frames, and ends g after the last good one. It raises durable by what
-// they say. In the newest segment, it tells a torn tail from damage.
+// scan reads g's frames, and ends g after the last good one. It returns durable, raised to what their
+// headers prove to have been synced. In the newest segment, it tells a torn tail from damage.
 func (s *Store) scan(g *segment, r *frameReader, durable uint64, newest bool) (uint64, error) {
 	err := s.dir.WithFile(g.name, func(f vfs.File) error {
 		r.enter(f, g.start, g.end.Load())

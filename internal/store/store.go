@@ -43,7 +43,7 @@ type Store struct {
 	fresh         *ring
 	cache         *cache
 	pins          atomic.Int32  // while there are any, nothing is reclaimed; raised under checkpointing
-	invalidations atomic.Uint64 // counts what a pin cannot hold off: cuts of the tail, and Close
+	invalidations atomic.Uint64 // counts what makes pinned files invalid: cuts of the tail, and Close
 
 	writing sync.Mutex // held across writes to the log and meta; guards the next four
 	meta    layout.Meta

@@ -10,9 +10,9 @@ import (
 	"github.com/vowq/vowq/internal/vfs"
 )
 
-// syncedFile records the last frame that is known to be durable. Each frame vouches for
-// the one before it; this vouches for the last, from where the same damage cannot reach.
-// It only tells damage from a torn tail, so losing it loses nothing.
+// syncedFile records the last frame that is known to be durable. Each frame's header proves that the
+// one before it was synced; this file proves it of the last, and is apart from the log so that one
+// damaged block cannot hit both. It only tells damage from a torn tail, so losing it loses no message.
 type syncedFile struct {
 	salt layout.Salt
 	log  *slog.Logger

@@ -1,4 +1,4 @@
-package cluster
+package transport
 
 import (
 	"crypto/ed25519"
@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	minSecretSize = 16
+	// MinSecretSize is the length of the shortest secret, in bytes.
+	MinSecretSize = 16
 	// keyRounds slows the guessing of a poor secret from the public key, which
 	// anyone who connects can see.
 	keyRounds = 100_000

@@ -4,15 +4,18 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/transport"
+
 	"github.com/vowq/vowq/internal/store"
 )
 
-// choreInterval is how often a follower looks whether a checkpoint is due.
-const choreInterval = 250 * time.Millisecond
+// checkpointPollInterval is how often a follower looks whether a checkpoint is due.
+const checkpointPollInterval = 250 * time.Millisecond
 
-// keepApplying owns the machine. A leader's state runs ahead of its log, so
-// after each term of leadership it is loaded again from the disk.
-func (m *member) keepApplying() error {
+// applyLoop is the only user of the machine. It follows, and leads when elected. A leader's state
+// includes batches that may never be committed, so after each term of leadership the machine is loaded
+// again from the disk.
+func (m *member) applyLoop() error {
 	for first := true; m.ctx.Err() == nil; first = false {
 		machine := m.node.config.NewMachine(m.store.ID())
 		at, err := m.history.Load(machine.Load)
@@ -50,16 +53,16 @@ type follower struct {
 // follow returns the log to lead with, once this node is elected and the
 // machine has applied all of it. It returns neither if the member ends.
 func (f *follower) follow() (*Log, error) {
-	ticker := time.NewTicker(choreInterval)
+	ticker := time.NewTicker(checkpointPollInterval)
 	defer ticker.Stop()
 	for {
 		var committed store.Mark
 		var known store.Committed
 		var log *Log
-		if !f.locked(func() { committed, known, log = f.committed, f.known, f.log }) {
+		if !f.locked(func() { committed, known, log = f.committed, f.knownCommit, f.log }) {
 			return nil, nil
 		}
-		f.noteCommitted(known)
+		f.recordCommit(known)
 		if f.applied != committed {
 			if err := f.apply(committed.Index); err != nil {
 				return nil, err
@@ -69,7 +72,7 @@ func (f *follower) follow() (*Log, error) {
 			return log, nil
 		}
 		if f.applied != committed {
-			f.applyWaiting.raise()
+			f.applyWaiting.notify()
 		}
 		select {
 		case <-f.applyWaiting:
@@ -84,9 +87,9 @@ func (f *follower) follow() (*Log, error) {
 	}
 }
 
-// apply takes one step towards last.
+// apply applies the next frames, up to last or about a megabyte.
 func (f *follower) apply(last uint64) error {
-	frames, err := f.frames(f.applied.Index+1, last, maxMessageBytes)
+	frames, err := f.frames(f.applied.Index+1, last, transport.MaxMessageBytes)
 	for _, frame := range frames {
 		if !frame.Membership {
 			if err := f.machine.Apply(frame.Payload, frame.Position()); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/cluster/membership"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/store"
@@ -69,7 +70,7 @@ func (p parting) run(t *testing.T) {
 	time.Sleep(time.Second)
 	copied := b.disk.Clone(2)
 	r.must(c.kill())
-	if time.Sleep(4 * silence); p.oneFrame {
+	if time.Sleep(4 * peerTimeout); p.oneFrame {
 		var batch []queue.Message
 		for n := range answered {
 			batch = append(batch, queue.Message{Body: body(n)})
@@ -124,10 +125,10 @@ func TestANodeComesBackAfterManyElections(t *testing.T) {
 			}
 			c.start()
 		}
-		elect(maxReigns - 10)
+		elect(membership.MaxLeaderships - 10)
 		r.transfer(c)
 		r.transfer(a)
-		elect(maxReigns + 2)
+		elect(membership.MaxLeaderships + 2)
 		wantError(t, c.awaitEnd(), "keeps its files", "away for 128 elections")
 		c.wipe()
 		c.start()

@@ -21,9 +21,9 @@ const (
 	frameOverhead = 128
 )
 
-// storage is the store's history as Raft's log. Raft panics if it cannot read
+// raftStorage is the store's history as Raft's log. Raft panics if it cannot read
 // an entry that it has yet to report committed, so those are always in memory.
-type storage struct {
+type raftStorage struct {
 	store   *store.Store
 	history *store.History
 	hard    *raftpb.HardState // at the start
@@ -58,7 +58,7 @@ func frameOf(e *raftpb.Entry) (store.Frame, error) {
 
 // provenCommit returns the last index that the log itself shows to be
 // committed: the last one that is followed by an entry of its own term.
-func (s *storage) provenCommit() uint64 {
+func (s *raftStorage) provenCommit() uint64 {
 	floor := s.history.Checkpointed().Index
 	for i := s.store.Tail().Index; i > floor+1; i-- {
 		this, _ := s.history.Before(i)
@@ -69,8 +69,8 @@ func (s *storage) provenCommit() uint64 {
 	return floor
 }
 
-// remember reads the frames after committed into memory, and returns its mark.
-func (s *storage) remember(committed uint64) (store.Mark, error) {
+// loadUncommitted reads the frames after committed into memory, and returns its mark.
+func (s *raftStorage) loadUncommitted(committed uint64) (store.Mark, error) {
 	tail := s.store.Tail()
 	for next := committed + 1; next <= tail.Index; next = committed + 1 + uint64(len(s.recent)) {
 		frames, err := s.history.Read(next, tail.Index, recentBytes)
@@ -87,7 +87,7 @@ func (s *storage) remember(committed uint64) (store.Mark, error) {
 }
 
 // append returns once the frames are durable.
-func (s *storage) append(frames []store.Frame) error {
+func (s *raftStorage) append(frames []store.Frame) error {
 	if len(frames) == 0 {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (s *storage) append(frames []store.Frame) error {
 	return err
 }
 
-func (s *storage) add(frames []store.Frame) {
+func (s *raftStorage) add(frames []store.Frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for n := len(s.recent); n > 0 && s.recent[n-1].Index >= frames[0].Index; n-- {
@@ -111,8 +111,8 @@ func (s *storage) add(frames []store.Frame) {
 	s.recent = append(s.recent, frames...)
 }
 
-// forget frees memory from frames before committed.
-func (s *storage) forget(committed uint64) {
+// trimCache frees memory from frames before committed.
+func (s *raftStorage) trimCache(committed uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.bytes > int(min(recentBytes, s.history.SegmentSize())) && s.recent[0].Index < committed {
@@ -122,7 +122,7 @@ func (s *storage) forget(committed uint64) {
 }
 
 // frames is [store.History.Read].
-func (s *storage) frames(first, last, maxBytes uint64) ([]store.Frame, error) {
+func (s *raftStorage) frames(first, last, maxBytes uint64) ([]store.Frame, error) {
 	s.mu.Lock()
 	if len(s.recent) == 0 || first < s.recent[0].Index {
 		s.mu.Unlock()
@@ -139,18 +139,19 @@ func (s *storage) frames(first, last, maxBytes uint64) ([]store.Frame, error) {
 	return slices.Clone(rest[:n]), nil
 }
 
-// holds reports whether the log has that very frame, or has gone past it for good.
-func (s *storage) holds(index, term uint64) bool {
+// holds reports whether the log has the frame with that index and term, or the checkpoint includes
+// that index.
+func (s *raftStorage) holds(index, term uint64) bool {
 	at, _ := s.history.Before(index)
 	return index <= s.history.Checkpointed().Index || index <= s.store.Tail().Index && at.Term == term
 }
 
-func (s *storage) InitialState() (*raftpb.HardState, *raftpb.ConfState, error) {
+func (s *raftStorage) InitialState() (*raftpb.HardState, *raftpb.ConfState, error) {
 	return s.hard, s.conf, nil
 }
 
-// Entries calls what it cannot read compacted, so that Raft offers a snapshot instead.
-func (s *storage) Entries(lo, hi, maxSize uint64) ([]*raftpb.Entry, error) {
+// Entries reports frames that it cannot read as compacted, so that Raft offers a snapshot instead.
+func (s *raftStorage) Entries(lo, hi, maxSize uint64) ([]*raftpb.Entry, error) {
 	frames, err := s.frames(lo, hi-1, maxSize)
 	if err != nil {
 		if !errors.Is(err, store.ErrReclaimed) {
@@ -165,7 +166,7 @@ func (s *storage) Entries(lo, hi, maxSize uint64) ([]*raftpb.Entry, error) {
 	return entries, nil
 }
 
-func (s *storage) Term(index uint64) (uint64, error) {
+func (s *raftStorage) Term(index uint64) (uint64, error) {
 	at, kept := s.history.Before(index)
 	switch {
 	case !kept:
@@ -176,11 +177,11 @@ func (s *storage) Term(index uint64) (uint64, error) {
 	return at.Term, nil
 }
 
-func (s *storage) LastIndex() (uint64, error)  { return s.store.Tail().Index, nil }
-func (s *storage) FirstIndex() (uint64, error) { return s.history.First().Index + 1, nil }
+func (s *raftStorage) LastIndex() (uint64, error)  { return s.store.Tail().Index, nil }
+func (s *raftStorage) FirstIndex() (uint64, error) { return s.history.First().Index + 1, nil }
 
 // Snapshot names the checkpoint and no more: its receiver fetches the rest.
-func (s *storage) Snapshot() (*raftpb.Snapshot, error) {
+func (s *raftStorage) Snapshot() (*raftpb.Snapshot, error) {
 	at := s.history.Checkpointed()
 	return &raftpb.Snapshot{Metadata: &raftpb.SnapshotMetadata{Index: new(at.Index), Term: new(at.Term)}}, nil
 }

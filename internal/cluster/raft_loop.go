@@ -1,8 +1,12 @@
 package cluster
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/vowq/vowq/internal/cluster/membership"
+	"github.com/vowq/vowq/internal/cluster/transport"
 
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
@@ -10,7 +14,7 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-func (m *member) keepTime() error {
+func (m *member) tickLoop() error {
 	ticker := time.NewTicker(tickInterval)
 	defer ticker.Stop()
 	for m.locked(m.tick) {
@@ -25,18 +29,19 @@ func (m *member) keepTime() error {
 func (m *member) tick() {
 	m.raft.Tick()
 	if m.ticks++; m.ticks%heartbeatTicks == 0 {
-		m.sendNotes()
+		m.sendStatus()
 	}
-	for id, c := range m.contacts {
-		if !c.offered.IsZero() && time.Since(c.offered) >= offerInterval {
-			c.offered = time.Time{}
+	for id, c := range m.peers {
+		if !c.snapshotOfferedAt.IsZero() && time.Since(c.snapshotOfferedAt) >= offerInterval {
+			c.snapshotOfferedAt = time.Time{}
 			m.raft.ReportSnapshot(id, raft.SnapshotFinish) // Raft then asks where the follower stands
 		}
 	}
 	if l := m.log; l != nil && l.committing.Load() && time.Since(l.proposed) > commitTimeout {
 		m.end(fmt.Errorf("%w: a batch was not committed in %v", errRestart, commitTimeout))
 	}
-	// The first entry may wait for a follower's snapshot, but not for this node's disk.
+	// Step down if this node's own disk does not take the first entry of its term. The commit of that
+	// entry has no timeout, since it may wait for a follower that is fetching a snapshot.
 	if own := m.raft.BasicStatus(); own.RaftState != raft.StateLeader || m.store.Tail().Term == own.GetTerm() {
 		m.stalled = 0
 	} else if m.stalled += tickInterval; m.stalled > commitTimeout {
@@ -46,25 +51,33 @@ func (m *member) tick() {
 }
 
 // receive takes a packet from another node.
-func (m *member) receive(p packet) {
-	if p.cluster != m.cluster || p.to != m.id {
+func (m *member) receive(p transport.Packet) {
+	if p.Cluster != m.cluster || p.To != m.id {
 		return
 	}
+	var status *peerStatus
+	if p.Message == nil {
+		status = new(peerStatus)
+		if err := json.Unmarshal(p.Status, status); err != nil {
+			m.node.warnSometimes("cannot read what another node sent", err, "from", p.Address)
+			return
+		}
+	}
 	m.locked(func() {
-		c := m.contact(p.from)
-		c.address, c.heard = p.address, time.Now()
-		if p.note != nil {
-			m.takeNote(p.from, p.note)
-		} else if m.screen(p.message) {
-			_ = m.raft.Step(p.message) // it refuses answers from nodes that have left
+		c := m.peer(p.From)
+		c.address, c.heardAt = p.Address, time.Now()
+		if status != nil {
+			m.receiveStatus(p.From, status)
+		} else if m.shouldStep(p.Message) {
+			_ = m.raft.Step(p.Message) // it refuses answers from nodes that have left
 		}
 	})
 }
 
-// screen reports whether Raft should see the message.
-func (m *member) screen(message *raftpb.Message) bool {
+// shouldStep reports whether Raft should see the message.
+func (m *member) shouldStep(message *raftpb.Message) bool {
 	kind := message.GetType()
-	if (kind == raftpb.MsgSnap || kind == raftpb.MsgHeartbeat || kind == raftpb.MsgApp) && !m.trusts(message) {
+	if (kind == raftpb.MsgSnap || kind == raftpb.MsgHeartbeat || kind == raftpb.MsgApp) && !m.verifyLeader(message) {
 		return false
 	}
 	switch kind {
@@ -77,7 +90,7 @@ func (m *member) screen(message *raftpb.Message) bool {
 		commit, term := message.GetCommit(), message.GetLogTerm()
 		lost := commit > m.store.Tail().Index || term != 0 && !m.holds(commit, term)
 		if lost && message.GetTerm() >= m.raft.BasicStatus().GetTerm() {
-			m.end(fmt.Errorf("%w: its log lacks frame %d, which it had acknowledged", errOusted, commit))
+			m.end(fmt.Errorf("%w: its log lacks frame %d, which it had acknowledged", errMustRejoin, commit))
 			return false
 		}
 	case raftpb.MsgApp:
@@ -86,30 +99,31 @@ func (m *member) screen(message *raftpb.Message) bool {
 			size += store.FrameHeaderSize + uint64(len(e.GetData()))
 		}
 		if size > 0 && !m.history.HasRoom(size) {
-			m.node.report("this node's disk is full, so it takes no more of the log", nil)
+			m.node.warnSometimes("this node's disk is full, so it takes no more of the log", nil)
 			return false
 		}
 	}
 	return true
 }
 
-// advance does what Raft asks for.
-func (m *member) advance() {
+// processReady does what Raft asks for.
+func (m *member) processReady() {
 	changed := false
 	for m.ctx.Err() == nil && m.raft.HasReady() {
 		ready := m.raft.Ready()
 		changed = changed || ready.SoftState != nil
 		if ready.SoftState != nil && ready.RaftState == raft.StateLeader {
-			if err := m.beginReign(); err != nil {
+			if err := m.beginLeadership(); err != nil {
 				m.end(err)
 				return
 			}
 		}
-		var canvass []*raftpb.Message
+		m.receiveReadIndexes(ready.ReadStates)
+		var voteRequests []*raftpb.Message
 		for _, message := range ready.Messages {
 			switch {
 			case message.GetType() == raftpb.MsgVote:
-				canvass = append(canvass, message)
+				voteRequests = append(voteRequests, message)
 			case message.GetTo() == raft.LocalAppendThread:
 				m.queueWrite(message)
 			case message.GetTo() == raft.LocalApplyThread:
@@ -121,44 +135,44 @@ func (m *member) advance() {
 				m.send(message)
 			}
 		}
-		// Raft would ask for votes at once, and the others' are enough to win. The
-		// node would then lead with a term and a log that its disk does not have.
-		if len(canvass) > 0 {
-			m.queueWrite(&raftpb.Message{Responses: canvass})
+		// Requests for votes wait in the queue for the disk. If they went at once, the others' votes would be
+		// enough to win, and the node would lead with a term and a log that its disk does not have.
+		if len(voteRequests) > 0 {
+			m.queueWrite(&raftpb.Message{Responses: voteRequests})
 		}
 	}
-	if m.reviewLeadership() || changed {
+	if m.updateLeadership() || changed {
 		m.publish()
 	}
 }
 
 func (m *member) queueWrite(w *raftpb.Message) {
 	m.writes = append(m.writes, w)
-	m.writesWaiting.raise()
+	m.writesWaiting.notify()
 }
 
 func (m *member) send(message *raftpb.Message) {
 	switch message.GetType() {
 	case raftpb.MsgHeartbeat:
 		term, _ := m.Term(message.GetCommit()) // 0 if that is not known
-		message.LogTerm = &term                // for screen; Raft leaves it unused
+		message.LogTerm = &term                // for the receiver's shouldStep; Raft leaves it unused
 	case raftpb.MsgSnap:
-		m.contact(message.GetTo()).offered = time.Now()
+		m.peer(message.GetTo()).snapshotOfferedAt = time.Now()
 	}
-	m.post(message.GetTo(), packet{message: message})
+	m.sendPacket(message.GetTo(), transport.Packet{Message: message})
 }
 
-func (m *member) post(to uint64, p packet) {
-	p.cluster, p.from, p.to = m.cluster, m.id, to
+func (m *member) sendPacket(to uint64, p transport.Packet) {
+	p.Cluster, p.From, p.To = m.cluster, m.id, to
 	if address := m.addressOf(to); address != "" {
-		m.node.network.send(address, p)
+		m.node.network.Send(address, p)
 	}
 }
 
 func (m *member) deliver(responses []*raftpb.Message) {
 	for _, response := range responses {
 		if response.GetTo() == m.id {
-			_ = m.raft.Step(response) // it refuses its own only after its removal
+			_ = m.raft.Step(response) // it fails only after this node's removal
 		} else {
 			m.send(response)
 		}
@@ -177,36 +191,36 @@ func (m *member) commit(message *raftpb.Message) error {
 			return err
 		}
 		m.committed = m.committed.Next(f.Term, len(f.Payload))
-		m.knowCommitted()
+		m.updateKnownCommit()
 		if l := m.log; l != nil && l.pending != nil && f.Term == l.tail.Term {
-			l.pending <- m.known
+			l.pending <- m.knownCommit
 			l.pending = nil
 		}
 	}
 	m.deliver(message.GetResponses())
-	m.forget(m.committed.Index)
+	m.trimCache(m.committed.Index)
 	if m.log == nil || m.log.leader == nil {
-		m.applyWaiting.raise()
+		m.applyWaiting.notify()
 	}
 	return nil
 }
 
 func (m *member) changeRoster(payload []byte) error {
-	next, err := decodeRoster(payload)
+	next, err := membership.Decode(payload)
 	if err != nil {
 		return err
 	}
-	if _, seated := next.seatOf(m.id); !seated {
-		return fmt.Errorf("%w: it is no longer a member", errOusted)
+	if _, seated := next.ByID(m.id); !seated {
+		return fmt.Errorf("%w: it is no longer a member", errMustRejoin)
 	}
-	m.raft.ApplyConfChange(m.roster.changeTo(next))
+	m.raft.ApplyConfChange(m.roster.ConfChangeTo(next))
 	m.roster = next
 	return nil
 }
 
-// keepWriting makes Raft's votes and entries durable, and only then sends the
+// writeLoop makes Raft's votes and entries durable, and only then sends the
 // answers that rest on them. What has gathered meanwhile shares one sync.
-func (m *member) keepWriting() error {
+func (m *member) writeLoop() error {
 	vote := m.history.Vote()
 	var written []*raftpb.Message
 	for {
@@ -249,7 +263,7 @@ func (m *member) write(writes []*raftpb.Message, vote *store.Vote) error {
 		for _, e := range w.GetEntries() {
 			f, err := frameOf(e)
 			if err == nil && f.Membership {
-				err = m.followFormat(f.Payload)
+				err = m.raiseFormatFor(f.Payload)
 			}
 			if err == nil && len(frames) > 0 && f.Index != frames[len(frames)-1].Index+1 {
 				err, frames = m.append(frames), nil // f replaces some of them
