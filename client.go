@@ -59,21 +59,21 @@ func NewClient(config Config) (*Client, error) {
 func (c *Client) Close() { c.api.Close() }
 
 // Queue returns a handle on the queue with that name, which need not exist yet.
-func (c *Client) Queue(name string) *Queue { return &Queue{place{c, wire.Queues, name}} }
+func (c *Client) Queue(name string) *Queue { return &Queue{target{c, wire.Queues, name}} }
 
 // Topic returns a handle on the topic with that name, which need not exist yet.
-func (c *Client) Topic(name string) *Topic { return &Topic{place{c, wire.Topics, name}} }
+func (c *Client) Topic(name string) *Topic { return &Topic{target{c, wire.Topics, name}} }
 
-// A place is what a queue and a topic have in common.
-type place struct {
+// A target is a queue or a topic, with the calls that both have.
+type target struct {
 	client     *Client
 	collection string
 	name       string
 }
 
-// call makes a call to the path under the place's own.
-func (p *place) call(ctx context.Context, call apiclient.Call, path ...string) (apiclient.Reply, error) {
-	call.Path = wire.Path(append([]string{p.collection, p.name}, path...)...)
-	reply, err := p.client.api.Do(ctx, call)
+// call makes a call to the path under the target's own.
+func (t *target) call(ctx context.Context, call apiclient.Call, path ...string) (apiclient.Reply, error) {
+	call.Path = wire.Path(append([]string{t.collection, t.name}, path...)...)
+	reply, err := t.client.api.Do(ctx, call)
 	return reply, publicError(err)
 }

@@ -62,7 +62,7 @@ func (w *worker) handle(ctx context.Context, d Delivery) (failed *failure) {
 			failed = &failure{reason: fmt.Sprint("panic: ", value)}
 		}
 	}()
-	if extract := w.queue.place.client.config.Extract; extract != nil {
+	if extract := w.queue.target.client.config.Extract; extract != nil {
 		ctx = extract(ctx, d.Attributes)
 	}
 	err := w.handler(ctx, d)
@@ -122,9 +122,9 @@ func (w *worker) release(ctx context.Context, deliveries []Delivery, why *failur
 	for i := range deliveries {
 		request.Receipts = append(request.Receipts, deliveries[i].Receipt)
 	}
-	giveBack := w.queue.place.client.api.Release
+	giveBack := w.queue.target.client.api.Release
 	if why.snooze {
-		giveBack = w.queue.place.client.api.SnoozeOrRelease
+		giveBack = w.queue.target.client.api.SnoozeOrRelease
 	}
 	err := publicError(giveBack(ctx, w.queue.Name(), request))
 	if err != nil && !errors.Is(err, ErrHoldLost) {

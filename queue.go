@@ -10,16 +10,16 @@ import (
 )
 
 // A Queue is a handle on one queue. It is safe for concurrent use.
-type Queue struct{ place place }
+type Queue struct{ target target }
 
 // Name returns the queue's name.
-func (q *Queue) Name() string { return q.place.name }
+func (q *Queue) Name() string { return q.target.name }
 
 // Create makes the queue. It can be called at every start: a queue that exists
 // is left alone, and is an [ErrConflict] only if it differs in a setting that is
 // not zero here.
 func (q *Queue) Create(ctx context.Context, settings Settings) error {
-	_, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPut, In: changeBetween(&Settings{}, &settings), Out: new(wire.Info)})
+	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPut, In: changeBetween(&Settings{}, &settings), Out: new(wire.Info)})
 	return err
 }
 
@@ -27,12 +27,12 @@ func (q *Queue) Create(ctx context.Context, settings Settings) error {
 // edit changed, so it undoes nobody's change to the others.
 func (q *Queue) Configure(ctx context.Context, edit func(*Settings)) error {
 	var info wire.Info
-	if _, err := q.place.call(ctx, apiclient.Call{Method: http.MethodGet, Out: &info}); err != nil {
+	if _, err := q.target.call(ctx, apiclient.Call{Method: http.MethodGet, Out: &info}); err != nil {
 		return err
 	}
 	before, after := settingsOf(&info.Settings), settingsOf(&info.Settings)
 	edit(&after)
-	_, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPatch, In: changeBetween(&before, &after), Out: &info})
+	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPatch, In: changeBetween(&before, &after), Out: &info})
 	return err
 }
 
@@ -52,7 +52,7 @@ type Info struct {
 // Info returns the queue's settings and backlog.
 func (q *Queue) Info(ctx context.Context) (Info, error) {
 	var info wire.Info
-	if _, err := q.place.call(ctx, apiclient.Call{Method: http.MethodGet, Out: &info}); err != nil {
+	if _, err := q.target.call(ctx, apiclient.Call{Method: http.MethodGet, Out: &info}); err != nil {
 		return Info{}, err
 	}
 	return Info{
@@ -65,6 +65,6 @@ func (q *Queue) Info(ctx context.Context) (Info, error) {
 // that it is not in the queue, perhaps because an attempt of this very call
 // removed it and lost the OK.
 func (q *Queue) Cancel(ctx context.Context, id string) error {
-	_, err := q.place.call(ctx, apiclient.Call{Method: http.MethodDelete}, "messages", id)
+	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodDelete}, "messages", id)
 	return err
 }

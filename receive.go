@@ -36,7 +36,7 @@ type ReceiveOptions struct {
 // If ctx ends first, messages that were on their way are handed back, at no cost
 // of an attempt. Receive waits up to half a second for that, and returns ctx's error.
 func (q *Queue) Receive(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
-	got, err := q.place.client.api.Receive(ctx, q.receiveRequest(options), receiveGrace)
+	got, err := q.target.client.api.Receive(ctx, q.receiveRequest(options), receiveGrace)
 	if err != nil {
 		return nil, publicError(err)
 	}
@@ -60,7 +60,7 @@ func (q *Queue) receiveRequest(options ReceiveOptions) apiclient.Receive {
 func (q *Queue) Peek(ctx context.Context, limit int) ([]Delivery, error) {
 	var page wire.Peeked
 	query := url.Values{"limit": {strconv.Itoa(limit)}}
-	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodGet, Query: query, Out: &page}, "messages")
+	reply, err := q.target.call(ctx, apiclient.Call{Method: http.MethodGet, Query: query, Out: &page}, "messages")
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func shortReason(reason string) string {
 }
 
 func (q *Queue) release(ctx context.Context, request wire.Release) error {
-	return publicError(q.place.client.api.Release(ctx, q.Name(), request))
+	return publicError(q.target.client.api.Release(ctx, q.Name(), request))
 }
 
 // Extend hides a message for visibility from now, or for the queue's timeout if
@@ -125,7 +125,7 @@ func (q *Queue) Extend(ctx context.Context, receipt string, visibility time.Dura
 
 func (q *Queue) settle(ctx context.Context, action string, request any) (result wire.Settlement, asked time.Time, err error) {
 	var settled wire.Settled
-	reply, err := q.place.call(ctx, apiclient.Call{Method: http.MethodPost, In: request, Out: &settled}, action)
+	reply, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPost, In: request, Out: &settled}, action)
 	if err == nil {
 		err = publicError(apiclient.CheckAnswers(len(settled.Results), 1))
 	}

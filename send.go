@@ -26,35 +26,35 @@ type Sent struct {
 //
 // After an error that is not one of this package's, the message may or may not
 // be stored: send it again with the same Key.
-func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) { return q.place.send(ctx, m) }
+func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) { return q.target.send(ctx, m) }
 
 // SendBatch is [Queue.Send] for up to [MaxBatch] messages and 32 MiB. It stores
 // all of them or none, and answers each in order.
 func (q *Queue) SendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
-	return q.place.sendBatch(ctx, messages)
+	return q.target.sendBatch(ctx, messages)
 }
 
-func (p *place) send(ctx context.Context, m Message) (Sent, error) {
-	sent, err := p.sendBatch(ctx, []Message{m})
+func (t *target) send(ctx context.Context, m Message) (Sent, error) {
+	sent, err := t.sendBatch(ctx, []Message{m})
 	if err != nil {
 		return Sent{}, err
 	}
 	return sent[0], nil
 }
 
-func (p *place) sendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
+func (t *target) sendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
 	if len(messages) == 0 {
 		return nil, nil
 	}
 	batch := wire.Batch{Messages: make([]wire.Message, len(messages))}
 	for i := range messages {
-		batch.Messages[i] = p.client.messageToWire(ctx, messages[i])
+		batch.Messages[i] = t.client.messageToWire(ctx, messages[i])
 		if err := batch.Messages[i].Check(); err != nil {
 			return nil, publicError(wire.Errorf(wire.Invalid, "message %d: %v", i, err))
 		}
 	}
 	var answer wire.BatchSent
-	reply, err := p.call(ctx, apiclient.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch")
+	reply, err := t.call(ctx, apiclient.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch")
 	if reply.Retried && errors.Is(err, ErrFull) {
 		// ErrFull would promise that nothing was stored.
 		return nil, errors.New(err.Error() + "; an earlier attempt may have been stored")

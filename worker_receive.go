@@ -27,13 +27,13 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 		w.settings, w.brokerSeen = &info.Settings, true
 	}
 	options := ReceiveOptions{Max: free, Wait: pollWait, Visibility: w.holdToAskFor()}
-	if own := w.queue.place.client.config.HTTPClient; own != nil && own.Timeout > 0 {
+	if own := w.queue.target.client.config.HTTPClient; own != nil && own.Timeout > 0 {
 		options.Wait = min(pollWait, own.Timeout/2) // at its timeout it would hang up, perhaps on an answer
 	}
 	if w.settings.FIFO {
 		options.Max = 1 // more could be of one group, and only the first of those could start
 	}
-	got, err := w.queue.place.client.api.ReceiveToEnd(ctx, w.queue.receiveRequest(options))
+	got, err := w.queue.target.client.api.ReceiveToEnd(ctx, w.queue.receiveRequest(options))
 	if err != nil {
 		return nil, 0, publicError(err)
 	}
