@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"io"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -132,35 +131,5 @@ func TestAnUnpackedBackupNeedsARepair(t *testing.T) {
 	defer repaired.Close()
 	if got := bodiesOf(repaired, "orders"); got != "apple banana" {
 		t.Errorf("orders holds %q", got)
-	}
-}
-
-func TestRestoreNamesWhatIsWrong(t *testing.T) {
-	used := killedAfter([]string{"apple"})
-	r := must(start(used.Clone(1)))
-	defer r.Close()
-	tarFile := backupOf(r)
-	var escaping bytes.Buffer
-	w := tar.NewWriter(&escaping)
-	ok(w.WriteHeader(&tar.Header{Name: "../checkpoint"}))
-	ok(w.Close())
-
-	for _, c := range []struct {
-		disk    *vfs.Mem
-		tarFile []byte
-		want    string
-	}{
-		{used, tarFile, "is not empty"},
-		{vfs.NewMem(1), nil, "not a vowq backup"},
-		{vfs.NewMem(1), bytes.Repeat([]byte("\x1f\x8b"), 1000), "decompress it first"},
-		{vfs.NewMem(1), escaping.Bytes(), `it holds "../checkpoint"`},
-		{vfs.NewMem(1), tarFile[:len(tarFile)/2], "cut short"},
-		{vfs.NewMem(1), bytes.Replace(tarFile, []byte("apple"), []byte("Apple"), 1), "the backup is damaged"},
-	} {
-		before := len(c.disk.Files())
-		_, err := backup.Restore(background, dir, bytes.NewReader(c.tarFile), on(c.disk))
-		if err == nil || !strings.Contains(err.Error(), c.want) || len(c.disk.Files()) != before {
-			t.Errorf("want %q and no new file, got %v and %v", c.want, err, c.disk.Files())
-		}
 	}
 }

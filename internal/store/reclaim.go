@@ -53,13 +53,13 @@ func (s *Store) reclaim(ctx context.Context, behind []*segmentUse, live iter.Seq
 	}
 	r.flush(ctx)
 	if len(s.garbage) > 0 {
-		r.note(errors.New("a dead segment could not be removed"))
+		r.fail(errors.New("a dead segment could not be removed"))
 	}
 	return errors.Join(r.err, ctx.Err())
 }
 
-// note keeps one error, and prefers one that trying again may cure.
-func (r *reclaimer) note(err error) {
+// fail keeps one error, and prefers one that trying again may cure.
+func (r *reclaimer) fail(err error) {
 	if err != nil && (r.err == nil || layout.IsDamage(r.err)) {
 		r.err = err
 	}
@@ -116,7 +116,7 @@ func (r *reclaimer) flush(ctx context.Context) {
 	r.group, r.groupSize = nil, 0
 	if len(group) > 1 || len(group) == 1 && r.wasteful(group[0]) {
 		err := r.rewrite(ctx, group)
-		r.note(err)
+		r.fail(err)
 		if layout.IsDamage(err) && len(group) > 1 {
 			// One damaged file must not hold back its neighbours.
 			for _, h := range group {
