@@ -66,7 +66,7 @@ func (t *target) sendBatch(ctx context.Context, messages []Message) ([]Sent, err
 	}
 	sent := make([]Sent, len(messages))
 	for i, result := range answer.Results {
-		sent[i] = Sent(result)
+		sent[i] = Sent{ID: result.ID, Repeat: result.Repeat}
 	}
 	return sent, nil
 }

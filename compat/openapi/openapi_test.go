@@ -123,6 +123,7 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 	}
 	s.deliveries()
 	s.endedReceive()
+	s.jobs()
 	s.call(200, "GET /v1/backup", "")
 	s.call(200, "GET /v1/cluster", "")
 	s.call(409, "POST /v1/cluster/transfer", "") // this broker runs alone
@@ -170,6 +171,25 @@ func (s *session) sharedOperations(collection string) {
 	s.call(200, "POST "+one+"/purge?forget_keys=true", "")
 	s.call(204, "DELETE "+one, "")
 	s.call(404, "GET "+one, "")
+}
+
+func (s *session) jobs() {
+	const q = "/v1/queues/jobs"
+	s.call(201, "PUT "+q, `{"dead_letter": "other", "max_attempts": 5}`)
+	id := s.call(200, "POST "+q+"/messages?group=g&priority=-1&unique=u&if_pending=replace&max_wait=1h&at=2020-01-01T00:00:00Z", "text").ID
+	s.call(200, "POST "+q+"/batch", `{"messages": [{"body": "", "priority": 2, "unique": "u", "if_pending": "replace", "max_wait": 5, "at": "2020-01-01T00:00:00Z"}]}`)
+	s.call(200, "PATCH "+q+"/messages/"+id, `{"delay": "1h"}`)
+	s.call(200, "PATCH "+q+"/unique/u?group=g", `{"at": "2020-01-01T00:00:00Z"}`)
+	held := s.call(200, "POST "+q+"/receive?max=2&one_per_group=true", "").Messages
+	s.call(200, "GET "+q+"/unique/u?group=g", "")
+	s.call(200, "POST "+q+"/reject", `{"receipts": ["`+held[0].Receipt+`"], "error": "why"}`)
+	s.call(200, "POST "+q+"/release", `{"receipts": ["`+held[1].Receipt+`"], "snooze": true, "pause_group": 30}`)
+	s.call(200, "PUT "+q+"/groups/g", `{"rate": 1, "max_in_flight": 1, "max_messages": 1, "paused": true}`)
+	s.call(429, "POST "+q+"/messages?group=g", "one too many")
+	s.call(200, "GET "+q+"/groups?limit=1", "")
+	s.call(200, "GET "+q+"/groups/g", "")
+	s.call(204, "DELETE "+q+"/groups/g", "")
+	s.call(204, "DELETE "+q+"/unique/u?group=g", "")
 }
 
 func (s *session) deliveries() {

@@ -27,6 +27,10 @@ type Message struct {
 	At           time.Time // in place of Delay; in the past it means now
 	NoQueueDelay bool
 	KeyPerGroup  bool // the same key in another group is no repeat
+	// KeyOfRequest says that Key was made up for this very call, which is only
+	// ever repeated whole. A series of such messages is remembered by the key
+	// of its first alone.
+	KeyOfRequest bool
 	IfPending    IfPending
 	MaxWait      time.Duration // with Replace: bounds the delay, from the first send that is still pending
 	Skip         []string      // the subscribers of a topic that get no copy

@@ -8,23 +8,26 @@ import (
 // Prepared is the messages of one send, checked, encoded and hashed: the work
 // that needs no lock. It can be reused.
 type Prepared struct {
-	records writer
-	items   []preparedItem
-	largest int    // message, as its sender counts it
-	fields  uint64 // that any of them has
+	records    writer
+	items      []preparedItem
+	largest    int    // message, as its sender counts it
+	fields     uint64 // that any of them has
+	notForFIFO bool   // one that is no import has a priority or a unique value
 }
 
 type preparedItem struct {
-	start, end int    // in records
-	fields     uint64 // see factSend
-	delay      time.Duration
-	group      groupLabel
-	key        digest
-	attempts   uint32
-	priority   int8
-	unique     *uniqueness
-	skip       []string
-	repeats    int // one more than the index of the earlier item with its key
+	start, end   int    // in records
+	fields       uint64 // see factSend
+	delay        time.Duration
+	group        groupLabel
+	key          digest
+	attempts     uint32
+	priority     int8
+	unique       *uniqueness
+	skip         []string
+	keyOfRequest bool
+	followsKey   bool // the item before it stands for its key
+	repeats      int  // one more than the index of the earlier item with its key
 }
 
 // Size returns about how many bytes the send adds to the log.
@@ -50,11 +53,18 @@ func (p *Prepared) Prepare(messages []Message, wall time.Time) error {
 			return err
 		}
 	}
+	for i := 0; i < len(p.items) && p.goesOneByOne(); i++ {
+		p.items[i].followsKey = false
+	}
 	if p.fields&sendsKey != 0 && len(p.items) > 1 {
 		p.markRepeats()
 	}
 	return nil
 }
+
+// goesOneByOne reports whether each message needs a fact of its own, since their
+// targets or effects may differ.
+func (p *Prepared) goesOneByOne() bool { return p.fields&(sendsUnique|sendsSkip) != 0 }
 
 func attributesSize(list []Attribute) (size int) {
 	for _, a := range list {
@@ -84,15 +94,18 @@ func (p *Prepared) add(m *Message, wall time.Time) (err error) {
 		it.unique = &uniqueness{value: digestOf(m.Group, m.Unique), ifPending: m.IfPending, maxWait: m.MaxWait}
 	}
 	p.records.record(m, cmp.Or(m.SentAt, wall))
-	it.end = len(p.records)
+	it.end, it.keyOfRequest = len(p.records), m.KeyOfRequest && m.Key != ""
+	// A follower's place in the log has to be the same in a repeat, and a time turns into delays of any length.
+	it.followsKey = it.keyOfRequest && m.At.IsZero() && len(p.items) > 0 && p.items[len(p.items)-1].keyOfRequest
+	p.notForFIFO = p.notForFIFO || m.SentAt.IsZero() && it.fields&(sendsPriority|sendsUnique) != 0
 	p.items, p.fields = append(p.items, it), p.fields|it.fields
 	return err
 }
 
 func (p *Prepared) markRepeats() {
-	firsts := make(map[digest]int, len(p.items))
+	firsts := map[digest]int{}
 	for i := range p.items {
-		if it := &p.items[i]; it.fields&sendsKey != 0 {
+		if it := &p.items[i]; it.fields&sendsKey != 0 && !it.keyOfRequest {
 			if it.repeats = firsts[it.key]; it.repeats == 0 {
 				firsts[it.key] = i + 1
 			}

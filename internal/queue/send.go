@@ -32,7 +32,7 @@ func (d *Decider) Send(kind Kind, name string, p *Prepared, answers []Sent) ([]S
 		d.countUndeliverable(q, d.copiesForOrphans(q, p, sent))
 	}
 	first := q.NextSeq
-	if p.fields&sendsUnique != 0 || p.fields&sendsSkip != 0 && kind == Topic {
+	if p.goesOneByOne() {
 		d.storeEach(q, p, sent, targets)
 	} else if fresh.count > 0 {
 		d.store(q, p.records, p.items, sent, fresh.count, targets)
@@ -52,7 +52,7 @@ func (d *Decider) checkSend(q *queue, p *Prepared) error {
 		return refuse(ErrTooLarge, "a message of %d bytes is over the limit of %d for %s %q", p.largest, limit, q.Kind, q.Name)
 	case p.fields&(sendsPriority|sendsUnique) == 0:
 		return nil
-	case q.ordered():
+	case q.ordered() && p.notForFIFO:
 		return refuse(ErrInvalid, "queue %q is FIFO, so its messages take no priority and no unique value", q.Name)
 	}
 	return d.needFormat(2, "a priority or a unique value")
@@ -67,6 +67,9 @@ func (d *Decider) findRepeats(q *queue, p *Prepared, sent []Sent) (fresh load) {
 			if use, found := q.keyInUse(it.key, d.Now); found {
 				sent[i] = Sent{ID: d.state.idAt(use.position), Sequence: use.seq, Repeat: true}
 			}
+		}
+		if !sent[i].Repeat && d.followsKey(it) && sent[i-1].Repeat {
+			sent[i] = d.sentAfter(q, &sent[i-1], &p.items[i-1], it)
 		}
 		if sent[i].Repeat {
 			sent[i].Effect = Kept
@@ -86,7 +89,6 @@ func (d *Decider) copiesForOrphans(topic *queue, p *Prepared, sent []Sent) (n in
 	return n
 }
 
-// storeEach writes facts for each message, since their targets or effects differ.
 func (d *Decider) storeEach(q *queue, p *Prepared, sent []Sent, all []target) {
 	for i := range p.items {
 		if sent[i].Repeat {

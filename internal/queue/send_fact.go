@@ -32,7 +32,7 @@ func (d *Decider) store(q *queue, records []byte, items []preparedItem, sent []S
 		if sent[i].Repeat {
 			continue
 		}
-		d.writeFields(q, it, it.fields&^unused)
+		d.writeFields(q, it, it.fields&^unused&^flag(d.followsKey(it), sendsKey))
 		w.bytes(records[it.start:it.end])
 		size := it.end - it.start
 		record, position := (*w)[len(*w)-size:], d.End()-uint64(size)
@@ -40,6 +40,21 @@ func (d *Decider) store(q *queue, records []byte, items []preparedItem, sent []S
 		sent[i], seq = Sent{ID: d.state.idAt(position), Sequence: seq}, seq+1
 	}
 	d.apply()
+}
+
+// followsKey is false in format 1, where the repeat could reach a leader that
+// looks for every key.
+func (d *Decider) followsKey(it *preparedItem) bool { return it.followsKey && d.state.Format() >= 2 }
+
+// sentAfter works out the answer that a follower got when its request was first
+// stored: its record lies just behind that of the item before it.
+func (d *Decider) sentAfter(q *queue, before *Sent, previous, it *preparedItem) Sent {
+	end := len(d.facts)
+	d.writeFields(q, it, it.fields&^sendsKey)
+	d.facts.count(it.end - it.start)
+	distance := previous.end - previous.start + len(d.facts) - end
+	d.facts = d.facts[:end]
+	return Sent{ID: before.ID + ID(distance), Sequence: before.Sequence + 1, Repeat: true}
 }
 
 func (d *Decider) writeFields(q *queue, it *preparedItem, fields uint64) {

@@ -68,10 +68,10 @@ func (t *target) arrive(r *reader, original *tracked, group groupLabel, at Time)
 	if m.until == 0 && t.delay > 0 {
 		m.until, m.queueDelayed = at.Add(t.delay), q.ordered()
 	}
-	if m.until <= at {
-		m.until = 0
-	} else if q.Kind == Queue {
+	if q.Kind == Queue && m.until > at {
 		m.status, m.born = Delayed, m.until.roundedUp()
+	} else if q.Kind == Queue {
+		m.until = 0
 	}
 	m.group = q.groupNumber(group)
 	q.add(&m)

@@ -16,6 +16,7 @@ const (
 	Keep    IfPending = iota // stores nothing if one of them was never delivered
 	Replace                  // removes those that are not in flight
 	Skip                     // stores nothing
+	Join                     // stores it behind them, as an import does
 	ifPendingChoices
 )
 

@@ -55,7 +55,8 @@ func (c Code) Status() int { return codes[c].status }
 type Error struct {
 	Code      Code   `json:"code"`
 	Message   string `json:"message"`
-	Retryable bool   `json:"retryable"` // the same call may succeed later
+	Retryable bool   `json:"retryable"`      // the same call may succeed later
+	Group     string `json:"group,omitzero"` // of a queue_full that is about one group alone
 }
 
 // Errorf makes an Error that is retryable if its code is.

@@ -16,6 +16,8 @@ type Content struct {
 
 	Key        string               `json:"key,omitzero"`
 	Group      string               `json:"group,omitzero"`
+	Priority   int                  `json:"priority,omitzero"`
+	Unique     string               `json:"unique,omitzero"`
 	Attributes map[string]Attribute `json:"attributes,omitempty"`
 	System     map[string]Attribute `json:"system_attributes,omitempty"`
 	SentAt     Time                 `json:"sent_at,omitzero"`
@@ -31,8 +33,11 @@ func (c *Content) Bytes() ([]byte, error) { return either("body", c.Body, c.Body
 // System, SentAt and Attempts are for imports, and take the admin right.
 type Message struct {
 	Content
-	Delay    *Duration `json:"delay,omitzero"` // nil: the queue's
-	Attempts uint32    `json:"attempts,omitzero"`
+	Delay     *Duration `json:"delay,omitzero"` // nil, with no At: the queue's
+	At        Time      `json:"at,omitzero"`
+	IfPending string    `json:"if_pending,omitzero"` // empty: Keep, but an import is always stored
+	MaxWait   Duration  `json:"max_wait,omitzero"`
+	Attempts  uint32    `json:"attempts,omitzero"`
 }
 
 // A Draft is a message as a Go program writes it. It has the same fields as the
@@ -66,10 +71,22 @@ func (d Draft) Message() Message {
 // of many batches can name a bad one before the first is sent.
 func (m *Message) Check() error {
 	switch {
-	case !utf8.ValidString(m.Key) || !utf8.ValidString(m.Group):
-		return errors.New("a key or a group is UTF-8 text")
-	case len(m.Key) > MaxKeyLength || len(m.Group) > MaxKeyLength:
-		return fmt.Errorf("a key or a group is at most %d bytes long", MaxKeyLength)
+	case !utf8.ValidString(m.Key) || !utf8.ValidString(m.Group) || !utf8.ValidString(m.Unique):
+		return errors.New("a key, a group or a unique value is UTF-8 text")
+	case len(m.Key) > MaxKeyLength || len(m.Group) > MaxKeyLength || len(m.Unique) > MaxKeyLength:
+		return fmt.Errorf("a key, a group or a unique value is at most %d bytes long", MaxKeyLength)
+	case m.Priority < MinPriority || m.Priority > MaxPriority:
+		return fmt.Errorf("priority is %d to %d, not %d", MinPriority, MaxPriority, m.Priority)
+	case m.Delay != nil && !m.At.IsZero():
+		return errors.New("a message takes delay or at, not both")
+	case !m.At.IsZero() && time.Until(m.At.Time) > time.Duration(MaxDelay):
+		return fmt.Errorf("at is at most %s ahead, not %s", MaxDelay, m.At.Format(time.RFC3339))
+	case m.IfPending != "" && m.IfPending != Keep && m.IfPending != Replace && m.IfPending != Skip:
+		return fmt.Errorf("if_pending is keep, replace or skip, not %.40q", m.IfPending)
+	case m.IfPending != "" && m.Unique == "":
+		return errors.New("if_pending goes with a unique value")
+	case m.MaxWait < 0 || m.MaxWait > MaxDelay || m.MaxWait != 0 && m.IfPending != Replace:
+		return fmt.Errorf("max_wait is at most %s, and goes with if_pending replace", MaxDelay)
 	case len(m.Attributes) > MaxAttributes || len(m.System) > MaxAttributes:
 		return fmt.Errorf("a message has at most %d attributes", MaxAttributes)
 	case m.Delay != nil && (*m.Delay < 0 || *m.Delay > MaxDelay):
@@ -96,8 +113,9 @@ type Batch struct {
 
 // Sent answers one message.
 type Sent struct {
-	ID     string `json:"id"`
-	Repeat bool   `json:"repeat"` // its key was in use, and ID names the first
+	ID      string `json:"id"`
+	Repeat  bool   `json:"repeat"`           // its key was in use, and ID names the first
+	Outcome string `json:"outcome,omitzero"` // Stored, Kept or Replaced; ID is the one that is now pending
 }
 
 // BatchSent answers a Batch, in its order.
@@ -118,8 +136,9 @@ type Delivery struct {
 	Sequence uint64 `json:"sequence,omitzero"` // tells the copies of one id in a queue apart
 	Receipt  string `json:"receipt,omitzero"`  // not in a peek
 	Content
-	State    string `json:"state"`
-	Attempts uint32 `json:"attempts"`
+	State       string `json:"state"`
+	Attempts    uint32 `json:"attempts"`
+	MaxAttempts int    `json:"max_attempts,omitzero"` // of the queue
 
 	Hold
 	ReadyAt          Time `json:"ready_at,omitzero"`  // if it is delayed, and not exhausted

@@ -15,6 +15,11 @@ const (
 // a header because a broker that does not know it would refuse a parameter.
 const ReceiveIDHeader = "Vowq-Receive-Id"
 
+// RequestKeyHeader, on a batch, says that the keys which start with its value
+// were made up for this request, so that the broker need remember only one of
+// them. A broker that does not know it remembers them all.
+const RequestKeyHeader = "Vowq-Request-Key"
+
 // Path joins segments under /v1. Each stays one segment, whatever it holds.
 func Path(segments ...string) string {
 	var path strings.Builder

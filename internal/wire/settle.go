@@ -13,6 +13,14 @@ type Release struct {
 	Delay  *Duration `json:"delay,omitzero"`
 	Error  string    `json:"error,omitzero"`
 	Snooze bool      `json:"snooze,omitzero"` // gives the attempt back
+	// PauseGroup holds back all of each message's group for that long.
+	PauseGroup Duration `json:"pause_group,omitzero"`
+}
+
+// Rejection gives up on messages that can never succeed.
+type Rejection struct {
+	Receipts []string `json:"receipts"`
+	Error    string   `json:"error,omitzero"`
 }
 
 // Extension asks for an extend.
@@ -21,7 +29,7 @@ type Extension struct {
 	Visibility *Duration `json:"visibility,omitzero"` // nil: the queue's
 }
 
-// Settled answers a Deletion, Release or Extension, in the order of its receipts.
+// Settled answers a Deletion, Release, Rejection or Extension, in the order of its receipts.
 type Settled struct {
 	Results []Settlement `json:"results"`
 }

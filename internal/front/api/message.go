@@ -13,11 +13,16 @@ import (
 )
 
 // sendParameters are the fields that a single send takes in its query.
-var sendParameters = []string{"delay", "group", attributeParameter}
+var sendParameters = []string{"delay", "at", "group", "priority", "unique", "if_pending", "max_wait", attributeParameter}
 
 // singleMessage reads a send whose body is the message's body.
 func (c *call) singleMessage() (_ queue.Message, err error) {
 	m := wire.Message{Content: wire.Content{BodyBase64: c.body, Group: c.query.text("group")}}
+	if c.query.values != nil {
+		maxWait, _ := c.query.duration("max_wait", queue.MaxDelay)
+		m.Priority, m.At = c.query.integer("priority", 0, wire.MinPriority, wire.MaxPriority), c.query.time("at")
+		m.Unique, m.IfPending, m.MaxWait = c.query.text("unique"), c.query.text("if_pending"), wire.Duration(maxWait)
+	}
 	if c.body == nil {
 		m.BodyBase64 = []byte{}
 	}
@@ -60,6 +65,15 @@ func messageOf(m *wire.Message) (queue.Message, error) {
 	message := queue.Message{
 		Body: body, Attributes: attributesOf(m.Attributes), System: attributesOf(m.System),
 		Key: m.Key, Group: m.Group, SentAt: m.SentAt.Time, Attempts: m.Attempts,
+		Priority: m.Priority, At: m.At.Time, Unique: m.Unique, MaxWait: time.Duration(m.MaxWait),
+	}
+	switch {
+	case m.IfPending == wire.Replace:
+		message.IfPending = queue.Replace
+	case m.IfPending == wire.Skip:
+		message.IfPending = queue.Skip
+	case m.IfPending == "" && m.Unique != "" && !m.SentAt.IsZero():
+		message.IfPending = queue.Join
 	}
 	if m.Delay != nil {
 		message.Delay, message.NoQueueDelay = time.Duration(*m.Delay), true
@@ -87,10 +101,10 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery 
 		d, m := &deliveries[i], &shown[i]
 		*m = wire.Delivery{
 			ID: d.ID.String(), Sequence: d.Sequence, Exhausted: d.Exhausted, State: states[d.Status],
-			Attempts: d.Attempts, FirstDeliveredAt: wire.UTC(d.FirstDelivered),
+			Attempts: d.Attempts, MaxAttempts: d.MaxAttempts, FirstDeliveredAt: wire.UTC(d.FirstDelivered),
 			LastError: d.LastError, Source: d.Source, Redrives: d.Redrives,
 			Content: wire.Content{
-				Key: d.Key, Group: d.Group, SentAt: wire.UTC(d.SentAt),
+				Key: d.Key, Group: d.Group, Priority: d.Priority, Unique: d.Unique, SentAt: wire.UTC(d.SentAt),
 				Attributes: showAttributes(d.Attributes), System: showAttributes(d.System),
 			},
 		}

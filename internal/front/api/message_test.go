@@ -59,7 +59,7 @@ func TestARepeatedKeyGetsTheFirstID(t *testing.T) {
 	c := newCaller(t).with("Idempotency-Key", "order-1")
 	first := get[wire.Sent](c, "POST /v1/queues/q/messages", "a")
 	c.ok("DELETE /v1/queues/q/receipts/"+c.receive("").Receipt, "")
-	repeat := wire.Sent{ID: first.ID, Repeat: true}
+	repeat := wire.Sent{ID: first.ID, Repeat: true, Outcome: wire.Kept}
 	equal(t, "single", get[wire.Sent](c, "POST /v1/queues/q/messages", "b"), repeat)
 	equal(t, "batch", get[wire.BatchSent](c, "POST /v1/queues/q/batch", `{"messages": [{"body": "c", "key": "order-1"}]}`).Results[0], repeat)
 	c.ok("POST /v1/queues/q/purge?forget_keys=true", "")

@@ -119,7 +119,12 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/idempotencyKey'}
         - {$ref: '#/components/parameters/delay'}
+        - {$ref: '#/components/parameters/at'}
         - {$ref: '#/components/parameters/group'}
+        - {$ref: '#/components/parameters/priority'}
+        - {$ref: '#/components/parameters/unique'}
+        - {$ref: '#/components/parameters/ifPending'}
+        - {$ref: '#/components/parameters/maxWait'}
         - {$ref: '#/components/parameters/attribute'}
       requestBody: {$ref: '#/components/requestBodies/Raw'}
       responses:
@@ -145,6 +150,8 @@ paths:
       tags: [queues]
       summary: Send up to 1,000 messages, all or none
       x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/requestKey'}
       requestBody: {$ref: '#/components/requestBodies/Batch'}
       responses:
         '200': {$ref: '#/components/responses/BatchSent'}
@@ -163,6 +170,109 @@ paths:
       responses:
         '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Failure'}
+    patch:
+      operationId: moveMessage
+      tags: [queues]
+      summary: Move a message that is not in flight to another time
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/sequence'}
+      requestBody: {$ref: '#/components/requestBodies/When'}
+      responses:
+        '200': {$ref: '#/components/responses/Pending'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/unique/{value}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - {$ref: '#/components/parameters/value'}
+    get:
+      operationId: showUnique
+      tags: [queues]
+      summary: Say where the newest message of a unique value stands
+      x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/group'}
+      responses:
+        '200': {$ref: '#/components/responses/Pending'}
+        default: {$ref: '#/components/responses/Failure'}
+    patch:
+      operationId: moveUnique
+      tags: [queues]
+      summary: Move the newest message of a unique value to another time
+      x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/group'}
+      requestBody: {$ref: '#/components/requestBodies/When'}
+      responses:
+        '200': {$ref: '#/components/responses/Pending'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: cancelUnique
+      tags: [queues]
+      summary: Remove every message of a unique value, held ones too
+      x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/group'}
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/groups:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    get:
+      operationId: listGroups
+      tags: [queues]
+      summary: List the groups, the largest backlog first
+      description: Empty groups that have an override come last.
+      x-right: any
+      parameters:
+        - {$ref: '#/components/parameters/afterPage'}
+        - {$ref: '#/components/parameters/groupLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Groups'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/groups/{group}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+      - {$ref: '#/components/parameters/groupName'}
+    get:
+      operationId: showGroup
+      tags: [queues]
+      summary: Describe a group, which need not have messages
+      x-right: any
+      responses:
+        '200': {$ref: '#/components/responses/GroupInfo'}
+        default: {$ref: '#/components/responses/Failure'}
+    put:
+      operationId: overrideGroup
+      tags: [queues]
+      summary: Replace a group's override
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/GroupOverride'}
+      responses:
+        '200': {$ref: '#/components/responses/GroupInfo'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: resetGroup
+      tags: [queues]
+      summary: Remove a group's override, and end a pause that a release began
+      x-right: admin
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/reject:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: reject
+      tags: [queues]
+      summary: Give up on received messages that can never succeed
+      description: They go to the dead-letter queue now, or leave as `rejected` if the queue names none.
+      x-right: receive
+      requestBody: {$ref: '#/components/requestBodies/Rejection'}
+      responses:
+        '200': {$ref: '#/components/responses/Settled'}
+        default: {$ref: '#/components/responses/Failure'}
   /v1/queues/{name}/receive:
     parameters:
       - {$ref: '#/components/parameters/name'}
@@ -175,6 +285,7 @@ paths:
         - {$ref: '#/components/parameters/max'}
         - {$ref: '#/components/parameters/wait'}
         - {$ref: '#/components/parameters/visibility'}
+        - {$ref: '#/components/parameters/onePerGroup'}
         - name: Vowq-Receive-Id
           in: header
           description: A random name of up to 64 bytes, by which `endReceive` can end the wait.
@@ -371,7 +482,12 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/idempotencyKey'}
         - {$ref: '#/components/parameters/delay'}
+        - {$ref: '#/components/parameters/at'}
         - {$ref: '#/components/parameters/group'}
+        - {$ref: '#/components/parameters/priority'}
+        - {$ref: '#/components/parameters/unique'}
+        - {$ref: '#/components/parameters/ifPending'}
+        - {$ref: '#/components/parameters/maxWait'}
         - {$ref: '#/components/parameters/attribute'}
       requestBody: {$ref: '#/components/requestBodies/Raw'}
       responses:
@@ -397,6 +513,8 @@ paths:
       tags: [topics]
       summary: Send up to 1,000 messages, all or none
       x-right: send
+      parameters:
+        - {$ref: '#/components/parameters/requestKey'}
       requestBody: {$ref: '#/components/requestBodies/Batch'}
       responses:
         '200': {$ref: '#/components/responses/BatchSent'}
@@ -541,6 +659,20 @@ components:
     idempotencyKey: {name: Idempotency-Key, in: header, schema: {$ref: '#/components/schemas/Key'}}
     delay: {name: delay, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: Up to 365 days. The default is the queue's.}
     group: {name: group, in: query, schema: {$ref: '#/components/schemas/Group'}}
+    at: {name: at, in: query, schema: {$ref: '#/components/schemas/Time'}, description: In place of delay. In the past it means now.}
+    priority: {name: priority, in: query, schema: {$ref: '#/components/schemas/Priority'}}
+    unique: {name: unique, in: query, schema: {$ref: '#/components/schemas/Unique'}}
+    ifPending: {name: if_pending, in: query, schema: {$ref: '#/components/schemas/IfPending'}}
+    maxWait: {name: max_wait, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: 'With replace, bounds the delay from the first send that is still pending.'}
+    value: {name: value, in: path, required: true, schema: {$ref: '#/components/schemas/Unique'}}
+    groupName: {name: group, in: path, required: true, schema: {$ref: '#/components/schemas/Group'}}
+    groupLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    onePerGroup: {name: one_per_group, in: query, schema: {type: boolean}, description: 'From a FIFO queue, take only the first message of each group.'}
+    requestKey:
+      name: Vowq-Request-Key
+      in: header
+      description: Says that the keys which start with this were made up for this request, and that it is only ever repeated whole. The broker then remembers one of them.
+      schema: {type: string}
     attribute: {name: attribute, in: query, schema: {type: array, maxItems: 256, items: {type: string, example: type=receipt}}, description: NAME=VALUE}
     max: {name: max, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1}}
     wait: {name: wait, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: 'How long to wait for the first message, up to a minute.'}
@@ -554,6 +686,9 @@ components:
     Batch: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Batch'}}}}
     Deletion: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Deletion'}}}}
     Release: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Release'}}}}
+    Rejection: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Rejection'}}}}
+    When: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/When'}}}}
+    GroupOverride: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/GroupOverride'}}}}
     Extension: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Extension'}}}}
     RedriveOrder: {content: {application/json: {schema: {$ref: '#/components/schemas/RedriveOrder'}}}}
 
@@ -618,6 +753,15 @@ components:
     Received:
       description: The messages, or none if none came in time.
       content: {application/json: {schema: {$ref: '#/components/schemas/Received'}}}
+    Pending:
+      description: Where the message stands.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Pending'}}}
+    Groups:
+      description: A page of groups.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Groups'}}}
+    GroupInfo:
+      description: The group.
+      content: {application/json: {schema: {$ref: '#/components/schemas/GroupInfo'}}}
     Settled:
       description: What each receipt did.
       content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
@@ -630,6 +774,9 @@ components:
     ID: {type: string, pattern: '^[0-9a-f]{16}$'}
     Key: {type: string, maxLength: 1024, description: Sends with the same key inside the key window are one message.}
     Group: {type: string, maxLength: 1024, description: 'The unit of order in a FIFO queue, and the tenant in any other.'}
+    Priority: {type: integer, minimum: -2, maximum: 2, description: Higher goes first. The default is 0.}
+    Unique: {type: string, maxLength: 1024, description: 'Names a piece of work, within its group, for as long as it is pending.'}
+    IfPending: {type: string, enum: [keep, replace, skip], description: What a send does if its unique value has messages. The default is keep.}
     State: {type: string, enum: [ready, in_flight, delayed]}
     Time: {type: string, format: date-time}
     Count: {type: integer, format: int64, minimum: 0}
@@ -665,6 +812,7 @@ components:
         code: {$ref: '#/components/schemas/Code'}
         message: {type: string, description: For people. It may change.}
         retryable: {type: boolean, description: Whether the same call may succeed later.}
+        group: {type: string, description: With queue_full if only this group is at its cap.}
     Code:
       type: string
       enum: [invalid, unauthenticated, denied, not_found, unknown_route, method_not_allowed, timeout, conflict, limit_reached,
@@ -812,6 +960,11 @@ components:
         sent_at: {$ref: '#/components/schemas/Time'}
         attempts: {$ref: '#/components/schemas/Count'}
         delay: {$ref: '#/components/schemas/Duration'}
+        at: {$ref: '#/components/schemas/Time'}
+        priority: {$ref: '#/components/schemas/Priority'}
+        unique: {$ref: '#/components/schemas/Unique'}
+        if_pending: {$ref: '#/components/schemas/IfPending'}
+        max_wait: {$ref: '#/components/schemas/Duration'}
     Batch:
       type: object
       additionalProperties: false
@@ -820,10 +973,11 @@ components:
         messages: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/Message'}}
     Sent:
       type: object
-      required: [id, repeat]
+      required: [id, repeat, outcome]
       properties:
         id: {$ref: '#/components/schemas/ID'}
         repeat: {type: boolean, description: "Its key was in use: nothing was stored, and id names the first."}
+        outcome: {type: string, enum: [stored, kept, replaced], description: With kept nothing was stored. id is the message that is pending.}
     BatchSent:
       type: object
       required: [results]
@@ -845,6 +999,9 @@ components:
         system_attributes: {$ref: '#/components/schemas/Attributes'}
         sent_at: {$ref: '#/components/schemas/Time'}
         attempts: {$ref: '#/components/schemas/Count'}
+        max_attempts: {type: integer, description: "The queue's, if it has one."}
+        priority: {$ref: '#/components/schemas/Priority'}
+        unique: {$ref: '#/components/schemas/Unique'}
         state: {$ref: '#/components/schemas/State'}
         deadline: {$ref: '#/components/schemas/Time'}
         expires_in: {type: number, description: Seconds from this reply to the deadline.}
@@ -882,6 +1039,62 @@ components:
         delay: {$ref: '#/components/schemas/Duration'}
         error: {type: string, description: Shown as last_error. Cut at 4096 bytes.}
         snooze: {type: boolean, description: 'The work was not tried: the attempt is given back, and no backoff applies.'}
+        pause_group: {$ref: '#/components/schemas/Duration'}
+    Rejection:
+      type: object
+      additionalProperties: false
+      required: [receipts]
+      properties:
+        receipts: {$ref: '#/components/schemas/Receipts'}
+        error: {type: string, description: Shown as last_error. Cut at 4096 bytes.}
+    When:
+      type: object
+      description: Holds one of the two.
+      additionalProperties: false
+      properties:
+        delay: {$ref: '#/components/schemas/Duration'}
+        at: {$ref: '#/components/schemas/Time'}
+    Pending:
+      type: object
+      required: [id, state]
+      properties:
+        id: {$ref: '#/components/schemas/ID'}
+        state: {$ref: '#/components/schemas/State'}
+        ready_at: {$ref: '#/components/schemas/Time'}
+        deadline: {$ref: '#/components/schemas/Time'}
+        first_delivered_at: {$ref: '#/components/schemas/Time'}
+        count: {type: integer, description: 'After a GET, how many messages the unique value has.'}
+    GroupOverride:
+      type: object
+      description: A limit that is left out is the queue's. Zero means no limit.
+      additionalProperties: false
+      properties:
+        rate: {type: number, minimum: 0}
+        max_in_flight: {$ref: '#/components/schemas/Count'}
+        max_messages: {$ref: '#/components/schemas/Count'}
+        paused: {type: boolean}
+    GroupInfo:
+      type: object
+      description: The last four are its override, if it has one.
+      required: [name, ready, in_flight, delayed, oldest_age, waiting_for]
+      properties:
+        name: {type: string}
+        ready: {$ref: '#/components/schemas/Count'}
+        in_flight: {$ref: '#/components/schemas/Count'}
+        delayed: {$ref: '#/components/schemas/Count'}
+        oldest_age: {$ref: '#/components/schemas/Seconds'}
+        waiting_for: {type: string, enum: ['', workers, rate, max_in_flight, paused, pause_group, order, delay]}
+        paused_until: {$ref: '#/components/schemas/Time'}
+        rate: {type: number, minimum: 0}
+        max_in_flight: {$ref: '#/components/schemas/Count'}
+        max_messages: {$ref: '#/components/schemas/Count'}
+        paused: {type: boolean}
+    Groups:
+      type: object
+      required: [groups]
+      properties:
+        groups: {type: array, items: {$ref: '#/components/schemas/GroupInfo'}}
+        next: {type: string, description: Absent on the last page.}
     Extension:
       type: object
       additionalProperties: false

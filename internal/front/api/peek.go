@@ -48,15 +48,19 @@ func (f *front) peek(c *call) error {
 	return c.reply(peeked)
 }
 
+// messageCopy reads which copy of which message a path and its query name.
+func (c *call) messageCopy() (id queue.ID, sequence uint64, err error) {
+	if sequence, err = strconv.ParseUint(cmp.Or(c.query.text("sequence"), "0"), 10, 63); err != nil {
+		c.query.refuse("sequence", `the "sequence" that a peek shows`)
+	}
+	id, err = queue.ParseID(c.r.PathValue("id"))
+	return id, sequence, cmp.Or(err, c.query.err)
+}
+
 func (f *front) cancel(c *call) error {
-	id, err := queue.ParseID(c.r.PathValue("id"))
+	id, sequence, err := c.messageCopy()
 	if err != nil {
 		return err
-	}
-	sequence, err := strconv.ParseUint(cmp.Or(c.query.text("sequence"), "0"), 10, 63)
-	if err != nil {
-		c.query.refuse("sequence", `the "sequence" that a peek shows`)
-		return c.query.err
 	}
 	found, err := f.broker.Cancel(c.kind, c.name, id, sequence)
 	if err == nil && !found {

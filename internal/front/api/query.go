@@ -56,14 +56,29 @@ func (q *query) refuse(name, want string) {
 }
 
 func (q *query) count(name string, fallback, limit int) int {
+	return q.integer(name, fallback, 1, limit)
+}
+
+func (q *query) integer(name string, fallback, least, most int) int {
 	if !q.values.Has(name) {
 		return fallback
 	}
 	n, err := strconv.Atoi(q.text(name))
-	if err != nil || n < 1 || n > limit {
-		q.refuse(name, "a number from 1 to "+strconv.Itoa(limit))
+	if err != nil || n < least || n > most {
+		q.refuse(name, "a number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
 	}
 	return n
+}
+
+func (q *query) time(name string) wire.Time {
+	if !q.values.Has(name) {
+		return wire.Time{}
+	}
+	t, err := wire.ParseTime(q.text(name))
+	if err != nil {
+		q.err = wire.Errorf(wire.Invalid, "%s: %v; in a query, write + as %%2B", name, err)
+	}
+	return t
 }
 
 func (q *query) duration(name string, limit time.Duration) (d time.Duration, given bool) {

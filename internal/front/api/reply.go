@@ -42,6 +42,11 @@ func classify(err error) *wire.Error {
 	if failure, ok := errors.AsType[*wire.Error](err); ok {
 		return failure
 	}
+	if full, ok := errors.AsType[*queue.GroupFullError](err); ok {
+		failure := wire.Errorf(wire.QueueFull, "%v", err)
+		failure.Group = full.Group
+		return failure
+	}
 	for _, cause := range causes {
 		if errors.Is(err, cause.err) {
 			return wire.Errorf(cause.code, "%v", err)

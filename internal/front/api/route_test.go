@@ -13,7 +13,7 @@ import (
 )
 
 func fillPath(pattern, name string) string {
-	return strings.NewReplacer("{name}", name, "{queue}", name, "{id}", "0000000000000001", "{receipt}", "00", "{receive}", "r").Replace(pattern)
+	return strings.NewReplacer("{name}", name, "{queue}", name, "{id}", "0000000000000001", "{receipt}", "00", "{receive}", "r", "{group}", "g", "{value}", "v").Replace(pattern)
 }
 
 // guarded has a key for each entry of grants, named like it: "admin=a*+send=b".

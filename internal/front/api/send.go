@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/queue"
@@ -19,10 +20,11 @@ func (f *front) send(c *call) error {
 	if err != nil {
 		return err
 	}
-	reply := sent[0].ID.Append(append(make([]byte, 0, 48), `{"id":"`...))
+	reply := sent[0].ID.Append(append(make([]byte, 0, 80), `{"id":"`...))
 	reply = strconv.AppendBool(append(reply, `","repeat":`...), sent[0].Repeat)
+	reply = append(append(reply, `,"outcome":"`...), sent[0].Effect.String()...)
 	c.w.Header()["Content-Type"] = jsonType
-	_, _ = c.w.Write(append(reply, "}\n"...)) // only a caller who has left can fail it
+	_, _ = c.w.Write(append(reply, "\"}\n"...)) // only a caller who has left can fail it
 	return nil
 }
 
@@ -34,7 +36,7 @@ func (f *front) sendBatch(c *call) error {
 	if err := checkBatch("messages", len(batch.Messages)); err != nil {
 		return err
 	}
-	messages := make([]queue.Message, len(batch.Messages))
+	messages, requestKey := make([]queue.Message, len(batch.Messages)), c.r.Header.Get(wire.RequestKeyHeader)
 	for i := range batch.Messages {
 		m := &batch.Messages[i]
 		if len(m.System) > 0 || !m.SentAt.IsZero() || m.Attempts > 0 {
@@ -46,6 +48,7 @@ func (f *front) sendBatch(c *call) error {
 		if messages[i], err = messageOf(m); err != nil {
 			return wire.Errorf(wire.Invalid, "messages[%d]: %v", i, err)
 		}
+		messages[i].KeyOfRequest = requestKey != "" && strings.HasPrefix(m.Key, requestKey)
 	}
 	sent, err := f.broker.Send(c.kind, c.name, messages...)
 	if err != nil {
@@ -53,7 +56,7 @@ func (f *front) sendBatch(c *call) error {
 	}
 	results := make([]wire.Sent, len(sent))
 	for i, s := range sent {
-		results[i] = wire.Sent{ID: s.ID.String(), Repeat: s.Repeat}
+		results[i] = wire.Sent{ID: s.ID.String(), Repeat: s.Repeat, Outcome: s.Effect.String()}
 	}
 	return c.reply(wire.BatchSent{Results: results})
 }

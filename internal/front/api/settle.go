@@ -21,10 +21,19 @@ func (f *front) release(c *call) error {
 		return err
 	}
 	each := queue.Settlement{Action: queue.Release, Error: request.Error, Snooze: request.Snooze, DefaultBackoff: request.Error != ""}
+	each.PauseGroup = time.Duration(request.PauseGroup)
 	if request.Delay != nil {
 		each.Duration, each.DefaultBackoff = time.Duration(*request.Delay), false
 	}
 	return f.settleAndReply(c, request.Receipts, each)
+}
+
+func (f *front) reject(c *call) error {
+	var request wire.Rejection
+	if err := c.decode(&request); err != nil {
+		return err
+	}
+	return f.settleAndReply(c, request.Receipts, queue.Settlement{Action: queue.Reject, Error: request.Error})
 }
 
 func (f *front) extend(c *call) error {
