@@ -306,6 +306,7 @@ linters:
             - github.com/vowq/vowq/internal/nsqimport$
             - github.com/vowq/vowq/internal/repair$
             - github.com/vowq/vowq/internal/server$
+            - github.com/vowq/vowq/internal/settings$
             - github.com/vowq/vowq/internal/textfile$
             - github.com/vowq/vowq/internal/vfs$
             - github.com/vowq/vowq/internal/wire$
