@@ -71,6 +71,8 @@ func TestSettingsChangeOnlyWhatWasEdited(t *testing.T) {
 	p.see("dialog .refusal", "Rate takes a number")
 	p.fill("rate", "None")
 	p.fill("visibility", "1m 30s")
+	p.fill("group_rate", "0.5")
+	p.fill("group_max_in_flight", "2")
 	p.fill("tag-name", "")
 	p.press("dialog button", "Add tag")
 	p.fill("tag-name", "__proto__")
@@ -78,10 +80,14 @@ func TestSettingsChangeOnlyWhatWasEdited(t *testing.T) {
 	p.confirm("Save")
 
 	want.Rate, want.Visibility = 0, wire.Duration(90*time.Second)
+	want.GroupRate, want.GroupMaxInFlight = 0.5, 2
 	want.Tags = map[string]string{"lines": "a\r\nb", "__proto__": "shop"}
 	if got := b.info("mail").Settings; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
+	b.call(http.MethodPost, "queues/mail/messages?group=shop", "x", nil)
+	p.see("aside", "Group max in flight")
+	p.see(".figures", "Groups")
 }
 
 func TestDeadLettersAreRedrivenFromTheFirstPage(t *testing.T) {

@@ -18,7 +18,7 @@ func TestDeclarationsApplyAtEveryStartAndLeaveTheRestAlone(t *testing.T) {
 	disk := vfs.NewMem(1)
 	config := Config{Declared: declare.Declarations{
 		{Topic: true, Name: "orders", Subscribers: []string{"emails"}},
-		{Origin: "f:3: queues.emails", Name: "emails", Settings: wire.Change{Rate: new(100.0), MaxAttempts: new(3), DeadLetter: new("dead")}},
+		{Origin: "f:3: queues.emails", Name: "emails", Settings: wire.Change{Rate: new(100.0), GroupRate: new(5.0), MaxAttempts: new(3), DeadLetter: new("dead")}},
 		{Name: "dead"},
 	}}
 	s := started(t, onDisk(disk, config))
@@ -31,7 +31,7 @@ func TestDeclarationsApplyAtEveryStartAndLeaveTheRestAlone(t *testing.T) {
 	s = started(t, onDisk(disk, config))
 	b = s.fronts.Load().broker
 	emails, orders := must(b.Info(queue.Queue, "emails")), must(b.Info(queue.Topic, "orders"))
-	if emails.Ready != 1 || emails.Settings.Rate != 100 || !emails.Settings.Paused || emails.Settings.DeadLetter != "dead" ||
+	if emails.Ready != 1 || emails.Settings.Rate != 100 || emails.Settings.GroupRate != 5 || !emails.Settings.Paused || emails.Settings.DeadLetter != "dead" ||
 		!slices.Equal(emails.Topics, []string{"orders"}) || !orders.Subscriptions[0].Wrapped {
 		t.Errorf("got %+v and %+v", emails, orders)
 	}

@@ -40,6 +40,9 @@ func TestEveryRowIsComplete(t *testing.T) {
 		if s.Type == Period && s.Max == 0 || s.Min > 0 && s.Max == 0 {
 			t.Errorf("%s needs a Max", s.Name)
 		}
+		if s.Fixed && s.Type == Pairs {
+			t.Errorf("%s cannot be fixed, since CheckChange compares with ==", s.Name)
+		}
 		if s.Format > 1 && s.Default != 0 {
 			t.Errorf("with a default for %s, no queue could be created in format 1", s.Name)
 		}
