@@ -93,8 +93,9 @@ func (r *scanner) prepareRebuild(ctx context.Context, with newContents) error {
 		At: layout.Mark{Index: max(r.last.Index, r.manifest.At.Index, layout.Origin.Index) + 1, Term: fresh.Term, End: fresh.NewestSegment},
 	}
 	plan := []string{r.asidePrefix()}
+	replaced := []string{layout.CheckpointName, layout.SyncedName, layout.CommittedName, layout.BackupMetaName}
 	for name := range r.found.Sizes {
-		if layout.IsSegmentName(name) && !kept[name] || slices.Contains([]string{layout.CheckpointName, layout.SyncedName, layout.CommittedName, layout.BackupMetaName}, name) {
+		if layout.IsSegmentName(name) && !kept[name] || slices.Contains(replaced, name) {
 			plan = append(plan, name)
 		}
 	}
@@ -228,7 +229,10 @@ func contents(p []byte) func(io.Writer) error {
 // packOf writes a pack with one run for each body.
 func (r *scanner) packOf(g *segmentFile, file []byte, bodies []layout.Span) func(io.Writer) error {
 	return func(w io.Writer) error {
-		header := layout.PackHeader{Span: layout.Span{Start: g.Start, End: bodies[len(bodies)-1].End}, Runs: int64(len(bodies)), Size: layout.PackHeaderSize + layout.PackedSize(bodies)}
+		header := layout.PackHeader{
+			Span: layout.Span{Start: g.Start, End: bodies[len(bodies)-1].End},
+			Runs: int64(len(bodies)), Size: layout.PackHeaderSize + layout.PackedSize(bodies),
+		}
 		table := header.Encode(r.meta.Salt)
 		offset := layout.PackHeaderSize + header.Runs*layout.PackEntrySize
 		for _, body := range bodies {

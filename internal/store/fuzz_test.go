@@ -70,7 +70,8 @@ func inBlocks(t testing.TB, stream []byte) []byte {
 }
 
 func FuzzCheckpoint(f *testing.F) {
-	m := layout.Manifest{At: Mark{Index: 9, Term: 2, End: 900}, Head: 800, HasState: true, Membership: []byte("abc"), Needs: []layout.Need{{Span: layout.Span{Start: 40, End: 700}, Live: 30}}}
+	m := layout.Manifest{At: Mark{Index: 9, Term: 2, End: 900}, Head: 800, HasState: true, Membership: []byte("abc")}
+	m.Needs = []layout.Need{{Span: layout.Span{Start: 40, End: 700}, Live: 30}}
 	f.Add(append(m.Encode(), "state"...), true)
 	f.Add(inBlocks(f, m.Encode()), false)
 	f.Fuzz(func(t *testing.T, p []byte, seal bool) {

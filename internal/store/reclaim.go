@@ -65,17 +65,17 @@ func (r *reclaimer) fail(err error) {
 	}
 }
 
-// nextWindow returns how many of the holdings can be dealt with at once, and those
+// nextWindow returns how many of the segments can be dealt with at once, and those
 // among them that need a survey. A backlog that nobody touched needs none.
-func (r *reclaimer) nextWindow(holdings []*segmentUse) (n int, surveyed []*segmentUse) {
+func (r *reclaimer) nextWindow(uses []*segmentUse) (n int, surveyed []*segmentUse) {
 	mayMerge := func(i int) bool {
 		if i < 0 {
 			return len(r.group) > 0
 		}
-		return i < len(holdings) && (r.changed(holdings[i]) || r.small(holdings[i]))
+		return i < len(uses) && (r.changed(uses[i]) || r.small(uses[i]))
 	}
 	bodies := 0
-	for i, h := range holdings {
+	for i, h := range uses {
 		if r.changed(h) || r.small(h) && (mayMerge(i-1) || mayMerge(i+1)) {
 			if bodies += h.bodies; bodies > r.limits.surveyBodies() && len(surveyed) > 0 {
 				return i, surveyed
@@ -83,7 +83,7 @@ func (r *reclaimer) nextWindow(holdings []*segmentUse) (n int, surveyed []*segme
 			surveyed = append(surveyed, h)
 		}
 	}
-	return len(holdings), surveyed
+	return len(uses), surveyed
 }
 
 func (r *reclaimer) changed(h *segmentUse) bool { return h.digest != h.fingerprint || r.wasteful(h) }

@@ -49,13 +49,13 @@ func scramble(x uint64) uint64 {
 	return (x ^ x>>32) * 0xd6e8feb86659fd93
 }
 
-// visitBodies calls visit for each live body that lies in one of the holdings.
-func visitBodies(holdings []*segmentUse, live iter.Seq2[uint64, uint32], visit func(*segmentUse, layout.Span)) {
-	if len(holdings) == 0 || live == nil {
+// visitBodies calls visit for each live body that lies in one of the segments.
+func visitBodies(uses []*segmentUse, live iter.Seq2[uint64, uint32], visit func(*segmentUse, layout.Span)) {
+	if len(uses) == 0 || live == nil {
 		return
 	}
-	segments := make([]*segment, len(holdings))
-	for i, h := range holdings {
+	segments := make([]*segment, len(uses))
+	for i, h := range uses {
 		segments[i] = h.segment
 	}
 	all := layout.Span{Start: segments[0].start, End: segments[len(segments)-1].end.Load()}
@@ -70,19 +70,19 @@ func visitBodies(holdings []*segmentUse, live iter.Seq2[uint64, uint32], visit f
 			if i < 0 {
 				continue
 			}
-			h = holdings[i]
+			h = uses[i]
 			current = layout.Span{Start: h.start, End: h.end.Load()}
 		}
 		visit(h, layout.Span{Start: position, End: min(position+uint64(size), current.End)})
 	}
 }
 
-// survey walks the live bodies again, and works out the exact runs of the holdings.
-func survey(holdings []*segmentUse, live iter.Seq2[uint64, uint32], maxBodies int) {
-	for _, h := range holdings {
+// survey walks the live bodies again, and works out the exact runs of the segments.
+func survey(uses []*segmentUse, live iter.Seq2[uint64, uint32], maxBodies int) {
+	for _, h := range uses {
 		h.live = make([]layout.Span, 0, min(h.bodies, maxBodies))
 	}
-	visitBodies(holdings, live, func(h *segmentUse, body layout.Span) {
+	visitBodies(uses, live, func(h *segmentUse, body layout.Span) {
 		if len(h.live) == cap(h.live) {
 			// Repeats must cost no memory. Growing keeps the sorting amortised.
 			h.live = mergeRuns(h.live)
@@ -90,7 +90,7 @@ func survey(holdings []*segmentUse, live iter.Seq2[uint64, uint32], maxBodies in
 		}
 		h.live = append(h.live, body)
 	})
-	for _, h := range holdings {
+	for _, h := range uses {
 		h.live = mergeRuns(h.live)
 		h.fingerprint, h.packedSize = h.digest, layout.PackedSize(h.live)
 	}
