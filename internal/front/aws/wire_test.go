@@ -148,6 +148,24 @@ func TestTroubleIsRetryable(t *testing.T) {
 	})
 }
 
+func TestAFullGroupIsThrottledLikeAFullQueue(t *testing.T) {
+	inBubble(t, func(c *client) {
+		c.Create("q", nil)
+		c.SNS("CreateTopic", "Name", "t").OK()
+		c.Subscribe("t", "q")
+		if _, err := c.Broker.Configure(queue.Queue, "q", func(s *queue.Settings) error { s.GroupMaxMessages = 1; return nil }); err != nil {
+			t.Fatal(err)
+		}
+		send := func(group string) reply {
+			return c.On("q", "SendMessage", object{"MessageBody": "a", "MessageGroupId": group})
+		}
+		send("full").OK()
+		send("full").Fails(403, "RequestThrottled", `group "full"`)
+		c.Publish("t", "a", "MessageGroupId", "full").Fails(400, "Throttling", `group "full"`)
+		send("other").OK()
+	})
+}
+
 func TestUnavailableNeedsNoBroker(t *testing.T) {
 	c := &client{T: t, Front: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { aws.WriteUnavailable(w, r, "no leader") })}
 	c.Call("ListQueues", nil).Fails(503, "ServiceUnavailable", "no leader")

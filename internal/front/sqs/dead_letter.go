@@ -23,7 +23,7 @@ type redrivePolicy struct {
 }
 
 // hasRedrivePolicy is false for a dead-letter queue without a limit on attempts.
-// That takes only the native API's rejects, which SQS has no way to say.
+// Such a queue gets only what the native API rejects, and no policy can say that.
 func hasRedrivePolicy(s *queue.Settings) bool { return s.DeadLetter != "" && s.MaxAttempts > 0 }
 
 func getRedrivePolicy(c call, s *queue.Settings) string {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/front/aws"
+	"github.com/vowq/vowq/internal/queue"
 )
 
 func sendInGroup(c *client, group, key, body string) reply {
@@ -67,5 +68,41 @@ func TestReceiveAttempts(t *testing.T) {
 		time.Sleep(time.Minute)
 		remove(c, "q.fifo", attempt("z").Receipt()).OK()
 		attempt("z").Is("Messages", "")
+	})
+}
+
+func TestAttemptsAreKeptForTheLatestMessagesAndFiveMinutes(t *testing.T) {
+	inBubble(t, func(c *client) {
+		c.Create("q", nil)
+		if _, err := c.Broker.Send(queue.Queue, "q", make([]queue.Message, maxAttemptReceipts+2)...); err != nil {
+			t.Fatal(err)
+		}
+		cache := newAttemptCache()
+		add := func(id string, messages int) {
+			var all []queue.Delivery
+			for len(all) < messages {
+				got, err := c.Broker.Receive(c.Context(), "q", queue.Want{Max: min(messages-len(all), queue.MaxReceiveCount)}, 0)
+				if err != nil || len(got) == 0 {
+					t.Fatal("no message came:", err)
+				}
+				all = append(all, got...)
+			}
+			cache.add("q", id, all)
+		}
+		add("reused", 1)
+		add("oldest", 2)
+		add("reused", 1)
+		add("rest", maxAttemptReceipts-3)
+		if len(cache.receipts("q", "oldest")) != 2 || len(cache.receipts("q", "reused")) != 1 {
+			t.Error("an attempt within the limit is forgotten")
+		}
+		add("newest", 1)
+		if cache.receipts("q", "oldest") != nil || len(cache.byKey) != 3 {
+			t.Errorf("past the limit, %d attempts are kept", len(cache.byKey))
+		}
+		time.Sleep(attemptWindow)
+		if cache.receipts("q", "newest") != nil {
+			t.Error("an attempt is kept past its time")
+		}
 	})
 }

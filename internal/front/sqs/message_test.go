@@ -224,3 +224,15 @@ func TestInFlightLimit(t *testing.T) {
 		c.On("q", "ReceiveMessage", object{"WaitTimeSeconds": 1}).Is("Messages", "")
 	})
 }
+
+func TestAMessageThatTimedOutComesBehindThoseThatWereWaiting(t *testing.T) {
+	inBubble(t, func(c *client) {
+		c.Create("q", nil)
+		c.Send("q", "timed out")
+		c.Receive("q", "timed out")
+		c.Send("q", "waiting")
+		time.Sleep(time.Minute)
+		c.Send("q", "later")
+		c.Receive("q", "waiting", "timed out", "later")
+	})
+}

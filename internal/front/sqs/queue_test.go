@@ -10,6 +10,7 @@ import (
 	"github.com/vowq/vowq/internal/broker/brokertest"
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/aws/awstest"
+	"github.com/vowq/vowq/internal/queue"
 )
 
 func TestNewQueueHasAWSDefaults(t *testing.T) {
@@ -178,6 +179,9 @@ func TestRedrivePolicy(t *testing.T) {
 		} {
 			c.Set("q", "RedrivePolicy", policy).Invalid(words)
 		}
+		for target, words := range map[string]string{"none": "does not exist", "dead.fifo": "same type"} {
+			c.Call("CreateQueue", object{"QueueName": "r", "Attributes": object{"RedrivePolicy": awstest.RedriveTo(target, 1)}}).Invalid(words)
+		}
 		c.Set("dead", allowPolicy, `{"redrivePermission":"byQueue"}`).Invalid("sourceQueueArns")
 		c.Set("dead", allowPolicy, `{"redrivePermission":"byQueue","sourceQueueArns":["`+awstest.QueuePrefix+`q"]}`).OK()
 		c.Call("CreateQueue", object{"QueueName": "r", "Attributes": object{"RedrivePolicy": awstest.RedriveTo("dead", 1)}}).Invalid("does not allow")
@@ -231,5 +235,22 @@ func TestDeadLettersAndMoveTasks(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		overQuery("ListMessageMoveTasks", "SourceArn", awstest.QueuePrefix+"dead").Is("ListMessageMoveTasksResultEntry/Status", "COMPLETED")
 		overQuery("CancelMessageMoveTask", "TaskHandle", handle).Invalid("not running")
+	})
+}
+
+func TestADeadLetterQueueForRejectsOnlyIsHiddenAndKept(t *testing.T) {
+	inBubble(t, func(c *client) {
+		c.Create("q", nil)
+		c.Create("dead.fifo", nil)
+		if _, err := c.Broker.Configure(queue.Queue, "q", func(s *queue.Settings) error { s.DeadLetter = "dead.fifo"; return nil }); err != nil {
+			t.Fatal(err)
+		}
+		c.Attributes("q").Is("Attributes/RedrivePolicy", "")
+		c.Create("q", object{"RedrivePolicy": ""})
+		c.Set("q", "VisibilityTimeout", "5").OK()
+		c.Set("q", "RedrivePolicy", "").OK()
+		if s, err := c.Broker.Settings(queue.Queue, "q"); err != nil || s.DeadLetter != "dead.fifo" || s.MaxAttempts != 0 {
+			t.Errorf("the dead-letter queue is %q after %d attempts, %v", s.DeadLetter, s.MaxAttempts, err)
+		}
 	})
 }
