@@ -253,7 +253,6 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/settings$
-            - github.com/vowq/vowq/internal/wire$
         config:
           list-mode: strict
           files: ["**/internal/config/*.go", "!$test"]
@@ -261,6 +260,7 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/declare$
+            - github.com/vowq/vowq/internal/settings$
             - github.com/vowq/vowq/internal/textfile$
             - github.com/pelletier/go-toml/v2
             - github.com/spf13/pflag
@@ -271,6 +271,7 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/settings$
             - github.com/vowq/vowq/internal/store$
             - github.com/prometheus/client_golang
         server: # the only package outside front/ that imports a front
@@ -286,7 +287,9 @@ linters:
             - github.com/vowq/vowq/internal/console$
             - github.com/vowq/vowq/internal/declare$
             - github.com/vowq/vowq/internal/front/api$
+            - github.com/vowq/vowq/internal/front/aws$
             - github.com/vowq/vowq/internal/front/nsq$
+            - github.com/vowq/vowq/internal/front/sns$
             - github.com/vowq/vowq/internal/front/sqs$
             - github.com/vowq/vowq/internal/metrics$
             - github.com/vowq/vowq/internal/queue$

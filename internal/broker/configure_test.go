@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -60,6 +61,24 @@ func TestARefusedChangeWaitsForWhatItSaw(t *testing.T) {
 		}
 		if r.unstall(); !ended() || !errors.Is(err, refusal) {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestDeclarationsShareACommitAndPassAFullDisk(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		pause := func(s *queue.Settings) error { s.Paused = true; return nil }
+		pausedFIFO := func(s *queue.Settings) error { s.FIFO = true; return pause(s) }
+		r.full.Store(true)
+		before := r.commits.Load()
+		must(0, r.Declare([]broker.Declaration{
+			{Kind: queue.Topic, Name: "t", Change: pause, Subscribers: []string{"new"}},
+			{Kind: queue.Queue, Name: "new", Change: pausedFIFO},
+		}))
+		commits := r.commits.Load() - before
+		r.restart()
+		if info := r.info("new"); commits != 1 || !info.Settings.Paused || !info.Settings.FIFO || len(info.Topics) != 1 {
+			t.Errorf("after %d commits: %+v", commits, info)
 		}
 	})
 }

@@ -29,7 +29,7 @@ func TestABusyProducerReachesTheEventLoopAndGivesItsPlaceBack(t *testing.T) {
 		}
 		var stacks strings.Builder
 		must(0, pprof.Lookup("goroutine").WriteTo(&stacks, 1))
-		return strings.Contains(stacks.String(), "nsq.(*loop).run")
+		return strings.Contains(stacks.String(), "nsq.(*loop).serve")
 	})
 	must(0, c.Close())
 	until("a free place", func() bool { return s.connections.open.Load() == 0 })
