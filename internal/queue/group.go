@@ -146,14 +146,14 @@ func (q *queue) groupsDue() Time {
 	if q.sweepFrom != 0 {
 		return 0
 	}
-	return earliest(&q.sleepers)
+	return earliest(&q.wakeTimes)
 }
 
 // relineGroups wakes the groups whose time has come, and takes a step of the
 // sweep. It writes no facts, since the lineup is no part of the state.
 func (d *Decider) relineGroups(q *queue) {
-	for left := maxStep; left > 0 && earliest(&q.sleepers) <= d.Now; left-- {
-		_, number, _ := q.sleepers.first()
+	for left := maxStep; left > 0 && earliest(&q.wakeTimes) <= d.Now; left-- {
+		_, number, _ := q.wakeTimes.first()
 		q.reline(q.group(number), d.Now)
 	}
 	if from, left := q.sweepFrom, maxStep; from != 0 {

@@ -103,7 +103,7 @@ func verifyLine(t testing.TB, q *queue, want *recount) {
 		}
 		limited, asleep = limited+int(flag(g.limited, 1)), asleep+int(flag(g.wakeAt != 0, 1))
 	}
-	if lined != q.line.size || limited != q.limitedGroups || asleep != q.sleepers.size {
-		t.Fatalf("%s: %d lanes in line, %d groups limited and %d asleep; want %d, %d and %d", q.Name, q.line.size, q.limitedGroups, q.sleepers.size, lined, limited, asleep)
+	if lined != q.line.size || limited != q.limitedGroups || asleep != q.wakeTimes.size {
+		t.Fatalf("%s: %d lanes in line, %d groups limited and %d asleep; want %d, %d and %d", q.Name, q.line.size, q.limitedGroups, q.wakeTimes.size, lined, limited, asleep)
 	}
 }

@@ -16,9 +16,9 @@ type lineup struct {
 	lanes    set[lane, uint64]             // by lane and seq
 	returned index[uint64, uint64, uint64] // by ticket: seq
 
-	line     index[standing, uint64, *group] // by standing and turn
-	longest  set[Time, uint64]               // each free group's oldest head, by born and seq
-	sleepers set[Time, uint64]               // groups that time will free: by when, and their number
+	line      index[standing, uint64, *group] // by standing and turn
+	longest   set[Time, uint64]               // each free group's oldest head, by born and seq
+	wakeTimes set[Time, uint64]               // groups that time will free: by when, and their number
 
 	turns             uint64
 	ungroupedTurn     uint64
@@ -81,7 +81,7 @@ func (q *queue) leaveLine(g *group) {
 		q.longest.take(g.oldest.born, g.oldest.seq)
 	}
 	if g.wakeAt != 0 {
-		q.sleepers.take(g.wakeAt, g.number)
+		q.wakeTimes.take(g.wakeAt, g.number)
 	}
 	if g.limited {
 		q.limitedGroups--
@@ -96,7 +96,7 @@ func (q *queue) joinLine(g *group) {
 		q.longest.add(g.oldest.born, g.oldest.seq)
 	}
 	if g.wakeAt != 0 {
-		q.sleepers.add(g.wakeAt, g.number)
+		q.wakeTimes.add(g.wakeAt, g.number)
 	}
 	if g.limited {
 		q.limitedGroups++
