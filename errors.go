@@ -14,8 +14,9 @@ var (
 	ErrInvalid = errors.New("vowq: invalid")
 	// ErrNotFound means that there is no such queue, topic or message.
 	ErrNotFound = errors.New("vowq: not found")
-	// ErrConflict means that the queue or topic exists with other settings, or
-	// that the broker holds as many of them as it can.
+	// ErrConflict means that the call does not fit how things stand: the queue or
+	// topic exists with other settings, a message to move is in flight, a limit on
+	// queues or overrides is reached, or a cluster's upgrade is not finished.
 	ErrConflict = errors.New("vowq: conflict")
 	// ErrDenied means that the access key is missing, wrong or lacks the right.
 	ErrDenied = errors.New("vowq: access denied")
@@ -27,6 +28,15 @@ var (
 	// [context.Cause] with which a worker cancels a handler.
 	ErrHoldLost = errors.New("vowq: the hold on the message is lost")
 )
+
+// FullGroup returns the group that an [ErrFull] is about, if only that group is
+// at its cap and the queue still takes messages of others. Otherwise it returns "".
+func FullGroup(err error) string {
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
+		return failure.Group
+	}
+	return ""
+}
 
 var sentinels = map[wire.Code]error{
 	wire.Invalid:         ErrInvalid,

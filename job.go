@@ -1,25 +1,13 @@
 package vowq
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"time"
-
-	"github.com/vowq/vowq/internal/wire"
 )
 
 // minExtendPause bounds the extensions of a hold that is about to reach its limit.
 const minExtendPause = 10 * time.Millisecond
-
-// A failure is how a message that is not done goes back.
-type failure struct {
-	reason string
-	delay  *wire.Duration // nil leaves it to the broker
-	snooze bool
-}
 
 // process sees one message through: it runs the handler while it keeps the
 // hold, and then deletes or releases.
@@ -34,9 +22,6 @@ func (w *worker) process(handlers context.Context, d Delivery, hold time.Duratio
 	go func() {
 		defer close(finished)
 		failed = w.handle(ctx, d)
-		if failed != nil && errors.Is(context.Cause(ctx), errDrained) {
-			failed = &failure{reason: errDrained.Error(), delay: failed.delay, snooze: true}
-		}
 	}()
 	// Calls may wait out an outage, but not keep a shutdown waiting for long.
 	stop := context.AfterFunc(handlers, func() {
@@ -47,34 +32,11 @@ func (w *worker) process(handlers context.Context, d Delivery, hold time.Duratio
 	defer stop()
 
 	if err := w.keepExtending(calls, &d, hold, finished); err != nil {
-		w.logger.Warn("lost the hold on a message", "id", d.ID, "error", err)
+		w.loggerFor(&d).Warn("lost the hold on a message", "error", err)
 		cancelHandler(ErrHoldLost)
 	}
 	<-finished
 	w.settle(calls, &d, failed)
-}
-
-// handle runs all of the user's code, which includes the methods of its error.
-func (w *worker) handle(ctx context.Context, d Delivery) (failed *failure) {
-	defer func() {
-		if value := recover(); value != nil {
-			w.logger.Error("a handler panicked", "id", d.ID, "stack", string(debug.Stack()))
-			failed = &failure{reason: fmt.Sprint("panic: ", value)}
-		}
-	}()
-	if extract := w.queue.target.client.config.Extract; extract != nil {
-		ctx = extract(ctx, d.Attributes)
-	}
-	err := w.handler(ctx, d)
-	if err == nil {
-		return nil
-	}
-	// The broker takes a release without a reason for no failure, and would not back off.
-	failed = &failure{reason: cmp.Or(err.Error(), "the handler failed")}
-	if retry, ok := errors.AsType[*retryAfter](err); ok {
-		failed.delay, failed.snooze = new(wire.Duration(retry.delay)), retry.err == nil
-	}
-	return failed
 }
 
 // keepExtending extends the hold until finished is closed, or says why the hold is lost.
@@ -102,12 +64,9 @@ func (w *worker) keepExtending(calls context.Context, d *Delivery, hold time.Dur
 func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
 	if failed == nil {
 		if err := w.queue.Delete(ctx, d.Receipt); err != nil {
-			w.logger.Warn("the work is done but its message is not deleted, so it may be done again", "id", d.ID, "error", err)
+			w.loggerFor(d).Warn("the work is done but its message is not deleted, so it may be done again", "error", err)
 		}
 		return
-	}
-	if !failed.snooze {
-		w.logger.Warn("a handler failed", "id", d.ID, "attempts", d.Attempts, "error", failed.reason)
 	}
 	select {
 	case <-w.stopping:
@@ -118,17 +77,13 @@ func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
 }
 
 func (w *worker) release(ctx context.Context, deliveries []Delivery, why *failure) {
-	request := wire.Release{Delay: why.delay, Error: shortReason(why.reason)}
+	receipts := make([]string, len(deliveries))
 	for i := range deliveries {
-		request.Receipts = append(request.Receipts, deliveries[i].Receipt)
+		receipts[i] = deliveries[i].Receipt
 	}
-	giveBack := w.queue.target.client.api.Release
-	if why.snooze {
-		giveBack = w.queue.target.client.api.SnoozeOrRelease
-	}
-	err := publicError(giveBack(ctx, w.queue.Name(), request))
+	err := w.queue.giveBack(ctx, receipts, why)
 	if err != nil && !errors.Is(err, ErrHoldLost) {
-		w.logger.Warn("cannot release a message, so it comes again at its deadline",
-			"id", deliveries[0].ID, "messages", len(deliveries), "error", err)
+		w.loggerFor(&deliveries[0]).Warn("cannot release a message, so it comes again at its deadline",
+			"messages", len(deliveries), "error", err)
 	}
 }

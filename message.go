@@ -27,7 +27,34 @@ type Message struct {
 
 	// Delay hides the message for up to 365 days. Zero means the queue's delay.
 	Delay time.Duration
+	// At hides it until that time instead. A time in the past means now.
+	At time.Time
+
+	// Priority is -2 to 2, and higher goes first. A FIFO queue refuses it.
+	Priority int
+
+	// Unique names a piece of work, within its Group, for as long as that work is
+	// pending. Two messages of one value are never held together. A FIFO queue
+	// refuses it.
+	Unique string
+	// IfPending says what to do if the Unique value has a message already:
+	// [Keep], which is the default, [Replace] or [Skip].
+	IfPending string
+	// MaxWait bounds a debounce, which is Replace with a Delay. It counts from the
+	// first send that is still pending.
+	MaxWait time.Duration
 }
+
+// The values of [Message.IfPending].
+const (
+	// Keep stores nothing if a message of the value has yet to be delivered. A send
+	// that comes during a run gets a run of its own.
+	Keep = "keep"
+	// Replace takes the place of every message of the value that is not in flight.
+	Replace = "replace"
+	// Skip stores nothing while the value has any message, even one in flight.
+	Skip = "skip"
+)
 
 // A Delivery is a message as a receiver gets it.
 type Delivery struct {
@@ -36,16 +63,23 @@ type Delivery struct {
 	ID string
 	// Receipt names this delivery. It is good until the message is delivered again.
 	Receipt string
+	// Sequence tells apart the copies of one ID in a queue; see [Queue.CancelCopy].
+	Sequence uint64
 
 	Body       []byte
 	Attributes map[string]string
 	Key        string // the sender's, or the one that its client made up
 	Group      string
+	Priority   int
+	Unique     string
 	SentAt     time.Time
 
 	// Attempts counts the deliveries so far, this one included, less those that
 	// were snoozed.
 	Attempts int
+	// MaxAttempts is the queue's, or zero if it has none. An attempt that has
+	// reached it is the last.
+	MaxAttempts int
 	// Deadline is when others may get the message, unless it is extended. It is
 	// on this machine's clock and errs on the early side.
 	Deadline time.Time
@@ -83,6 +117,7 @@ func deliveriesFromWire(messages []wire.Delivery, answered time.Time) ([]Deliver
 		d := Delivery{
 			ID: m.ID, Receipt: m.Receipt, Body: body, Key: m.Key, Group: m.Group, SentAt: m.SentAt.Time,
 			Attempts: int(m.Attempts), LastError: m.LastError, Source: m.Source,
+			Sequence: m.Sequence, Priority: m.Priority, Unique: m.Unique, MaxAttempts: m.MaxAttempts,
 			Attributes: make(map[string]string, len(m.Attributes)),
 		}
 		if m.State == wire.InFlight {

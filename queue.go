@@ -60,11 +60,3 @@ func (q *Queue) Info(ctx context.Context) (Info, error) {
 		Bytes: info.Bytes, OldestAge: time.Duration(info.OldestAge), Groups: info.Groups, LimitedGroups: info.LimitedGroups,
 	}, nil
 }
-
-// Cancel removes a message by its id, in whatever state. [ErrNotFound] means
-// that it is not in the queue, perhaps because an attempt of this very call
-// removed it and lost the OK.
-func (q *Queue) Cancel(ctx context.Context, id string) error {
-	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodDelete}, "messages", id)
-	return err
-}

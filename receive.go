@@ -27,6 +27,9 @@ type ReceiveOptions struct {
 	Wait time.Duration
 	// Visibility is how long the messages stay hidden. The default is the queue's.
 	Visibility time.Duration
+	// OnePerGroup takes at most one message of each group from a FIFO queue, so
+	// that all of them can be worked on at once.
+	OnePerGroup bool
 }
 
 // Receive holds ready messages until their deadline, and returns none if none
@@ -50,6 +53,9 @@ func (q *Queue) receiveRequest(options ReceiveOptions) apiclient.Receive {
 	}
 	if options.Visibility != 0 {
 		query.Set("visibility", options.Visibility.String())
+	}
+	if options.OnePerGroup {
+		query.Set("one_per_group", "true")
 	}
 	return apiclient.Receive{Queue: q.Name(), Query: query, Wait: options.Wait}
 }
@@ -95,6 +101,17 @@ func (q *Queue) Release(ctx context.Context, receipt string, delay time.Duration
 // delivery does not count as an attempt, and no backoff applies.
 func (q *Queue) Snooze(ctx context.Context, receipt string, delay time.Duration) error {
 	return q.release(ctx, wire.Release{Receipts: []string{receipt}, Delay: new(wire.Duration(max(delay, 0))), Snooze: true})
+}
+
+// Reject gives up on a message that can never succeed. It moves to the
+// dead-letter queue with reason as its last error. If the queue names none, the
+// message is dropped.
+func (q *Queue) Reject(ctx context.Context, receipt, reason string) error {
+	result, _, err := q.settle(ctx, "reject", wire.Rejection{Receipts: []string{receipt}, Error: shortReason(reason)})
+	if err != nil {
+		return err
+	}
+	return publicError(result.Outcome.DeleteErr())
 }
 
 func shortReason(reason string) string {

@@ -1,6 +1,7 @@
 package vowq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -19,7 +20,17 @@ type Sent struct {
 	// ID names the first message. That may be this very send, if its first OK
 	// was lost.
 	Repeat bool
+	// Outcome says what a [Message.Unique] value did to the send: [Stored], [Kept]
+	// or [Replaced]. ID names the message that is pending afterwards.
+	Outcome string
 }
+
+// The values of [Sent.Outcome].
+const (
+	Stored   = "stored"
+	Kept     = "kept"     // nothing was stored, because the work is pending
+	Replaced = "replaced" // the message took the place of a pending one
+)
 
 // Send returns once the message is on disk. While the broker is out of reach it
 // tries again under the same key, so a lost OK makes no second message.
@@ -66,7 +77,7 @@ func (t *target) sendBatch(ctx context.Context, messages []Message) ([]Sent, err
 	}
 	sent := make([]Sent, len(messages))
 	for i, result := range answer.Results {
-		sent[i] = Sent{ID: result.ID, Repeat: result.Repeat}
+		sent[i] = Sent{ID: result.ID, Repeat: result.Repeat, Outcome: cmp.Or(result.Outcome, Stored)}
 	}
 	return sent, nil
 }

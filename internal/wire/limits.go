@@ -12,6 +12,9 @@ const (
 	MaxList  = 10_000 // queues or topics on one page
 	MaxWait  = time.Minute
 
+	// MaxGroupPause is the longest that a release can pause a group.
+	MaxGroupPause = 24 * time.Hour
+
 	// MaxReceiveID is the most bytes in a [ReceiveIDHeader].
 	MaxReceiveID = 64
 

@@ -52,12 +52,22 @@ type Draft struct {
 	Key        string            `json:"key"`
 	Group      string            `json:"group,omitzero"`
 	Delay      time.Duration     `json:"delay,omitzero"`
+	At         time.Time         `json:"at,omitzero"`
+	Priority   int               `json:"priority,omitzero"`
+	Unique     string            `json:"unique,omitzero"`
+	IfPending  string            `json:"if_pending,omitzero"`
+	MaxWait    time.Duration     `json:"max_wait,omitzero"`
 }
 
 // Message returns the draft as the API takes it.
 func (d Draft) Message() Message {
 	// The body goes in base64: as JSON text it can double, and a full batch would be refused.
-	m := Message{Content: Content{BodyBase64: d.Body, Key: d.Key, Group: d.Group, Attributes: TextAttributes(d.Attributes)}}
+	m := Message{
+		Content: Content{
+			BodyBase64: d.Body, Attributes: TextAttributes(d.Attributes), Key: d.Key, Group: d.Group, Priority: d.Priority, Unique: d.Unique,
+		},
+		At: UTC(d.At), IfPending: d.IfPending, MaxWait: Duration(d.MaxWait),
+	}
 	if d.Body == nil {
 		m.BodyBase64 = []byte{}
 	}
