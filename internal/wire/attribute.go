@@ -4,38 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"unicode/utf8"
 )
-
-// maxTextSize keeps the largest bodies in base64, whose growth is known.
-const maxTextSize = 8 << 20
-
-func textOrBinary(data []byte) (*string, []byte) {
-	if len(data) > maxTextSize || !isText(data) {
-		return nil, data
-	}
-	return new(string(data)), nil
-}
-
-func isText(data []byte) bool {
-	for _, c := range data {
-		if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
-			return false
-		}
-	}
-	return utf8.Valid(data)
-}
-
-func either(field string, text *string, binary []byte) ([]byte, error) {
-	switch {
-	case (text == nil) == (binary == nil):
-		return nil, fmt.Errorf("give exactly one of %s and %[1]s_base64", field)
-	case text != nil:
-		return []byte(*text), nil
-	}
-	return binary, nil
-}
 
 // An Attribute is a value beside a body. In JSON it is a plain string, or an
 // object if it is binary or has one of SQS's other types.
@@ -62,10 +32,13 @@ type typedAttribute struct {
 func (a Attribute) MarshalJSON() ([]byte, error) {
 	typed := typedAttribute{Type: a.Type}
 	typed.Value, typed.ValueBase64 = textOrBinary(a.Value)
+	var plainest any = typed
 	if typed.Value != nil && (a.Type == "" || a.Type == "String") {
-		return json.Marshal(typed.Value)
+		plainest = typed.Value
 	}
-	return json.Marshal(typed)
+	var text bytes.Buffer
+	err := Encode(&text, plainest) // json.Marshal would take six bytes for each <, > and &
+	return text.Bytes(), err
 }
 
 // UnmarshalJSON reads both forms.

@@ -18,7 +18,8 @@ const (
 	// MaxReceiveID is the most bytes in a [ReceiveIDHeader].
 	MaxReceiveID = 64
 
-	// MaxBatchSize fits the largest message in base64.
+	// MaxBatchSize fits the largest message in base64. A release or a reject
+	// may be as large, for the sake of its error text.
 	MaxBatchSize = 48 << 20
 	// MaxRequestSize is for every other JSON request.
 	MaxRequestSize = 1 << 20

@@ -23,7 +23,7 @@ type Content struct {
 	SentAt     Time                 `json:"sent_at,omitzero"`
 }
 
-// SetBody stores body as text if it reads as text. It may keep body.
+// SetBody stores body as text if it is UTF-8 that JSON holds compactly. It may keep body.
 func (c *Content) SetBody(body []byte) { c.Body, c.BodyBase64 = textOrBinary(body) }
 
 // Bytes returns the body, in whichever field it came.

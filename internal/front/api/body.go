@@ -47,7 +47,7 @@ func readBody(buffer *bytes.Buffer, r *http.Request, limit int64) (err error) {
 
 func (f *front) bodyLimit(route *route, c *call) (int64, error) {
 	switch {
-	case route.body == batchBody:
+	case route.body == batchBody, route.body == failureBody:
 		return wire.MaxBatchSize, nil
 	case route.body != messageBody:
 		return wire.MaxRequestSize, nil

@@ -31,7 +31,8 @@ func TestBodiesComeBackByteForByte(t *testing.T) {
 	c := newCaller(t)
 	for body, readable := range map[string]bool{
 		"": true, "a=1&b=<2>": true, "\uFEFFgrüß\r\n": true, strings.Repeat("x", smallBody): true, strings.Repeat("y", 1<<20): true,
-		"\x00": false, "\xff\xfe": false, "\xed\xa0\x80": false,
+		"\x00": true, "\x1b[31mred\x1b[0m": true, strings.Repeat("\x1b[0m", 1<<18): true,
+		strings.Repeat("\x00", 1<<20): false, "\xff\xfe": false, "\xed\xa0\x80": false,
 	} {
 		sent := get[wire.Sent](c.with("Content-Type", "application/x-www-form-urlencoded"), "POST /v1/queues/q/messages", body)
 		m := c.receive("")

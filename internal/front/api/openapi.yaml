@@ -985,7 +985,7 @@ components:
         results: {type: array, items: {$ref: '#/components/schemas/Sent'}}
     Delivery:
       type: object
-      description: Holds body if that is text, and otherwise body_base64.
+      description: Holds body if that is UTF-8, and otherwise body_base64. Text also comes in base64 if it is over 8 MiB, or if it is over 4 KiB and escapes would more than triple it.
       required: [id, sent_at, state, attempts]
       properties:
         id: {$ref: '#/components/schemas/ID'}
@@ -1037,7 +1037,7 @@ components:
       properties:
         receipts: {$ref: '#/components/schemas/Receipts'}
         delay: {$ref: '#/components/schemas/Duration'}
-        error: {type: string, description: Shown as last_error. Cut at 4096 bytes.}
+        error: {type: string, description: Shown as last_error. Cut at 4096 bytes. U+FFFD stands in for what is not UTF-8.}
         snooze: {type: boolean, description: 'The work was not tried: the attempt is given back, and no backoff applies.'}
         pause_group: {$ref: '#/components/schemas/Duration'}
     Rejection:
@@ -1046,7 +1046,7 @@ components:
       required: [receipts]
       properties:
         receipts: {$ref: '#/components/schemas/Receipts'}
-        error: {type: string, description: Shown as last_error. Cut at 4096 bytes.}
+        error: {type: string, description: Shown as last_error. Cut at 4096 bytes. U+FFFD stands in for what is not UTF-8.}
     When:
       type: object
       description: Holds one of the two.

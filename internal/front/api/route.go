@@ -29,6 +29,7 @@ type bodyKind uint8
 const (
 	noBody bodyKind = iota
 	jsonBody
+	failureBody // JSON with an error text, which may be long
 	batchBody
 	messageBody
 )
@@ -60,8 +61,8 @@ func routes() []route {
 	queues(post, "/{name}/receive", auth.Receive, noBody, (*front).receive, "max", "wait", "visibility", "one_per_group")
 	queues(del, "/{name}/receives/{receive}", auth.Receive, noBody, (*front).endReceive)
 	queues(post, "/{name}/delete", auth.Receive, jsonBody, (*front).delete)
-	queues(post, "/{name}/release", auth.Receive, jsonBody, (*front).release)
-	queues(post, "/{name}/reject", auth.Receive, jsonBody, (*front).reject)
+	queues(post, "/{name}/release", auth.Receive, failureBody, (*front).release)
+	queues(post, "/{name}/reject", auth.Receive, failureBody, (*front).reject)
 	queues(post, "/{name}/extend", auth.Receive, jsonBody, (*front).extend)
 	queues(del, "/{name}/receipts/{receipt}", auth.Receive, noBody, (*front).deleteOne)
 	queues(patch, "/{name}/messages/{id}", auth.Admin, jsonBody, (*front).moveMessage, "sequence")

@@ -17,7 +17,7 @@ func (f *front) delete(c *call) error {
 
 func (f *front) release(c *call) error {
 	var request wire.Release
-	if err := c.decode(&request); err != nil {
+	if err := c.decodeFailure(&request); err != nil {
 		return err
 	}
 	each := queue.Settlement{Action: queue.Release, Error: request.Error, Snooze: request.Snooze, DefaultBackoff: request.Error != ""}
@@ -30,10 +30,19 @@ func (f *front) release(c *call) error {
 
 func (f *front) reject(c *call) error {
 	var request wire.Rejection
-	if err := c.decode(&request); err != nil {
+	if err := c.decodeFailure(&request); err != nil {
 		return err
 	}
 	return f.settleAndReply(c, request.Receipts, queue.Settlement{Action: queue.Reject, Error: request.Error})
+}
+
+// decodeFailure is decode for a request with an error text, which is never a
+// reason to refuse it: the failure would then go unrecorded.
+func (c *call) decodeFailure(v any) error {
+	if c.body = wire.MendErrorText(c.body); len(c.body) > wire.MaxRequestSize {
+		return wire.Errorf(wire.TooLarge, "the request's body, with its error text cut, is over the limit of %d bytes", wire.MaxRequestSize)
+	}
+	return c.decode(v)
 }
 
 func (f *front) extend(c *call) error {
