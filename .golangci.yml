@@ -107,6 +107,21 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$
+        cron:
+          list-mode: strict
+          files: ["**/internal/cron/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/settings$
+            - github.com/netresearch/go-cron$
+        services:
+          list-mode: strict
+          files: ["**/internal/service/schedule/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/cron$
+            - github.com/vowq/vowq/internal/queue$
         filter:
           list-mode: strict
           files: ["**/internal/filter/*.go", "!$test"]
@@ -160,6 +175,7 @@ linters:
           files: ["**/internal/front/api/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/cron$
             - github.com/vowq/vowq/internal/textfile$
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/broker$
@@ -279,6 +295,7 @@ linters:
           files: ["**/internal/server/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/service/
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/backup$
             - github.com/vowq/vowq/internal/broker$

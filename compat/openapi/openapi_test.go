@@ -84,8 +84,15 @@ const anyStatus = 0
 
 type reply struct {
 	Status   int `json:"-"`
-	ID, Next string
+	ID       string
+	Next     any
 	Messages []struct{ Receipt string }
+}
+
+// next is that of a page. A schedule's is a list.
+func (r reply) next() string {
+	next, _ := r.Next.(string)
+	return next
 }
 
 func (s *session) call(status int, line, body string) (r reply) {
@@ -124,6 +131,7 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 	s.deliveries()
 	s.endedReceive()
 	s.jobs()
+	s.schedules()
 	s.call(200, "GET /v1/backup", "")
 	s.call(200, "GET /v1/cluster", "")
 	s.call(409, "POST /v1/cluster/transfer", "") // this broker runs alone
@@ -156,7 +164,7 @@ func (s *session) sharedOperations(collection string) {
 	s.call(200, "PATCH "+one, `{"max_messages": 3, "max_bytes": 1000, "drop_unheard": false, "tags": {"a": null, "b": "2"}}`)
 	s.call(200, "POST "+one+"/pause", "")
 	s.call(200, "POST "+one+"/resume", "")
-	s.call(200, "GET "+collection+"?after="+s.call(200, "GET "+collection+"?limit=1&prefix=a", "").Next, "")
+	s.call(200, "GET "+collection+"?after="+s.call(200, "GET "+collection+"?limit=1&prefix=a", "").next(), "")
 	s.call(200, "GET "+collection+"?limit=1", "")
 
 	id := s.call(200, "POST "+one+"/messages?delay=1h&group=g&attribute=a=1&attribute=b=2", "text").ID
@@ -165,7 +173,7 @@ func (s *session) sharedOperations(collection string) {
 		{"body_base64": "AP8=", "system_attributes": {"b": {"value_base64": "/w=="}}, "sent_at": "2020-01-01T00:00:00Z", "attempts": 2}]}`)
 	s.call(429, "POST "+one+"/messages", "one too many")
 	s.call(413, "POST "+one+"/messages", strings.Repeat("x", 101))
-	s.call(200, "GET "+one+"/messages?after="+s.call(200, "GET "+one+"/messages?limit=1", "").Next, "")
+	s.call(200, "GET "+one+"/messages?after="+s.call(200, "GET "+one+"/messages?limit=1", "").next(), "")
 	s.call(204, "DELETE "+one+"/messages/"+id, "")
 	s.call(200, "GET "+one, "")
 	s.call(200, "POST "+one+"/purge?forget_keys=true", "")
@@ -190,6 +198,18 @@ func (s *session) jobs() {
 	s.call(200, "GET "+q+"/groups/g", "")
 	s.call(204, "DELETE "+q+"/groups/g", "")
 	s.call(204, "DELETE "+q+"/unique/u?group=g", "")
+}
+
+func (s *session) schedules() {
+	const one = "/v1/schedules/nightly"
+	s.call(201, "PUT "+one, `{"cron": "@daily", "topic": "other"}`)
+	s.call(200, "PUT "+one, `{"cron": "0 3 * * *", "zone": "Europe/Berlin", "catch_up": "all", "queue": "jobs", "message": {"body": "x", "delay": 5}}`)
+	s.call(200, "GET "+one+"?after=2030-01-01T00:00:00Z", "")
+	for _, action := range []string{"pause", "resume", "run"} {
+		s.call(200, "POST "+one+"/"+action, "")
+	}
+	s.call(200, "GET /v1/schedules?limit=1", "")
+	s.call(204, "DELETE "+one, "")
 }
 
 func (s *session) deliveries() {

@@ -24,8 +24,9 @@ const (
 	sectionGroupNames = 9
 	sectionOverrides  = 10
 	sectionGroupTimes = 11
+	sectionSchedule   = 12 // belongs to no queue
 
-	lastSection = sectionGroupTimes
+	lastSection = sectionSchedule
 )
 
 var backlogSections = [backlogs]byte{plainBacklog: sectionPlain, lanedBacklog: sectionLaned, movedBacklog: sectionMoved}
@@ -39,6 +40,10 @@ func (s *Snapshot) Encode(out io.Writer) error {
 	e := sectionWriter{out: out}
 	e.json(s.totals)
 	e.write(sectionTotals)
+	for _, schedule := range s.schedules {
+		e.json(schedule)
+		e.write(sectionSchedule)
+	}
 	for i := range s.queues {
 		e.queue(&s.queues[i])
 	}

@@ -29,7 +29,7 @@ type Decider struct {
 	targets []target
 }
 
-// An Event tells a front of a change that its connections have to follow.
+// An Event tells a front or a service of a change that it has to follow.
 type Event struct {
 	What Change
 	Kind Kind
@@ -46,6 +46,7 @@ const (
 	Created Change = iota
 	Dropped
 	Purged
+	ScheduleChanged // Name is the schedule's
 )
 
 // NewDecider takes charge of a state. The first batch will lie at start.

@@ -17,7 +17,7 @@ type factKind struct {
 	global bool // it is about no queue that exists
 }
 
-var factKinds [32]*factKind
+var factKinds [64]*factKind
 
 // queueFact declares a kind of fact that is about a queue or topic.
 func queueFact(number uint64, format int, apply func(*State, *reader, *queue)) *factKind {

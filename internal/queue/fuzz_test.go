@@ -50,6 +50,11 @@ func busyRig(t testing.TB) *rig {
 	must(r.send(Queue, "dead", Message{Group: "g", Priority: 1}, Message{Unique: "u", Delay: time.Hour}, Message{Unique: "u", Key: "kept"}))
 	must(r.RescheduleUnique("dead", "", "u", When{}))
 	must(r.Receive("dead", Want{Max: 1}, nil))
+	for _, name := range []string{"gone", "s"} {
+		must(0, r.PutSchedule(name, &Plan{Cron: "@daily", CatchUp: CatchUpAll, Target: "dead", Message: Message{Body: []byte{0xff}}}))
+	}
+	must(0, r.DropSchedule("gone"))
+	must(r.AdvanceSchedule(must(r.Schedule("s")), time.Unix(1, 0), 1, nil))
 	must(0, r.NameGroups(Queue, "dead", []string{"g"}))
 	r.verify()
 	return r

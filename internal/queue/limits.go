@@ -19,8 +19,11 @@ const (
 	MaxOverheard     = 10_000  // messages that a topic keeps although ephemeral subscribers got them as they came
 	MaxSettingsSize  = 512 << 10
 
-	MaxOverrides = 100_000 // of one queue's groups
-	MaxGroupPage = 1000
+	MaxOverrides     = 100_000 // of one queue's groups
+	MaxSchedules     = 100_000
+	MaxScheduledSize = 256 << 10 // of a schedule's message
+	MaxSchedulesSize = 256 << 20 // of all of them, as a checkpoint holds them
+	MaxGroupPage     = 1000
 
 	MinPriority = -2
 	MaxPriority = 2

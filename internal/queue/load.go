@@ -36,6 +36,8 @@ func (s *State) Load(encoded io.Reader) error {
 				q = s.insert(&r, h)
 				subscriptions[q] = list
 			}
+		case kind == sectionSchedule:
+			s.applyPutSchedule(&r)
 		case kind == sectionEnd:
 			return s.resubscribe(subscriptions)
 		case kind > lastSection:

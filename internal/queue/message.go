@@ -5,43 +5,44 @@ import (
 	"time"
 )
 
-// A Message is what a sender hands over, and what a receiver gets back.
+// A Message is what a sender hands over, and what a receiver gets back. A schedule
+// stores one as JSON, so those names are part of the format.
 type Message struct {
 	// These are stored once, in the message's record.
-	Body       []byte
-	Attributes []Attribute
-	System     []Attribute // the fronts' own, such as SQS's AWSTraceHeader
-	Key        string
-	Group      string
-	Unique     string    // names a piece of work within the group, while it is pending
-	SentAt     time.Time // a sender leaves it zero, unless it imports
+	Body       []byte      `json:"body,omitzero"`
+	Attributes []Attribute `json:"attributes,omitzero"`
+	System     []Attribute `json:"system,omitzero"` // the fronts' own, such as SQS's AWSTraceHeader
+	Key        string      `json:"key,omitzero"`
+	Group      string      `json:"group,omitzero"`
+	Unique     string      `json:"unique,omitzero"`  // names a piece of work within the group, while it is pending
+	SentAt     time.Time   `json:"sent_at,omitzero"` // a sender leaves it zero, unless it imports
 
 	// These are kept for each queue's copy.
-	Priority int    // MinPriority to MaxPriority; higher goes first
-	Attempts uint32 // deliveries less snoozes; a sender leaves it zero, unless it imports
+	Priority int    `json:"priority,omitzero"` // MinPriority to MaxPriority; higher goes first
+	Attempts uint32 `json:"attempts,omitzero"` // deliveries less snoozes; a sender leaves it zero, unless it imports
 
 	// The rest only says how to send it.
 
 	// Delay replaces the queue's delay if it is above zero or NoQueueDelay is set.
-	Delay        time.Duration
-	At           time.Time // in place of Delay; in the past it means now
-	NoQueueDelay bool
-	KeyPerGroup  bool // the same key in another group is no repeat
+	Delay        time.Duration `json:"delay,omitzero"`
+	At           time.Time     `json:"at,omitzero"` // in place of Delay; in the past it means now
+	NoQueueDelay bool          `json:"no_queue_delay,omitzero"`
+	KeyPerGroup  bool          `json:"key_per_group,omitzero"` // the same key in another group is no repeat
 	// KeyOfRequest says that Key was made up for this very call, which is only
 	// ever repeated whole. A series of such messages is remembered by the key
 	// of its first alone.
-	KeyOfRequest bool
-	IfPending    IfPending
-	MaxWait      time.Duration // with Replace: bounds the delay, from the first send that is still pending
-	Skip         []string      // the subscribers of a topic that get no copy
+	KeyOfRequest bool          `json:"key_of_request,omitzero"`
+	IfPending    IfPending     `json:"if_pending,omitzero"`
+	MaxWait      time.Duration `json:"max_wait,omitzero"` // with Replace: bounds the delay, from the first send that is still pending
+	Skip         []string      `json:"skip,omitzero"`     // the subscribers of a topic that get no copy
 }
 
 // An Attribute is a named value beside a body. Type is SQS's data type, such
 // as "String" or "Binary.gif"; empty means "String".
 type Attribute struct {
-	Name  string
-	Type  string
-	Value []byte
+	Name  string `json:"name,omitzero"`
+	Type  string `json:"type,omitzero"`
+	Value []byte `json:"value,omitzero"`
 }
 
 func (m *Message) check() error {
@@ -65,6 +66,9 @@ func (m *Message) check() error {
 	}
 	return cmp.Or(checkPeriod("delay", m.Delay, MaxDelay), checkPeriod("max_wait", m.MaxWait, MaxDelay))
 }
+
+// Size is what counts against a queue's limit on one message.
+func (m *Message) Size() int { return len(m.Body) + attributesSize(m.Attributes) }
 
 func (m *Message) hasDelay() bool { return m.Delay > 0 || m.NoQueueDelay }
 

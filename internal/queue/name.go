@@ -18,7 +18,9 @@ func (k Kind) String() string {
 }
 
 // CheckName accepts every name that some front can create.
-func CheckName(kind Kind, name string) error {
+func CheckName(kind Kind, name string) error { return checkName(kind.String(), name) }
+
+func checkName(kind, name string) error {
 	if len(name) == 0 || len(name) > MaxNameLength {
 		return refuse(ErrInvalid, "a %s's name has 1 to %d characters, not %d", kind, MaxNameLength, len(name))
 	}

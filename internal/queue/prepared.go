@@ -44,7 +44,7 @@ func (p *Prepared) Prepare(messages []Message, wall time.Time) error {
 		if err := m.check(); err != nil {
 			return err
 		}
-		size := len(m.Body) + attributesSize(m.Attributes)
+		size := m.Size()
 		if len(p.records)+size+attributesSize(m.System) > MaxSendSize {
 			return refuse(ErrTooLarge, "a send holds at most %d bytes", MaxSendSize)
 		}

@@ -97,6 +97,11 @@ func (s *State) Reassemble(pieces [][]byte, from *State) {
 		s.totals.Clock = from.totals.Clock
 	}
 	s.NextID, s.totals.Format = max(s.NextID, from.NextID), max(s.totals.Format, from.totals.Format)
+	for _, schedule := range from.schedules {
+		if _, found := s.scheduleIndex(schedule.Name); !found {
+			s.setSchedule(schedule)
+		}
+	}
 	absent := map[uint64]bool{}
 	for _, id := range slices.Sorted(maps.Keys(from.byID)) {
 		if absent[id] = s.byID[id] == nil; absent[id] || partial[id] {

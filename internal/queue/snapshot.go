@@ -1,16 +1,19 @@
 package queue
 
+import "slices"
+
 // A Snapshot is the state at one moment. It shares memory with the state, but
 // may be used from another goroutine while that changes.
 type Snapshot struct {
-	totals totals
-	store  uint64
-	queues []stored
+	totals    totals
+	store     uint64
+	queues    []stored
+	schedules []*Schedule
 }
 
 // Snapshot costs a few words for each queue and each few dozen packed messages.
 func (s *State) Snapshot() *Snapshot {
-	snap := &Snapshot{totals: s.totals, store: s.store, queues: make([]stored, 0, len(s.byID))}
+	snap := &Snapshot{totals: s.totals, store: s.store, queues: make([]stored, 0, len(s.byID)), schedules: slices.Clone(s.schedules)}
 	for _, q := range s.byID {
 		snap.queues = append(snap.queues, stored{q.header, q.clone(), q.keys.clone(), q.overrides.clone(), q.groupTimes.clone()})
 	}

@@ -13,6 +13,9 @@ type State struct {
 	orphans  map[string][]*queue // by missing queue: the topics that wait for it
 	released int64
 
+	schedules    []*Schedule // by name
+	scheduleText int         // about how many bytes they take in a checkpoint
+
 	touched func(*queue) // tells the Decider, if there is one
 	now     Time         // the Decider's, if there is one; it only spares the lineup work
 
@@ -57,7 +60,7 @@ func (s *State) Size() (size int64) {
 		size += int64(forQueue + q.packedSize()*forPlain + (q.packedSize()-q.packed[plainBacklog].size)*forPacked + q.messages.size*forTracked +
 			(q.keys.size+q.groupTimes.size)*forKey + len(q.Overheard)*forKey + q.groups.size + q.headerText + q.detailText)
 	}
-	return size
+	return size + int64(s.scheduleText)
 }
 
 func (s *State) lookup(kind Kind, name string) (*queue, error) {

@@ -10,15 +10,18 @@ import (
 	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/service/schedule"
 	"github.com/vowq/vowq/internal/wire"
 )
 
-// fronts are the protocols in front of one broker.
+// fronts are the protocols in front of one broker, and the services beside it.
 type fronts struct {
 	broker *broker.Broker
 	sqs    http.Handler
 	api    http.Handler
 	nsq    *nsqFront
+
+	stopSchedules func()
 }
 
 func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
@@ -26,13 +29,14 @@ func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fronts{broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq}, nil
+	return &fronts{broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq, stopSchedules: schedule.Start(b, s.logger)}, nil
 }
 
 // closeFronts returns the fronts that it closed, or nil if there were none.
 func (s *Server) closeFronts() *fronts {
 	f := s.fronts.Swap(nil)
 	if f != nil {
+		f.stopSchedules()
 		f.nsq.close()
 	}
 	return f

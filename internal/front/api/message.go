@@ -103,18 +103,33 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery 
 			ID: d.ID.String(), Sequence: d.Sequence, Exhausted: d.Exhausted, State: states[d.Status],
 			Attempts: d.Attempts, MaxAttempts: d.MaxAttempts, FirstDeliveredAt: wire.UTC(d.FirstDelivered),
 			LastError: d.LastError, Source: d.Source, Redrives: d.Redrives,
-			Content: wire.Content{
-				Key: d.Key, Group: d.Group, Priority: d.Priority, Unique: d.Unique, SentAt: wire.UTC(d.SentAt),
-				Attributes: showAttributes(d.Attributes), System: showAttributes(d.System),
-			},
+			Content: showContent(&d.Message),
 		}
-		m.SetBody(d.Body)
 		switch d.Status {
 		case queue.Delayed:
 			m.ReadyAt = wire.UTC(d.Until)
 		case queue.InFlight:
 			m.Hold = showHold(d.Until, now)
 		}
+	}
+	return shown
+}
+
+func showContent(m *queue.Message) wire.Content {
+	content := wire.Content{
+		Key: m.Key, Group: m.Group, Priority: m.Priority, Unique: m.Unique, SentAt: wire.UTC(m.SentAt),
+		Attributes: showAttributes(m.Attributes), System: showAttributes(m.System),
+	}
+	content.SetBody(m.Body)
+	return content
+}
+
+// showMessage undoes messageOf, for a message that is yet to be sent.
+func showMessage(m *queue.Message) wire.Message {
+	shown := wire.Message{Content: showContent(m), MaxWait: wire.Duration(m.MaxWait)}
+	shown.IfPending = map[queue.IfPending]string{queue.Replace: wire.Replace, queue.Skip: wire.Skip}[m.IfPending]
+	if m.NoQueueDelay {
+		shown.Delay = new(wire.Duration(m.Delay))
 	}
 	return shown
 }

@@ -15,6 +15,8 @@ tags:
   - name: queues
   - name: topics
     description: A topic copies each message to every subscribed queue, and keeps messages while it is paused or has none.
+  - name: schedules
+    description: A schedule sends a message at set times. Its right is needed on the queue or topic that it sends to.
   - name: meta
 
 paths:
@@ -624,6 +626,86 @@ paths:
       responses:
         '200': {description: An archive for `vowq restore`., content: {application/x-tar: {}}}
         default: {$ref: '#/components/responses/Failure'}
+  /v1/schedules:
+    get:
+      operationId: listSchedules
+      tags: [schedules]
+      summary: List the schedules on whose target the key has the admin right
+      x-right: any
+      parameters:
+        - {$ref: '#/components/parameters/prefix'}
+        - {$ref: '#/components/parameters/afterName'}
+        - {$ref: '#/components/parameters/scheduleLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Schedules'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/schedules/{name}:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    put:
+      operationId: putSchedule
+      tags: [schedules]
+      summary: Create a schedule or change its plan
+      description: The same plan again changes nothing.
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/Plan'}
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        '201': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Failure'}
+    get:
+      operationId: showSchedule
+      tags: [schedules]
+      summary: Describe a schedule
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/afterTime'}
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: deleteSchedule
+      tags: [schedules]
+      summary: Delete a schedule
+      x-right: admin
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/schedules/{name}/pause:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: pauseSchedule
+      tags: [schedules]
+      summary: Stop sending
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/schedules/{name}/resume:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: resumeSchedule
+      tags: [schedules]
+      summary: Go on from now, without catching up
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/schedules/{name}/run:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: runSchedule
+      tags: [schedules]
+      summary: Send its message now, apart from its times
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/idempotencyKey'}
+      responses:
+        '200': {$ref: '#/components/responses/Sent'}
+        default: {$ref: '#/components/responses/Failure'}
   /v1/openapi.yaml:
     get:
       operationId: describe
@@ -666,6 +748,8 @@ components:
     maxWait: {name: max_wait, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: 'With replace, bounds the delay from the first send that is still pending.'}
     value: {name: value, in: path, required: true, schema: {$ref: '#/components/schemas/Unique'}}
     groupName: {name: group, in: path, required: true, schema: {$ref: '#/components/schemas/Group'}}
+    scheduleLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    afterTime: {name: after, in: query, schema: {$ref: '#/components/schemas/Time'}, description: Show the five times after this one.}
     groupLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     onePerGroup: {name: one_per_group, in: query, schema: {type: boolean}, description: 'From a FIFO queue, take only the first message of each group.'}
     requestKey:
@@ -689,6 +773,7 @@ components:
     Rejection: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Rejection'}}}}
     When: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/When'}}}}
     GroupOverride: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/GroupOverride'}}}}
+    Plan: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Plan'}}}}
     Extension: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Extension'}}}}
     RedriveOrder: {content: {application/json: {schema: {$ref: '#/components/schemas/RedriveOrder'}}}}
 
@@ -762,6 +847,12 @@ components:
     GroupInfo:
       description: The group.
       content: {application/json: {schema: {$ref: '#/components/schemas/GroupInfo'}}}
+    Schedule:
+      description: The schedule.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Schedule'}}}
+    Schedules:
+      description: A page of schedules.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Schedules'}}}
     Settled:
       description: What each receipt did.
       content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
@@ -1040,6 +1131,40 @@ components:
         error: {type: string, description: Shown as last_error. Cut at 4096 bytes. U+FFFD stands in for what is not UTF-8.}
         snooze: {type: boolean, description: 'The work was not tried: the attempt is given back, and no backoff applies.'}
         pause_group: {$ref: '#/components/schemas/Duration'}
+    Plan:
+      type: object
+      description: Has a queue or a topic. The message has no key and no at.
+      additionalProperties: false
+      required: [cron]
+      properties:
+        cron: {type: string, description: 'Five fields, or @daily and its kin, or @every 90s.'}
+        zone: {type: string, description: An IANA name. The default is UTC.}
+        catch_up: {type: string, enum: [latest, all, none], description: What is still sent after downtime. The default is latest.}
+        queue: {$ref: '#/components/schemas/Name'}
+        topic: {$ref: '#/components/schemas/Name'}
+        message: {$ref: '#/components/schemas/Message'}
+    Schedule:
+      type: object
+      required: [name, cron, message, paused, next, sent, skipped]
+      properties:
+        name: {$ref: '#/components/schemas/Name'}
+        cron: {type: string, description: 'Five fields, or @daily and its kin, or @every 90s.'}
+        zone: {type: string, description: An IANA name. The default is UTC.}
+        catch_up: {type: string, enum: [latest, all, none], description: What is still sent after downtime. The default is latest.}
+        queue: {$ref: '#/components/schemas/Name'}
+        topic: {$ref: '#/components/schemas/Name'}
+        message: {$ref: '#/components/schemas/Message'}
+        paused: {type: boolean}
+        next: {type: array, items: {$ref: '#/components/schemas/Time'}, description: 'The coming five times, in its zone.'}
+        sent: {$ref: '#/components/schemas/Count'}
+        skipped: {$ref: '#/components/schemas/Count'}
+        failure: {type: string, description: Why the latest send was refused.}
+    Schedules:
+      type: object
+      required: [schedules]
+      properties:
+        schedules: {type: array, items: {$ref: '#/components/schemas/Schedule'}}
+        next: {type: string, description: Absent on the last page.}
     Rejection:
       type: object
       additionalProperties: false

@@ -21,7 +21,7 @@ type route struct {
 
 type handler func(*front, *call) error
 
-// An adder adds a route under /v1/queues or /v1/topics.
+// An adder adds a route under one collection.
 type adder func(method, path string, right auth.Right, body bodyKind, handle handler, parameters ...string)
 
 type bodyKind uint8
@@ -77,6 +77,16 @@ func routes() []route {
 	queues(del, "/{name}/redrive", auth.Admin, noBody, (*front).cancelRedrive)
 	topics(put, "/{name}/subscriptions/{queue}", auth.Receive, noBody, (*front).subscribe)
 	topics(del, "/{name}/subscriptions/{queue}", auth.Receive, noBody, (*front).unsubscribe)
+
+	// A schedule takes the admin right on its target, which only its handlers know.
+	schedules := add(queue.Queue, wire.Path(wire.Schedules))
+	schedules(get, "", "", noBody, (*front).listSchedules, "prefix", "after", "limit")
+	schedules(put, "/{name}", "", jsonBody, (*front).putSchedule)
+	schedules(get, "/{name}", "", noBody, (*front).showSchedule, "after")
+	schedules(del, "/{name}", "", noBody, (*front).dropSchedule)
+	schedules(post, "/{name}/pause", "", noBody, (*front).pauseSchedule)
+	schedules(post, "/{name}/resume", "", noBody, (*front).resumeSchedule)
+	schedules(post, "/{name}/run", "", noBody, (*front).runSchedule)
 
 	return append(all, route{method: get, path: wire.Path("openapi.yaml"), handle: (*front).describe})
 }

@@ -74,12 +74,18 @@ func TestEveryRouteIsDescribedAndNeedsItsRight(t *testing.T) {
 			allowed = append(allowed, "admin=other")
 		case strings.Contains(route.path, "{queue}"):
 			allowed = []string{"admin=n"}
+		case strings.HasPrefix(route.path, "/v1/schedules/"):
+			body = map[bodyKind]string{jsonBody: `{"cron": "@daily", "queue": "n"}`}[route.body]
 		case strings.HasSuffix(line, "/redrive") && route.body == jsonBody:
 			body = `{"to": "n"}`
 		}
 		c.refused(line, body, wire.Unauthenticated, "Bearer")
 		c.with("Authorization", "Bearer admin=*:wrong").refused(line, body, wire.Unauthenticated, "secret is wrong")
 		for _, id := range []string{"send=n", "receive=n", "admin=n", "admin=other"} {
+			if strings.HasPrefix(route.path, "/v1/schedules/") {
+				as("admin=*").ok("PUT /v1/queues/n", "")
+				as("admin=*").ok("PUT /v1/schedules/n", `{"cron": "@daily", "queue": "n"}`)
+			}
 			code := failureOf(t, as(id).do(line, body)).Code
 			equal(t, fmt.Sprintf("%s denied to %s", line, id), code == wire.Denied || code == wire.Unauthenticated, !slices.Contains(allowed, id))
 		}
