@@ -129,6 +129,9 @@ func (b *backlog) push(e *entry, chunkSize int) {
 		tail = &b.chunks[len(b.chunks)-1]
 	}
 	if len(tail.packed) == 0 {
+		if e.seq <= tail.last.seq { // an empty backlog takes any entry, but a difference in seq cannot be negative
+			tail.before, tail.last = entry{}, entry{}
+		}
 		tail.lowest, tail.highest = e.position, e.position
 		if cap(tail.packed) < largeEntry { // it grows by append, so a short queue stays small
 			tail.packed = make([]byte, 0, smallChunkSize/2)

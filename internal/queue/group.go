@@ -8,9 +8,10 @@ import "math"
 type group struct {
 	hash, number uint64 // never change, so a snapshot may read them
 	linePlace
-	counts  [statuses]uint32
-	listed  uint32 // its size as bySize has it
-	changed bool
+	counts     [statuses]uint32
+	listed     uint32 // its size as bySize has it
+	passedOver uint8  // deliveries in a row that left its oldest head waiting
+	changed    bool
 }
 
 // A namedGroup has no name only if its messages arrived in format 1; see

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -28,6 +29,7 @@ type jobsModel struct {
 	deliveredAt map[string]Time // each group's latest
 	pausedUntil map[string]Time
 	deliveries  int
+	passedOver  map[string]int     // a group's deliveries in a row that left its oldest head waiting
 	owed        map[[2]string]bool // group and value: a send has had no run begin after it
 }
 
@@ -124,6 +126,20 @@ func (m *jobsModel) receive() {
 func (m *jobsModel) checkTurn(j *job, free []*job) {
 	m.deliveries++
 	mixed := slices.ContainsFunc(free, func(o *job) bool { return o.priority != j.priority })
+	oldestOfGroup := !slices.ContainsFunc(free, func(o *job) bool {
+		return o.group == j.group && cmp.Or(cmp.Compare(o.born, j.born), cmp.Compare(o.id, j.id)) < 0
+	})
+	limited := j.group != "" && (m.settings.GroupRate > 0 || m.settings.GroupMaxInFlight > 0) && !m.settings.StrictPriority
+	ownTenth := limited && m.passedOver[j.group] >= 9
+	if m.passedOver[j.group]++; oldestOfGroup {
+		m.passedOver[j.group] = 0
+	}
+	if ownTenth && !oldestOfGroup {
+		m.t.Fatalf("%+v is its group's tenth in a row to pass an older job", j)
+	}
+	if ownTenth {
+		return
+	}
 	for _, o := range free {
 		if mixed && !m.settings.StrictPriority && m.deliveries%10 == 0 {
 			if o.group != "" && o.born < j.born {
@@ -157,10 +173,43 @@ func (m *jobsModel) settleOne() {
 		m.t.Fatalf("action %d on %+v is %s", s.Action, j, s.Outcome)
 	case refused:
 	case s.Action == Delete || s.Action == Reject:
-		m.jobs = slices.Delete(m.jobs, i, i+1)
+		m.remove(func(o *job) bool { return o == j })
 	default:
 		j.held, j.hidden, m.pausedUntil[j.group] = s.Action == Extend, m.Now.Add(s.Duration), max(m.pausedUntil[j.group], m.Now.Add(s.PauseGroup))
 	}
+}
+
+func (m *jobsModel) remove(match func(*job) bool) {
+	m.jobs = slices.DeleteFunc(m.jobs, match)
+	maps.DeleteFunc(m.passedOver, func(group string, _ int) bool { return m.count(func(j *job) bool { return j.group == group }) == 0 })
+}
+
+// moveOne gives a job another time, which ends its latest delivery for good.
+func (m *jobsModel) moveOne() {
+	if len(m.jobs) == 0 {
+		return
+	}
+	j, delay := choose(m, m.jobs...), choose(m, 0, 2*time.Second)
+	_, err := m.Reschedule("q", j.id, 0, choose(m, When{Delay: delay}, When{At: m.onWall(m.Now).Add(delay)}))
+	if (err != nil) != m.inFlight(j) {
+		m.t.Fatalf("moving %+v gives %v", j, err)
+	}
+	if err != nil {
+		return
+	}
+	if j.receipt == (Receipt{}) && (j.hidden > m.Now || delay > 0) {
+		j.born = m.Now.Add(delay)
+	}
+	j.held, j.hidden = false, m.Now.Add(delay)
+}
+
+func (m *jobsModel) cancelValue() {
+	work := &job{group: choose(m, "", "a"), unique: "u"}
+	if n, _ := m.CancelUnique("q", work.group, work.unique); n != m.count(work.sameWork) {
+		m.t.Fatalf("cancelling %+v removes %d", work, n)
+	}
+	m.remove(work.sameWork)
+	delete(m.owed, [2]string{work.group, work.unique})
 }
 
 func TestJobsFollowTheirModel(t *testing.T) {
@@ -168,16 +217,16 @@ func TestJobsFollowTheirModel(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := &jobsModel{
 				rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0)), settings: DefaultSettings(),
-				deliveredAt: map[string]Time{}, pausedUntil: map[string]Time{}, owed: map[[2]string]bool{},
+				deliveredAt: map[string]Time{}, pausedUntil: map[string]Time{}, owed: map[[2]string]bool{}, passedOver: map[string]int{},
 			}
 			m.settings.GroupRate, m.settings.GroupMaxInFlight = choose(m, 0, 0, 1.0), choose(m, 0, 1, 2)
 			m.settings.GroupMaxMessages, m.settings.StrictPriority = 12, choose(m, true, false, false)
 			must(m.Create(Queue, "q", m.settings))
 			pass := func() { m.wait(time.Second) }
-			crash := func() { m.commit(); m.crash() }
+			crash := func() { m.commit(); m.crash(); clear(m.passedOver) }
 			for range 1000 {
 				choose(m, m.sendOne, m.sendOne, m.sendOne, m.receive, m.receive, m.settleOne, m.settleOne, m.settleOne, m.settleOne, pass,
-					choose(m, m.takeCheckpoint, crash, m.commit, m.commit))()
+					choose(m, m.takeCheckpoint, crash, m.commit, m.moveOne, m.moveOne, m.cancelValue))()
 				m.catchUp()
 			}
 			m.verify()

@@ -136,7 +136,7 @@ func (q *queue) whoseTurn(now Time) (seq uint64) {
 	var waitingRanks uint8
 	var oldest head
 	if front != nil {
-		_, seq, _ = q.lanes.ceiling(laneAt((*front).number, best.rank()), 0)
+		seq = q.nextInGroup(*front, best.rank())
 		oldest.born, oldest.seq, _ = q.longest.first()
 		waitingRanks = 1 << best.rank()
 		if lower, _, found := q.line.ceiling(standingOf(best.rank()+1, 0), 0); found != nil {
@@ -158,6 +158,26 @@ func (q *queue) whoseTurn(now Time) (seq uint64) {
 		return oldest.seq
 	}
 	return seq
+}
+
+// nextInGroup returns the seq that a group delivers when its lane of that rank
+// has the turn. A limit can keep a group out of the line at every one of the
+// queue's tenth deliveries, so such a group counts its own as well.
+func (q *queue) nextInGroup(g *group, rank uint64) (seq uint64) {
+	if g.passedOver == starvationPeriod-1 && !q.Settings.StrictPriority {
+		if limits := q.limitsOf(g); limits.rate > 0 || limits.maxInFlight > 0 {
+			return g.oldest.seq
+		}
+	}
+	_, seq, _ = q.lanes.ceiling(laneAt(g.number, rank), 0)
+	return seq
+}
+
+// countDelivery notes that the group is about to deliver seq.
+func (g *group) countDelivery(seq uint64) {
+	if g.passedOver = min(g.passedOver+1, starvationPeriod-1); seq == g.oldest.seq {
+		g.passedOver = 0
+	}
 }
 
 // upNext fills the empty list picks with up to n messages that one fact may deliver next.

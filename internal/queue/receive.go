@@ -152,7 +152,10 @@ func (d *Decider) deliver(q *queue, want *Want, picks []tracked, slot Time, got 
 		nextSlot += Time(len(picks)) * slotLength(q.Settings.Rate)
 		slot = nextSlot - slotLength(q.Settings.Rate)
 	}
-	d.paceGroup(q, q.group(picks[0].group), len(picks))
+	if g := q.group(picks[0].group); g != nil {
+		g.countDelivery(picks[0].seq)
+		d.paceGroup(q, g, len(picks))
+	}
 	got.Needs = max(got.Needs, q.movedAt)
 	if q.ordered() || picks[0].hasUnique() {
 		// A forgotten delivery could break the order, or let a message whose

@@ -105,11 +105,19 @@ type meeting struct {
 	since    Time     // the earliest of theirs
 }
 
+// meet looks no further than it has to: an import or a redrive can bring any
+// number of messages of one value.
 func (q *queue) meet(u *uniqueness) meeting {
 	met := meeting{since: Never}
+	if u.ifPending == Join {
+		return met
+	}
 	for seq := range q.messagesOf(u.value) {
 		switch m, _ := q.findTracked(seq); {
-		case u.ifPending == Skip, u.ifPending == Keep && m.deliveries == 0:
+		case u.ifPending != Replace && m.deliveries == 0:
+			met.keptBy = seq
+			return met
+		case u.ifPending == Skip:
 			met.keptBy = seq
 		case u.ifPending == Replace && m.status != InFlight:
 			met.replaces, met.since = append(met.replaces, seq), min(met.since, m.unique.since)
