@@ -335,6 +335,7 @@ linters:
             - github.com/schollz/progressbar/v3
             - github.com/spf13/cobra
             - github.com/spf13/pflag
+            - golang.org/x/sys/unix
             - golang.org/x/term
         binary:
           list-mode: strict

@@ -36,11 +36,7 @@ func (b *Broker) Configure(kind queue.Kind, name string, change func(*queue.Sett
 // SubmitConfigure is Configure without the wait, so that changes to many queues
 // can share a commit. Its result holds once the Commit's Wait has returned nil.
 func (b *Broker) SubmitConfigure(kind queue.Kind, name string, change func(*queue.Settings) error) (Commit, error) {
-	return b.submitConfigure(someRoom, kind, name, change)
-}
-
-func (b *Broker) submitConfigure(n need, kind queue.Kind, name string, change func(*queue.Settings) error) (Commit, error) {
-	return b.submitChange(n, kind, name, change, func(d *queue.Decider, next queue.Settings) error {
+	return b.submitChange(someRoom, kind, name, change, func(d *queue.Decider, next queue.Settings) error {
 		return d.Configure(kind, name, replaceWith(next))
 	})
 }

@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 
 	"github.com/vowq/vowq/internal/queue"
 )
@@ -14,6 +15,13 @@ type Declaration struct {
 	Name        string
 	Change      func(*queue.Settings) error // as for Configure
 	Subscribers []string                    // queues, if it is a topic
+	Groups      []DeclaredGroup             // if it is a queue
+}
+
+// A DeclaredGroup changes one group's override. Change runs under the broker's lock.
+type DeclaredGroup struct {
+	Name   string
+	Change func(queue.GroupOverride) queue.GroupOverride
 }
 
 // Declare creates what is missing, applies each change and adds each missing
@@ -25,7 +33,7 @@ type Declaration struct {
 func (b *Broker) Declare(list []Declaration) error {
 	var last Commit
 	// Everything exists before anything refers to it.
-	for _, step := range []func(*Declaration) (Commit, error){b.createDeclared, b.configureDeclared, b.subscribeDeclared} {
+	for _, step := range []func(*Declaration) (Commit, error){b.createDeclared, b.configureDeclared, b.subscribeDeclared, b.overrideDeclared} {
 		for i := range list {
 			var err error
 			if last, err = step(&list[i]); err != nil {
@@ -49,8 +57,45 @@ func (b *Broker) createDeclared(declared *Declaration) (Commit, error) {
 	})
 }
 
+// configureDeclared logs how many messages a shorter retention removes, since nobody is there to ask.
 func (b *Broker) configureDeclared(declared *Declaration) (Commit, error) {
-	return b.submitConfigure(anyRoom, declared.Kind, declared.Name, declared.Change)
+	kind, name := declared.Kind, declared.Name
+	var countRemoved func() int // reads every message, so it runs outside the lock
+	commit, err := b.submitChange(anyRoom, kind, name, declared.Change, func(d *queue.Decider, next queue.Settings) error {
+		before, err := d.Settings(kind, name)
+		if err == nil && next.Retention > 0 && (before.Retention == 0 || next.Retention < before.Retention) {
+			countRemoved, err = d.PreviewConfigure(kind, name, replaceWith(next))
+		}
+		if err != nil {
+			return err
+		}
+		return d.Configure(kind, name, replaceWith(next))
+	})
+	if err == nil && countRemoved != nil {
+		if n := countRemoved(); n > 0 {
+			b.options.Logger.Warn("a declared retention removes messages", "declaration", declared.Origin, "messages", n)
+		}
+	}
+	return commit, err
+}
+
+func (b *Broker) overrideDeclared(declared *Declaration) (last Commit, err error) {
+	if len(declared.Groups) == 0 { // Declare waits for the last step's commit, so this one too has to have one
+		return b.submit(anyRoom, func(*queue.Decider) error { return nil })
+	}
+	for _, group := range declared.Groups {
+		last, err = b.submit(anyRoom, func(d *queue.Decider) error {
+			info, err := d.Group(declared.Name, group.Name)
+			if next := group.Change(info.Override); err == nil && !reflect.DeepEqual(next, info.Override) {
+				return d.OverrideGroup(declared.Name, group.Name, next)
+			}
+			return err
+		})
+		if err != nil {
+			break
+		}
+	}
+	return last, err
 }
 
 func (b *Broker) subscribeDeclared(declared *Declaration) (Commit, error) {

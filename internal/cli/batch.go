@@ -23,7 +23,10 @@ type batchSender struct {
 	bar    *progressbar.ProgressBar
 	echo   io.Writer // gets each answer as a line of JSON, unless nil
 
-	stored, repeats int
+	stored   int
+	replaced int // of the stored: those that took the place of a pending message
+	kept     int // left out for a pending message of their unique value
+	repeats  int // left out for their key
 }
 
 func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire.Sent, error) {
@@ -41,9 +44,14 @@ func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire
 	// batch and only its answer was lost. Those messages count as stored.
 	lostOK := reply.Retried && !slices.ContainsFunc(answer.Results, func(sent wire.Sent) bool { return !sent.Repeat })
 	for _, sent := range answer.Results {
-		if sent.Repeat && !lostOK {
+		switch {
+		case sent.Repeat && !lostOK:
 			s.repeats++
-		} else {
+		case sent.Outcome == wire.Kept:
+			s.kept++
+		case sent.Outcome == wire.Replaced:
+			s.stored, s.replaced = s.stored+1, s.replaced+1
+		default:
 			s.stored++
 		}
 		if s.echo != nil {
@@ -53,6 +61,18 @@ func (s *batchSender) send(ctx context.Context, messages []wire.Message) ([]wire
 		}
 	}
 	return answer.Results, nil
+}
+
+// summary says what became of the messages, to follow a verb such as "sent".
+func (s *batchSender) summary() string {
+	text := counted(s.stored, "message")
+	if s.replaced > 0 {
+		text += fmt.Sprintf(", of which %d replaced a pending one", s.replaced)
+	}
+	if s.kept > 0 {
+		text += fmt.Sprintf(", and left out %d whose unique value is pending", s.kept)
+	}
+	return text
 }
 
 // sendLines says in its error how far it came.
@@ -66,7 +86,7 @@ func (s *batchSender) sendLines(ctx context.Context, in io.Reader, limit int, pa
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("%w; sent %s before that", err, counted(s.stored+s.repeats, "message"))
+		return fmt.Errorf("%w; sent %s before that", err, counted(s.stored+s.kept+s.repeats, "message"))
 	}
 	return nil
 }

@@ -23,18 +23,31 @@ func (c collection) cancelCommand(call string) *cobra.Command {
 		Args:              argumentsBetween(2, 2),
 		ValidArgsFunction: completeNames(c),
 	}
-	sequence := cmd.Flags().Uint64("sequence", 0, "which copy, if there are several of the id: the `number` that peek shows")
+	sequence := addSequenceFlag(cmd)
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
-		call := apiclient.Call{Method: http.MethodDelete, Path: c.path(args[0], "messages", args[1]), Once: true}
-		if cmd.Flags().Changed("sequence") {
-			call.Query = url.Values{"sequence": {strconv.FormatUint(*sequence, 10)}}
-		}
-		err := r.call(cmd.Context(), call)
-		if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.Conflict {
-			return fmt.Errorf("%w; give it as --sequence", err)
-		} else if err != nil {
-			return err
+		call := apiclient.Call{Method: http.MethodDelete, Path: c.path(args[0], "messages", args[1]), Query: sequence(), Once: true}
+		if err := r.call(cmd.Context(), call); err != nil {
+			return withSequenceAdvice(err)
 		}
 		return printResult(cmd, nil, "cancelled message %s", args[1])
 	})
+}
+
+// addSequenceFlag returns a function that gives the query for --sequence.
+func addSequenceFlag(cmd *cobra.Command) func() url.Values {
+	sequence := cmd.Flags().Uint64("sequence", 0, "which copy, if there are several of the id: the `number` that peek shows")
+	return func() url.Values {
+		if !cmd.Flags().Changed("sequence") {
+			return nil
+		}
+		return url.Values{"sequence": {strconv.FormatUint(*sequence, 10)}}
+	}
+}
+
+// withSequenceAdvice names the flag if the broker asks which copy is meant.
+func withSequenceAdvice(err error) error {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.Conflict && strings.Contains(refusal.Message, "sequence") {
+		return fmt.Errorf("%w; give it as --sequence", err)
+	}
+	return err
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,7 +23,7 @@ type messageFlags struct {
 	message wire.Message // most flags write straight into it
 
 	attributes []string
-	delay      wire.Duration
+	when       *whenFlags
 }
 
 func addMessageFlags(flags *pflag.FlagSet) *messageFlags {
@@ -31,7 +31,11 @@ func addMessageFlags(flags *pflag.FlagSet) *messageFlags {
 	flags.StringVar(&f.message.Key, "idempotency-key", "", "sends with the same `key` are one message; lines get KEY:1, KEY:2, …")
 	flags.StringVar(&f.message.Group, "group", "", "the `name` of the unit of order (FIFO) or the tenant")
 	flags.StringArrayVar(&f.attributes, "attribute", nil, "an attribute, as `NAME=VALUE`; repeatable")
-	addDurationFlag(flags, &f.delay, "delay", "hide the message for this long")
+	f.when = addWhenFlags(flags)
+	flags.IntVar(&f.message.Priority, "priority", 0, "-2 to 2; a higher one is delivered first")
+	flags.StringVar(&f.message.Unique, "unique", "", "a `value` that names this piece of work, within its group, while it is pending; all lines share it")
+	flags.StringVar(&f.message.IfPending, "if-pending", "", "the `choice` if that value is pending: keep (the default), replace or skip")
+	addDurationFlag(flags, &f.message.MaxWait, "max-wait", "with replace, the longest delay since the first send that is still pending")
 	return f
 }
 
@@ -39,14 +43,18 @@ func addMessageFlags(flags *pflag.FlagSet) *messageFlags {
 // stores nothing twice.
 func (f *messageFlags) template() (wire.Message, error) {
 	m := f.message
-	if f.flags.Changed("idempotency-key") && m.Key == "" { // as from a variable that is not set
-		return m, errors.New("--idempotency-key is empty")
+	for _, name := range []string{"idempotency-key", "unique", "if-pending"} {
+		if flag := f.flags.Lookup(name); flag.Changed && flag.Value.String() == "" { // as from a variable that is not set
+			return m, fmt.Errorf("--%s is empty", name)
+		}
 	}
+	when, err := f.when.optional()
+	if err != nil {
+		return m, err
+	}
+	m.Delay, m.At = when.Delay, when.At
 	attributes, err := parsePairs("--attribute", f.attributes)
 	m.Key, m.Attributes = cmp.Or(m.Key, wire.GenerateKey()), wire.TextAttributes(attributes)
-	if f.flags.Changed("delay") {
-		m.Delay = &f.delay
-	}
 	return m, cmp.Or(err, m.Check())
 }
 
@@ -59,7 +67,10 @@ func addDeliveryRows(t textTable, m *wire.Delivery) error {
 	t.row("id", m.ID)
 	t.row("receipt", m.Receipt)
 	t.row("attempts", m.Attempts)
+	rowIfSet(t, "max attempts", m.MaxAttempts)
 	rowIfSet(t, "group", m.Group)
+	rowIfSet(t, "priority", m.Priority)
+	rowIfSet(t, "unique", m.Unique)
 	for _, name := range slices.Sorted(maps.Keys(m.Attributes)) {
 		t.row("attribute", name+"="+string(m.Attributes[name].Value))
 	}
@@ -80,7 +91,10 @@ func messageVariables(queue string, d *vowq.Delivery) []string {
 		"VOWQ_MESSAGE_ID=" + d.ID,
 		"VOWQ_MESSAGE_KEY=" + d.Key,
 		"VOWQ_MESSAGE_GROUP=" + d.Group,
+		"VOWQ_MESSAGE_PRIORITY=" + strconv.Itoa(d.Priority),
+		"VOWQ_MESSAGE_UNIQUE=" + d.Unique,
 		"VOWQ_MESSAGE_ATTEMPTS=" + strconv.Itoa(d.Attempts),
+		"VOWQ_MESSAGE_MAX_ATTEMPTS=" + strconv.Itoa(d.MaxAttempts),
 		"VOWQ_MESSAGE_ATTRIBUTES=" + string(attributes),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,8 +17,8 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-// How many characters of a body and of an error a table shows.
-const bodyWidth, errorWidth = 60, 40
+// How many characters of a body and of other text a table shows.
+const bodyWidth, textWidth = 60, 40
 
 // peekCommand's examples start with call.
 func (c collection) peekCommand(call string) *cobra.Command {
@@ -73,19 +74,35 @@ func printPeeked(cmd *cobra.Command, messages []wire.Delivery) error {
 		return wire.Encode(cmd.OutOrStdout(), messages)
 	}
 	t := newTextTable(cmd.OutOrStdout())
-	t.row("ID", "SEQUENCE", "STATE", "ATTEMPTS", "AGE", "LAST ERROR", "BODY")
+	// A queue that uses neither keeps a narrow table.
+	wide := slices.ContainsFunc(messages, func(m wire.Delivery) bool { return m.Priority != 0 || m.Unique != "" })
+	ifWide := func(cells ...any) []any {
+		if wide {
+			return cells
+		}
+		return nil
+	}
+	t.row(slices.Concat([]any{"ID", "SEQUENCE", "STATE", "ATTEMPTS", "AGE"}, ifWide("PRIORITY", "GROUP", "UNIQUE"), []any{"LAST ERROR", "BODY"})...)
 	for i := range messages {
 		m := &messages[i]
 		body, err := m.Bytes()
 		if err != nil {
 			return err
 		}
-		state := strings.ReplaceAll(m.State, "_", "-")
+		state := shownState(m.State)
 		if m.Exhausted {
 			state = "exhausted"
 		}
-		t.row(m.ID, m.Sequence, state, m.Attempts, wholeSeconds(time.Since(m.SentAt.Time)),
-			truncate(cmp.Or(m.LastError, "-"), errorWidth), truncate(string(body), bodyWidth))
+		t.row(slices.Concat(
+			[]any{m.ID, m.Sequence, state, m.Attempts, wholeSeconds(time.Since(m.SentAt.Time))},
+			ifWide(m.Priority, textCell(m.Group), textCell(m.Unique)),
+			[]any{textCell(m.LastError), truncate(string(body), bodyWidth)},
+		)...)
 	}
 	return t.Flush()
 }
+
+func textCell(text string) string { return truncate(cmp.Or(text, "-"), textWidth) }
+
+// shownState spells a state as --state takes it.
+func shownState(state string) string { return strings.ReplaceAll(state, "_", "-") }

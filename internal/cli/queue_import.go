@@ -48,9 +48,9 @@ func newImportCommand() *cobra.Command {
 		}
 		if sender.repeats > 0 {
 			return fmt.Errorf("imported %s, and left out %d whose key the queue has seen inside its key window; "+
-				"--new-keys imports every line", counted(sender.stored, "message"), sender.repeats)
+				"--new-keys imports every line", sender.summary(), sender.repeats)
 		}
-		return printResult(cmd, nil, "imported %s", counted(sender.stored, "message"))
+		return printResult(cmd, nil, "imported %s", sender.summary())
 	})
 }
 
@@ -99,17 +99,28 @@ func (j *importJob) check(ctx context.Context, in io.Reader) (total int, err err
 	return total, err
 }
 
+// An importLine is an exported message. A line from elsewhere may also have the fields of a send.
+type importLine struct {
+	wire.Delivery
+	wire.When
+	IfPending string        `json:"if_pending"`
+	MaxWait   wire.Duration `json:"max_wait"`
+}
+
 func (j *importJob) parse(number int, line []byte) (*wire.Message, error) {
-	var exported wire.Delivery
+	var exported importLine
 	if err := wire.Decode(textfile.TrimMark(line), &exported); err != nil { // files may have been joined
 		return nil, err
 	}
-	m := &wire.Message{Content: exported.Content, Delay: new(wire.Duration)}
+	m := &wire.Message{Content: exported.Content, Delay: exported.Delay, At: exported.At, IfPending: exported.IfPending, MaxWait: exported.MaxWait}
 	if j.keepAttempts { // a dead letter's would have it die again, unhandled
 		m.Attempts = exported.Attempts
 	}
-	if !exported.ReadyAt.IsZero() {
-		*m.Delay = wire.Duration(max(time.Until(exported.ReadyAt.Time), 0))
+	if m.Delay == nil && m.At.IsZero() { // with no ready_at either, it is ready at once
+		m.Delay = new(wire.Duration(max(time.Until(exported.ReadyAt.Time), 0)))
+	}
+	if m.Unique != "" && m.IfPending == "" && m.SentAt.IsZero() {
+		m.SentAt = wire.UTC(time.Now()) // the mark of an import, which is never dropped for its value
 	}
 	if m.Key == "" || wire.IsGeneratedKey(m.Key) || j.newKeys {
 		m.Key = j.keyPrefix + ":" + strconv.Itoa(number)

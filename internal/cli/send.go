@@ -23,6 +23,7 @@ func (c collection) sendCommand(call string) *cobra.Command {
 			"With neither, send each line of standard input, without its LF or CRLF. Blank lines are passed over.",
 		Example: strings.ReplaceAll(`  SEND '{"order": 1042}' --idempotency-key order-1042
   SEND --file invoice.pdf --attribute type=pdf --delay 10m
+  SEND --file doc.json --group acme --unique doc-7 --if-pending replace --delay 30s --max-wait 5m
   SEND < orders.jsonl`, "SEND", call),
 		Args:              argumentsBetween(1, 2),
 		ValidArgsFunction: completeNames(c),
@@ -97,8 +98,15 @@ func sendOne(cmd *cobra.Command, sender *batchSender, m wire.Message, body []byt
 	if err != nil || wantsJSON(cmd) {
 		return err
 	}
-	if sender.repeats > 0 {
+	switch { // on standard error, so that a script gets the id alone
+	case sender.repeats > 0:
 		cmd.PrintErrln("the key is in use, so nothing new was stored; this is the first message's id")
+	case sender.kept > 0:
+		cmd.PrintErrln("kept: the unique value is pending, so nothing new was stored; this is the pending message's id")
+	case sender.replaced > 0:
+		cmd.PrintErrln("replaced: this message took the place of a pending one")
+	case m.Unique != "" && sent[0].Outcome != "":
+		cmd.PrintErrln(sent[0].Outcome)
 	}
 	return printResult(cmd, nil, "%s", sent[0].ID)
 }
@@ -120,7 +128,7 @@ func sendEachLine(cmd *cobra.Command, sender *batchSender, template wire.Message
 	case err != nil || wantsJSON(cmd):
 		return err
 	case sender.repeats > 0:
-		return printResult(cmd, nil, "sent %s, and left out %d whose key is in use", counted(sender.stored, "message"), sender.repeats)
+		return printResult(cmd, nil, "sent %s, and left out %d whose key is in use", sender.summary(), sender.repeats)
 	}
-	return printResult(cmd, nil, "sent %s", counted(sender.stored, "message"))
+	return printResult(cmd, nil, "sent %s", sender.summary())
 }

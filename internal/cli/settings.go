@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -38,7 +39,8 @@ func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFl
 		}
 		switch field := s.change.Field(row.Name).(type) {
 		case **wire.Duration:
-			addDurationFlag(s.flags, whenGiven(s, row, field), row.Flag(), usageOf(row))
+			s.flags.Var(periodFlag{whenGiven(s, row, field), row}, row.Flag(), usageOf(row))
+			s.flags.Lookup(row.Flag()).DefValue = "0" // which help leaves out
 		case **bool:
 			s.flags.BoolVar(whenGiven(s, row, field), row.Flag(), false, usageOf(row))
 		case **float64:
@@ -57,6 +59,16 @@ func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFl
 		}
 	}
 	return s
+}
+
+// A periodFlag is a duration that insists on a unit if its setting does.
+type periodFlag struct {
+	*wire.Duration
+	row *settings.Setting
+}
+
+func (f periodFlag) Set(text string) error {
+	return cmp.Or(f.row.CheckUnit(text), f.Duration.Set(text))
 }
 
 // usageOf puts a setting's help into the style of the other flags.

@@ -30,17 +30,30 @@ With --snooze they were not tried: the attempt is given back, and they wait for
 --delay alone.`,
 		Example: `  vowq release emails "$receipt" --error "the provider is down"
   vowq release emails "$receipt" --error "try another worker" --delay 0
-  vowq release emails "$receipt" --snooze --delay 1m`,
+  vowq release emails "$receipt" --snooze --delay 1m
+  vowq release emails "$receipt" --snooze --pause-group 30s`,
 	}
 	addDurationFlag(cmd.Flags(), &delay, "delay", "keep them hidden for this long, or the queue's backoff if that is longer; 0 asks for no wait")
 	cmd.Flags().StringVar(&order.Error, "error", "", "`text` that says why, for peeks and the dead letter to show")
 	cmd.Flags().BoolVar(&order.Snooze, "snooze", false, "give the attempt back, and apply no backoff")
+	addDurationFlag(cmd.Flags(), &order.PauseGroup, "pause-group", "deliver nothing of their groups for this long, up to 24h")
 	return settleCommand(cmd, "release", "released", func(receipts []string) any {
 		if order.Receipts = receipts; cmd.Flags().Changed("delay") {
 			order.Delay = &delay
 		}
 		return order
 	})
+}
+
+func newRejectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Short: "Give up on received messages that can never succeed",
+		Long: `Give up on received messages that can never succeed. They move to the dead-letter
+queue at once. If the queue has none, they are removed and counted as rejected.`,
+		Example: `  vowq reject emails "$receipt" --error "no such address"`,
+	}
+	why := cmd.Flags().String("error", "", "`text` that says why, for the dead letter to show")
+	return settleCommand(cmd, "reject", "rejected", func(receipts []string) any { return wire.Rejection{Receipts: receipts, Error: *why} })
 }
 
 func newExtendCommand() *cobra.Command {

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,10 +29,12 @@ Exit status 0 deletes the message. Any other releases it, with the last line of
 the program's standard error as the reason. The message stays hidden while the
 program runs. A failed message comes again after the queue's backoff or, if that
 is not set, after 1s that doubles with each attempt up to 1h. Work that a stop
-cuts off does not count as an attempt.
+cuts off does not count as an attempt. The worker stops at SIGINT, SIGTERM or
+SIGHUP, and when nobody reads its output any more.
 
 The program also gets VOWQ_QUEUE, VOWQ_MESSAGE_ID, VOWQ_MESSAGE_KEY,
-VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
+VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_PRIORITY, VOWQ_MESSAGE_UNIQUE,
+VOWQ_MESSAGE_ATTEMPTS, VOWQ_MESSAGE_MAX_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
 		Example:           "  vowq work emails -- ./send-email\n  vowq work emails --concurrency 70 -- sh -c 'jq -r .to | xargs ./notify'",
 		ValidArgsFunction: completeNames(queues),
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -43,7 +47,8 @@ VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
 	concurrency := cmd.Flags().IntP("concurrency", "c", 1, "most programs that run at once")
 	addDurationFlag(cmd.Flags(), &visibility, "visibility", "how long a message stays hidden if this worker dies, instead of the queue's timeout; at least 1s")
 	addDurationFlag(cmd.Flags(), &retryAfter, "retry-after", "how long a failed message waits, or the queue's backoff if that is longer; 0 asks for no wait")
-	addDurationFlag(cmd.Flags(), &drain, "drain", "how long running programs may go on after SIGINT or SIGTERM")
+	addDurationFlag(cmd.Flags(), &drain, "drain", "how long running programs may go on after a stop")
+	exitCodes := cmd.Flags().Bool("exit-codes", false, "let exit status 75 snooze the message for a second, and 65 reject it")
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
 		if *concurrency < 1 {
 			return errors.New("--concurrency is at least 1")
@@ -63,15 +68,29 @@ VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
 			return err
 		}
 		defer client.Close()
-		p := &program{queue: args[0], argv: args[1:], stopping: cmd.Context().Done(), logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+		ctx, stop := context.WithCancelCause(cmd.Context())
+		defer stop(nil)
+		if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+			var stopListening func()
+			ctx, stopListening = signal.NotifyContext(ctx, syscall.SIGHUP)
+			defer stopListening()
+		}
+		output := newWorkerOutput(stop)
+		p := &program{
+			queue: args[0], argv: args[1:], exitCodes: *exitCodes,
+			stopping: ctx.Done(), output: output, logger: slog.New(slog.NewTextHandler(output, nil)),
+		}
 		if cmd.Flags().Changed("retry-after") {
 			p.retryAfter = new(time.Duration(retryAfter))
 		}
-		err = client.Queue(args[0]).Work(cmd.Context(), p.handle, vowq.WorkOptions{
+		err = client.Queue(args[0]).Work(ctx, p.handle, vowq.WorkOptions{
 			Concurrency: *concurrency, Visibility: time.Duration(visibility), Drain: cmp.Or(time.Duration(drain), -1), Logger: p.logger,
 		})
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
 			return refusal // without the library's prefix
+		}
+		if err == nil && errors.Is(context.Cause(ctx), errOutputBroken) {
+			return errOutputBroken
 		}
 		return err
 	})

@@ -12,3 +12,5 @@ import (
 func runInOwnGroup(_ context.Context, program *exec.Cmd) error { return program.Run() }
 
 func endedByStopSignal(*os.ProcessState) bool { return false }
+
+func outputHasNoReader() bool { return false }

@@ -27,28 +27,44 @@ const (
 	maxStderrTail = 1024
 )
 
+// The exit statuses of --exit-codes are those of sysexits.h.
+const (
+	exitReject = 65 // EX_DATAERR
+	exitSnooze = 75 // EX_TEMPFAIL
+	// exitSnoozeFor keeps a program that always asks for it from spinning.
+	exitSnoozeFor = time.Second
+)
+
 // A program is what `vowq work` runs for each message.
 type program struct {
 	queue      string
 	argv       []string
 	retryAfter *time.Duration  // nil leaves it to the broker
-	stopping   <-chan struct{} // closed at the worker's SIGINT or SIGTERM
+	exitCodes  bool            // whether exitReject and exitSnooze have their meaning
+	stopping   <-chan struct{} // closed when the worker begins to stop
+	output     workerOutput
 	logger     *slog.Logger
 }
 
 func (p *program) handle(ctx context.Context, d vowq.Delivery) error {
+	if p.output.stopIfBroken() {
+		return vowq.Snooze(0)
+	}
 	var tail stderrTail
 	run := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...) //nolint:gosec // running the user's program is the point
-	run.Stdin, run.Stdout, run.Stderr = bytes.NewReader(d.Body), os.Stdout, io.MultiWriter(&tail, os.Stderr)
+	run.Stdin, run.Stdout, run.Stderr = bytes.NewReader(d.Body), os.Stdout, io.MultiWriter(&tail, p.output)
 	run.Env = append(os.Environ(), messageVariables(p.queue, &d)...)
 	run.WaitDelay = killAfter
 
 	err := runInOwnGroup(ctx, run)
+	outputBroken := p.output.stopIfBroken()
 	switch words := tail.lastLine(); {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay): // it succeeded, and left a child behind
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case outputBroken:
+		return vowq.Snooze(0)
 	case run.Process == nil && isMachinesFault(err):
 		p.logger.Warn("cannot start the program; still trying", "error", err)
 		p.stopsWithin(startPause)
@@ -58,7 +74,12 @@ func (p *program) handle(ctx context.Context, d vowq.Delivery) error {
 	case len(words) > 0:
 		err = fmt.Errorf("%w: %s", err, words)
 	}
-	if p.retryAfter != nil {
+	switch status := run.ProcessState.ExitCode(); {
+	case p.exitCodes && status == exitSnooze:
+		return vowq.Snooze(exitSnoozeFor)
+	case p.exitCodes && status == exitReject:
+		return vowq.Permanent(err)
+	case p.retryAfter != nil:
 		return vowq.RetryAfter(*p.retryAfter, err)
 	}
 	return err

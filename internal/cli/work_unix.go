@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // runInOwnGroup keeps a terminal's Ctrl-C from the program, so that it can
@@ -32,5 +34,13 @@ func endedByStopSignal(state *os.ProcessState) bool {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		signal = status.Signal()
 	}
-	return signal == syscall.SIGTERM || signal == syscall.SIGINT
+	return signal == syscall.SIGTERM || signal == syscall.SIGINT || signal == syscall.SIGHUP
+}
+
+// outputHasNoReader reports whether standard output or standard error is a pipe,
+// socket or terminal whose other end has gone.
+func outputHasNoReader() bool {
+	outputs := []unix.PollFd{{Fd: int32(unix.Stdout), Events: unix.POLLOUT}, {Fd: int32(unix.Stderr), Events: unix.POLLOUT}}
+	_, _ = unix.Poll(outputs, 0) // if it fails, it reports no event
+	return (outputs[0].Revents|outputs[1].Revents)&(unix.POLLERR|unix.POLLHUP) != 0
 }

@@ -159,6 +159,9 @@ func (f *File) declare(table place, topic bool) error {
 			d.Subscribers, err = p.list()
 			return err
 		}
+		if !topic && p.word() == "groups" {
+			return p.each(func(p place) error { return addGroup(p, &d) })
+		}
 		places[p.word()] = p
 		return decodeSetting(p, &d)
 	})
@@ -177,6 +180,13 @@ func (f *File) declare(table place, topic bool) error {
 
 // decodeSetting goes through JSON, so that the file and /v1 cannot come to differ.
 func decodeSetting(p place, d *declare.Declaration) error {
+	for i := range settings.All {
+		if row := &settings.All[i]; row.Name == p.word() {
+			if err := row.CheckUnit(fmt.Sprint(p.value)); err != nil {
+				return p.errorf("%w", err)
+			}
+		}
+	}
 	encoded, err := json.Marshal(map[string]any{p.word(): p.value})
 	if err == nil {
 		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
@@ -189,6 +199,8 @@ func decodeSetting(p place, d *declare.Declaration) error {
 	switch {
 	case err == nil:
 		return nil
+	case p.word() == "groups":
+		return p.errorf("only a queue has groups")
 	case isTable && !takesTable:
 		return p.errorf("a name that holds a dot goes in quotes, as in [queues.\"orders.fifo\"]")
 	case errors.As(err, &mistyped):

@@ -31,6 +31,11 @@ Max-In-Flight = 70
 
 [topics.orders]
 subscribers = ["emails"]
+
+[queues.emails.groups."Acme.com"]
+rate = 5
+Max-In-Flight = 0
+paused = false
 `
 
 func someFlags() *pflag.FlagSet {
@@ -68,7 +73,10 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		want := &File{
 			Keys: []auth.Key{{ID: "mailer", Secret: "hush", Grants: []auth.Grant{{Right: auth.Receive, Pattern: "emails*"}, {Right: auth.Send, Pattern: "audit"}}}},
 			Declared: declare.Declarations{
-				{Origin: path + ":10: queues.emails", Name: "emails", Settings: wire.Change{Visibility: new(wire.Duration(2 * time.Minute)), MaxInFlight: new(70)}},
+				{
+					Origin: path + ":10: queues.emails", Name: "emails", Settings: wire.Change{Visibility: new(wire.Duration(2 * time.Minute)), MaxInFlight: new(70)},
+					Groups: []declare.Group{{Name: "Acme.com", Rate: new(5.0), MaxInFlight: new(0), Paused: new(false)}},
+				},
 				{Origin: path + ":14: topics.orders", Name: "orders", Topic: true, Subscribers: []string{"emails"}},
 			},
 			SecretFiles: []string{path},
@@ -97,7 +105,16 @@ func TestAMistakeNamesItsLineAndKey(t *testing.T) {
 		"[queues.q]\ndelay = 'soon'":                   `f:2: queues.q.delay: "soon" is not a duration`,
 		"[queues.q]\nrate = 1\nvisibility = '13h'":     "f:3: queues.q.visibility: visibility timeout is 0s to 12h",
 		"[queues]\n\nq = { max_attempts = 3 }":         "f:3: queues.q.max_attempts: max attempts needs a dead-letter queue",
-		"[topics.t]\nretention = 1\nGroup-Rate = 2":    "f:3: topics.t.Group-Rate: group_rate is a setting of queues",
+		"[topics.t]\nretention = '1d'\nGroup-Rate = 2": "f:3: topics.t.Group-Rate: group_rate is a setting of queues",
+		"[queues.q]\nretention = 7":                    `f:2: queues.q.retention: retention needs its unit, as in "7d"`,
+		"[topics.t]\nRetention = '0.5'":                "f:2: topics.t.Retention: retention needs its unit",
+		"[queues.q]\nretention = 0\nx = 1":             "f:3: queues.q.x: unknown setting",
+		"[queues.q.groups.g]\nrate = 'fast'":           "f:2: queues.q.groups.g.rate: this takes a number",
+		"[queues.q.groups.g]\nmax_messages = -1":       "f:2: queues.q.groups.g.max_messages: a group's max",
+		"[queues.q.groups.g]\ndelay = 1":               "f:2: queues.q.groups.g.delay: unknown key",
+		"[queues.q.groups.a.com]":                      "f:1: queues.q.groups.a.com: a name that holds a dot goes in quotes",
+		"[queues.q.groups.'']":                         "f:1: queues.q.groups.: a group's name is",
+		"[topics.t.groups.g]":                          "f:1: topics.t.groups: only a queue has groups",
 		"[queues.'a b']":                               "f:1: queues.a b: queue name",
 		"[keys.k]\nsend = ['*']":                       "f:1: keys.k: key \"k\" needs both",
 		"[keys.k]\nsecret = hush":                      "f:2: secret: ",

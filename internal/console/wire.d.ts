@@ -42,6 +42,8 @@ interface Message {
   body_base64?: string;
   key?: string;
   group?: string;
+  priority?: number;
+  unique?: string;
   attributes?: Record<string, Attribute>;
   sent_at: string;
   state: State;
@@ -55,6 +57,19 @@ interface Message {
 
 interface Peeked {
   messages: Message[];
+  next?: string;
+}
+
+interface Group extends Record<State, number> {
+  name: string;
+  oldest_age: number;
+  waiting_for: "" | "workers" | "rate" | "max_in_flight" | "paused" | "pause_group" | "order" | "delay";
+  paused?: boolean;
+  paused_until?: string;
+}
+
+interface GroupPage {
+  groups: Group[];
   next?: string;
 }
 

@@ -21,7 +21,31 @@ type Declaration struct {
 	Name        string
 	Settings    settings.Change
 	Subscribers []string // queues, if it is a topic
+	Groups      []Group  // if it is a queue
 }
+
+// A Group is a part of one group's override. What is nil stays as it is, so
+// that a restart does not end a pause that an operator began.
+type Group struct {
+	Name        string
+	Rate        *float64
+	MaxInFlight *int
+	MaxMessages *int64
+	Paused      *bool
+}
+
+// Apply returns o with what g names.
+func (g *Group) Apply(o queue.GroupOverride) queue.GroupOverride {
+	return queue.GroupOverride{
+		Rate:        cmp.Or(g.Rate, o.Rate),
+		MaxInFlight: cmp.Or(g.MaxInFlight, o.MaxInFlight),
+		MaxMessages: cmp.Or(g.MaxMessages, o.MaxMessages),
+		Paused:      *cmp.Or(g.Paused, &o.Paused),
+	}
+}
+
+// Check refuses what is wrong whatever the broker holds.
+func (g *Group) Check() error { return queue.CheckOverride(g.Name, g.Apply(queue.GroupOverride{})) }
 
 // Kind says whether it is a queue or a topic.
 func (d *Declaration) Kind() queue.Kind {

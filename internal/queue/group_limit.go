@@ -95,18 +95,24 @@ func checkGroupName(name string) error {
 	return nil
 }
 
+// CheckOverride refuses an override that is wrong whatever its queue.
+func CheckOverride(group string, o GroupOverride) error {
+	if valueOr(o.MaxInFlight, 0) < 0 || valueOr(o.MaxMessages, 0) < 0 {
+		return refuse(ErrInvalid, "a group's max in flight and max messages cannot be negative")
+	}
+	return cmp.Or(checkGroupName(group), checkRate(valueOr(o.Rate, 0)))
+}
+
 var factOverride = queueFact(22, 2, (*State).applyOverride)
 
 // OverrideGroup replaces a group's override. The group need not have messages.
 func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
 	q, err := d.open(Queue, name)
-	if err = cmp.Or(err, checkGroupName(group), checkRate(valueOr(o.Rate, 0)), d.needFormat(2, "an override for a group")); err != nil {
+	if err = cmp.Or(err, CheckOverride(group, o), d.needFormat(2, "an override for a group")); err != nil {
 		return err
 	}
 	_, exists := q.overrides.get(groupHash(group), 0)
 	switch {
-	case valueOr(o.MaxInFlight, 0) < 0 || valueOr(o.MaxMessages, 0) < 0:
-		return refuse(ErrInvalid, "a group's max in flight and max messages cannot be negative")
 	case !exists && o == GroupOverride{}:
 		return nil
 	case !exists && q.overrides.size >= MaxOverrides:

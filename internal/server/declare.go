@@ -13,8 +13,12 @@ func (s *Server) declare(b *broker.Broker) error {
 			d.Settings.Apply(settings)
 			return nil
 		}
+		var groups []broker.DeclaredGroup
+		for _, g := range d.Groups {
+			groups = append(groups, broker.DeclaredGroup{Name: g.Name, Change: g.Apply})
+		}
 		list = append(list, broker.Declaration{
-			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers,
+			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers, Groups: groups,
 		})
 	}
 	return b.Declare(list)

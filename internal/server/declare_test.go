@@ -1,6 +1,8 @@
 package server
 
 import (
+	"bytes"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +42,41 @@ func TestDeclarationsApplyAtEveryStartAndLeaveTheRestAlone(t *testing.T) {
 	config.Declared[1].Settings.FIFO = new(true)
 	if _, err := Start(onDisk(disk, config)); err == nil || !strings.HasPrefix(err.Error(), "f:3: queues.emails: fifo is fixed") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestADeclaredGroupChangesOnlyWhatItNames(t *testing.T) {
+	disk := vfs.NewMem(1)
+	config := Config{Declared: declare.Declarations{{Name: "q", Groups: []declare.Group{{Name: "acme", Rate: new(5.0)}, {Name: "new", Paused: new(true)}}}}}
+	s := started(t, onDisk(disk, config))
+	must(s.fronts.Load().broker.OverrideGroup("q", "acme", queue.GroupOverride{Rate: new(1.0), MaxInFlight: new(2), Paused: true}))
+	must(0, s.Stop())
+
+	b := started(t, onDisk(disk, config)).fronts.Load().broker
+	if o := must(b.Group("q", "acme")).Override; *o.Rate != 5 || *o.MaxInFlight != 2 || !o.Paused || !must(b.Group("q", "new")).Override.Paused {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestADeclarationThatRemovesMessagesSaysHowMany(t *testing.T) {
+	disk := vfs.NewMem(1)
+	config := Config{Declared: declare.Declarations{{Origin: "f:3: queues.q", Name: "q"}}}
+	s := started(t, onDisk(disk, config))
+	must(s.fronts.Load().broker.Send(queue.Queue, "q", queue.Message{}, queue.Message{}))
+	must(0, s.Stop())
+
+	for _, c := range []struct {
+		retention time.Duration
+		removes   bool
+	}{{time.Hour, false}, {time.Nanosecond, true}} {
+		var log bytes.Buffer
+		config.Declared[0].Settings.Retention = new(wire.Duration(c.retention))
+		withLog := onDisk(disk, config)
+		withLog.Logger = slog.New(slog.NewTextHandler(&log, nil))
+		must(0, started(t, withLog).Stop())
+		if strings.Contains(log.String(), "removes") != c.removes || c.removes && !strings.Contains(log.String(), `declaration="f:3: queues.q" messages=2`) {
+			t.Errorf("a retention of %s logs %s", c.retention, &log)
+		}
 	}
 }
 

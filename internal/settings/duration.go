@@ -44,6 +44,14 @@ func ParseDuration(text string) (Duration, error) {
 	return Duration(time.Duration(days)*day + d), nil
 }
 
+// CheckUnit refuses a bare number that a person typed for a setting that needs a unit.
+func (s *Setting) CheckUnit(text string) error {
+	if number, _ := strconv.ParseFloat(text, 64); s.NeedsUnit && number != 0 && bareSeconds.MatchString(text) {
+		return fmt.Errorf(`%s needs its unit, as in "%.20[2]sd" for days or "%.20[2]ss" for seconds`, s.Name, text)
+	}
+	return nil
+}
+
 // String gives the shortest text with units: "7d", "1h30m", "1.5s".
 func (d Duration) String() string {
 	days, rest := time.Duration(d)/day, time.Duration(d)%day

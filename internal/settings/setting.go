@@ -25,6 +25,9 @@ type Setting struct {
 	Default, Min, Max int64
 	// NeverNone says that zero does not turn it off, as it does other settings.
 	NeverNone bool
+	// NeedsUnit is for a Period where a 7 that was meant as days would remove
+	// messages. Flags and the config file take no bare number for it but 0.
+	NeedsUnit bool
 	// Needs names a setting that must be set whenever this one is.
 	Needs string
 	// NotShorterThan names a Period that this one, if set, may not fall below.

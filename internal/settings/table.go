@@ -15,7 +15,7 @@ var All = []Setting{
 		Help: "Hides each message that brings no delay of its own.",
 	},
 	{
-		Name: "retention", Label: "Retention", Type: Period, For: Both, Format: 1, Max: int64(10 * 365 * day),
+		Name: "retention", Label: "Retention", Type: Period, For: Both, Format: 1, Max: int64(10 * 365 * day), NeedsUnit: true,
 		Help: "Drops a message this long after it first was ready.",
 	},
 	{

@@ -7,6 +7,7 @@ import { backlogChart, rateChart } from "./chart.js";
 import { button, definitions, h, link } from "./dom.js";
 import { findingsOf } from "./finding.js";
 import { count, nounOf, size, span } from "./format.js";
+import { Groups } from "./groups.js";
 import { outlook } from "./list.js";
 import { Peek } from "./peek.js";
 import { editSettings, settingsSummary } from "./settings.js";
@@ -25,6 +26,7 @@ export class DetailPage {
     this.kind = kind;
     this.title = name;
     this.peek = new Peek(kind, name);
+    this.groups = kind === "queues" ? new Groups(name) : undefined;
   }
 
   get track() {
@@ -40,7 +42,11 @@ export class DetailPage {
     const { track } = this;
     this.looked = true;
     if (!track) return;
-    await Promise.all([readLastError(track, findingsOf(track)), (changed || !this.peek.taken) && this.peek.take()]);
+    await Promise.all([
+      readLastError(track, findingsOf(track)),
+      (changed || !this.peek.taken) && this.peek.take(),
+      this.groups?.read(),
+    ]);
   }
 
   /** @returns {Child[]} */
@@ -56,6 +62,7 @@ export class DetailPage {
       findings.length > 0 && h("ul", { class: "findings" }, findings),
       figures(track),
       h("div", { class: "columns", "data-key": "charts" }, backlogChart(track), rateChart(track)),
+      this.groups?.render(track),
       h("div", { class: "columns uneven" }, this.peek.render(track), h("aside", {}, sidebar(track))),
     ];
   }
