@@ -105,7 +105,7 @@ func sendOne(cmd *cobra.Command, sender *batchSender, m wire.Message, body []byt
 		cmd.PrintErrln("kept: the unique value is pending, so nothing new was stored; this is the pending message's id")
 	case sender.replaced > 0:
 		cmd.PrintErrln("replaced: this message took the place of a pending one")
-	case m.Unique != "" && sent[0].Outcome != "":
+	case m.Unique != "" && !sent[0].Repeat: // the answer to a retry does not tell what the first attempt did
 		cmd.PrintErrln(sent[0].Outcome)
 	}
 	return printResult(cmd, nil, "%s", sent[0].ID)
