@@ -47,7 +47,9 @@ linters:
           allow:
             - $gostd
             - github.com/vowq/vowq$
+            - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/server$
+            - github.com/vowq/vowq/internal/wire$
         leaves:
           list-mode: strict
           files: ["**/internal/{jsonscan,settings,sqldb,auth,budget,console}/*.go", "!$test"]

@@ -35,13 +35,19 @@ type Config struct {
 
 	// Extract undoes Inject: it returns the context for a worker's handler.
 	Extract func(ctx context.Context, attributes map[string]string) context.Context
+
+	// SendMiddleware wraps every send, the first outermost, and once for all of its
+	// retries. It gets copies of the messages and their attributes, which it may
+	// change. A Body is still the caller's: replace it, and do not write into it.
+	SendMiddleware []func(next SendFunc) SendFunc
 }
 
 // A Client calls one broker or cluster. It is safe for concurrent use, and a
 // program needs only one.
 type Client struct {
-	config Config
-	api    *apiclient.Client
+	config    Config
+	api       *apiclient.Client
+	sendChain SendFunc // nil without middleware
 }
 
 // NewClient checks config. It does not connect, so the broker need not be up.
@@ -52,7 +58,7 @@ func NewClient(config Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("vowq: %w", err)
 	}
-	return &Client{config: config, api: caller}, nil
+	return &Client{config: config, api: caller, sendChain: chainSends(config.SendMiddleware)}, nil
 }
 
 // Close closes the connections that are idle. Calls in progress go on.

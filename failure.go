@@ -19,6 +19,11 @@ type failure struct {
 	pause  time.Duration  // of its group
 	snooze bool
 	reject bool
+
+	// What else the error holds, for the worker to act on.
+	panicked       *PanicError
+	undecodable    bool
+	logUnknownKind bool
 }
 
 // failureOf reads what a handler's error asks for.
@@ -27,6 +32,11 @@ func failureOf(err error, d *Delivery) *failure {
 	f := &failure{reason: cmp.Or(err.Error(), "the handler failed")}
 	_, f.reject = errors.AsType[*permanent](err)
 	f.snooze = !f.reject && errors.Is(err, errNotTried)
+	f.panicked, _ = errors.AsType[*PanicError](err)
+	_, f.undecodable = errors.AsType[*undecodable](err)
+	if unknown, ok := errors.AsType[*unknownKind](err); ok {
+		f.logUnknownKind = unknown.log && f.snooze
+	}
 	if retry, ok := errors.AsType[*retryAfter](err); ok {
 		f.delay = new(wire.Duration(retry.delay))
 	}

@@ -2,6 +2,7 @@ package vowq
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -15,9 +16,43 @@ type Queue struct{ target target }
 // Name returns the queue's name.
 func (q *Queue) Name() string { return q.target.name }
 
-// Create makes the queue. It can be called at every start: a queue that exists
-// is left alone, and is an [ErrConflict] only if it differs in a setting that is
-// not zero here.
+// CreateIfMissing makes the queue with these settings, and leaves one that exists
+// as it is. It is the call for a program's start, since it neither undoes nor
+// trips over what an operator has changed. It needs the admin right only to create.
+//
+// A queue that is not FIFO, when FIFO is asked for, is an [ErrConflict].
+func (q *Queue) CreateIfMissing(ctx context.Context, settings Settings) error {
+	info, err := q.Info(ctx)
+	if errors.Is(err, ErrNotFound) {
+		refusal := q.Create(ctx, settings)
+		if !errors.Is(refusal, ErrConflict) {
+			return refusal
+		}
+		// Another process may have been first, with other settings.
+		if info, err = q.Info(ctx); errors.Is(err, ErrNotFound) {
+			return refusal
+		}
+	}
+	if err == nil && settings.FIFO && !info.Settings.FIFO {
+		return publicError(wire.Errorf(wire.Conflict, "queue %q exists and is not FIFO", q.Name()))
+	}
+	return err
+}
+
+// Apply makes the queue if it is missing, and gives it each setting that is not
+// zero here, whatever an operator has set. It leaves the others alone. To set one
+// to zero, use [Queue.Configure].
+func (q *Queue) Apply(ctx context.Context, settings Settings) error {
+	if err := q.CreateIfMissing(ctx, settings); err != nil {
+		return err
+	}
+	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPatch, In: changeBetween(&Settings{}, &settings), Out: new(wire.Info)})
+	return err
+}
+
+// Create makes the queue. One that exists is left alone, and is an [ErrConflict] if
+// it differs in a setting that is not zero here. At a program's start, use
+// [Queue.CreateIfMissing].
 func (q *Queue) Create(ctx context.Context, settings Settings) error {
 	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPut, In: changeBetween(&Settings{}, &settings), Out: new(wire.Info)})
 	return err

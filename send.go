@@ -37,12 +37,14 @@ const (
 //
 // After an error that is not one of this package's, the message may or may not
 // be stored: send it again with the same Key.
-func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) { return q.target.send(ctx, m) }
+func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) {
+	return q.target.sendOne(ctx, q, m)
+}
 
 // SendBatch is [Queue.Send] for up to [MaxBatch] messages and 32 MiB. It stores
 // all of them or none, and answers each in order.
 func (q *Queue) SendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
-	return q.target.sendBatch(ctx, messages)
+	return q.target.sendMany(ctx, q, messages)
 }
 
 func (t *target) send(ctx context.Context, m Message) (Sent, error) {

@@ -34,9 +34,11 @@ func (t *Topic) Unsubscribe(ctx context.Context, queue string) error {
 }
 
 // Send is [Queue.Send] for all of the topic's queues: each gets the message, or none does.
-func (t *Topic) Send(ctx context.Context, m Message) (Sent, error) { return t.target.send(ctx, m) }
+func (t *Topic) Send(ctx context.Context, m Message) (Sent, error) {
+	return t.target.sendOne(ctx, t, m)
+}
 
 // SendBatch is [Queue.SendBatch] for all of the topic's queues.
 func (t *Topic) SendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
-	return t.target.sendBatch(ctx, messages)
+	return t.target.sendMany(ctx, t, messages)
 }

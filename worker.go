@@ -23,7 +23,8 @@ const (
 // A Handler does the work of one message. Returning nil deletes the message.
 // An error or a panic releases it, with the error's text for peeks to show. It
 // comes again after the queue's backoff or, if that is not set, after 1 s that
-// doubles with each attempt up to an hour. See also [RetryAfter] and [Snooze].
+// doubles with each attempt up to an hour. See also [RetryAfter], [Snooze],
+// [Permanent] and [PauseGroup].
 //
 // ctx is cancelled with the cause [ErrHoldLost] when somebody else may have the
 // message, and when a shutdown's drain runs out. The handler should then stop.
@@ -46,12 +47,34 @@ type WorkOptions struct {
 	// ended: 30 s by default, and no time if negative.
 	Drain time.Duration
 
+	// Timeout is the deadline of a handler's context. A handler that has not
+	// returned 10 s after it is left running: its message is released as failed, and
+	// another handler takes its place. The default is none, since a message may hold
+	// hours of work, but a [Kind] has one.
+	Timeout time.Duration
+
+	// Middleware wraps the handler, the first outermost. It sees a panic as a
+	// [*PanicError], and a timeout as a [context.DeadlineExceeded].
+	Middleware []func(next Handler) Handler
+
+	// OnError hears of each failed attempt, before the message goes back, and has
+	// 30 s. last says that the message is rejected or has reached the queue's
+	// MaxAttempts. A snooze is no failure, nor is work that a shutdown cuts off.
+	OnError func(ctx context.Context, d Delivery, err error, last bool)
+
+	// UntilIdle makes Work return once no handler runs and the queue has nothing to
+	// deliver. It is for tests and short-lived programs.
+	UntilIdle bool
+
 	// Logger hears of failed handlers, lost holds and a broker out of reach,
 	// never of bodies. The default is [slog.Default].
 	Logger *slog.Logger
 }
 
 var errDrained = errors.New("vowq: the worker is shutting down")
+
+// errNothingReady ends a receive of a worker that has UntilIdle set.
+var errNothingReady = errors.New("vowq: nothing is ready")
 
 type worker struct {
 	queue   *Queue
@@ -80,12 +103,12 @@ type worker struct {
 // nil. It returns an error, after the same wait, only if waiting cannot help: the
 // queue is gone, the key is refused, or the first answer is not a broker's.
 func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) error {
-	if handler == nil || options.Concurrency < 0 || options.Visibility < 0 {
-		return publicError(wire.Errorf(wire.Invalid, "a worker needs a handler, and a concurrency and a visibility that are not negative"))
+	if handler == nil || options.Concurrency < 0 || options.Visibility < 0 || options.Timeout < 0 {
+		return publicError(wire.Errorf(wire.Invalid, "a worker needs a handler, and a concurrency, visibility and timeout that are not negative"))
 	}
 	ctx, stop := context.WithCancel(ctx)
 	w := &worker{
-		queue: q, handler: handler, options: options,
+		queue: q, handler: options.wrap(handler), options: options,
 		logger:   cmp.Or(options.Logger, slog.Default()).With("queue", q.Name()),
 		busy:     make(chan struct{}, max(options.Concurrency, 1)),
 		stopping: ctx.Done(), pollEnded: make(chan struct{}), leastHold: minHold,
@@ -111,6 +134,7 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		if free == 0 {
 			return nil
 		}
+		noneRunning := free == len(w.busy)
 		deliveries, hold, err := w.receive(ctx, free)
 		for _, d := range deliveries {
 			w.running.Go(func() {
@@ -121,6 +145,11 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		w.freeSlots(free - len(deliveries))
 		switch {
 		case err == nil || ctx.Err() != nil:
+		case errors.Is(err, errNothingReady):
+			if noneRunning {
+				return nil
+			}
+			w.running.Wait() // their ends can make more messages ready
 		case w.isFatal(err):
 			return err
 		default:

@@ -30,12 +30,18 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 	if own := w.queue.target.client.config.HTTPClient; own != nil && own.Timeout > 0 {
 		options.Wait = min(pollWait, own.Timeout/2) // at its timeout it would hang up, perhaps on an answer
 	}
+	if w.options.UntilIdle {
+		options.Wait = 0
+	}
 	if w.settings.FIFO {
 		options.Max = 1 // more could be of one group, and only the first of those could start
 	}
 	got, err := w.queue.target.client.api.ReceiveToEnd(ctx, w.queue.receiveRequest(options))
 	if err != nil {
 		return nil, 0, publicError(err)
+	}
+	if w.options.UntilIdle && len(got.Messages) == 0 {
+		return nil, 0, errNothingReady
 	}
 	if deliveries, err = deliveriesFromWire(got.Messages, got.Answered); len(deliveries) == 0 {
 		return nil, 0, err

@@ -1,11 +1,15 @@
 // Package vowqtest gives a test a real vowq broker: the same code as `vowq
 // serve`, inside the test's process, on a temporary directory and a free port.
+//
+// A test need not sleep: [Broker.Work] does what is ready, [Broker.Advance] skips
+// a wait, and [Broker.Sent] and [Jobs] show what was sent.
 package vowqtest
 
 import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/vowq/vowq"
 	"github.com/vowq/vowq/internal/server"
@@ -18,16 +22,19 @@ type Broker struct {
 	// Client calls this broker.
 	Client *vowq.Client
 
-	t      testing.TB
-	mu     sync.Mutex
-	config server.Config
-	server *server.Server // nil while stopped
+	t       testing.TB
+	mu      sync.Mutex
+	config  server.Config
+	server  *server.Server // nil while stopped
+	skipped time.Duration  // by Advance
+	sends   sendRecord
 }
 
 // New starts an empty broker, and stops it when the test ends.
 func New(t testing.TB) *Broker {
 	t.Helper()
 	b := &Broker{t: t, config: server.Config{Data: t.TempDir(), HTTP: "127.0.0.1:0"}}
+	b.config.OnSend = b.sends.add
 	b.Start()
 	t.Cleanup(b.Stop)
 	b.URL = b.server.URL()
@@ -49,6 +56,28 @@ func (b *Broker) Queue(name string, settings vowq.Settings) *vowq.Queue {
 		b.t.Fatalf("vowqtest: %v", err)
 	}
 	return queue
+}
+
+// maxSkipped is far inside the range of the broker's clock.
+const maxSkipped = 100 * 365 * 24 * time.Hour
+
+// Advance makes d pass for the broker at once: for delays, backoffs, holds, rates,
+// pauses, key windows and retention. Real time goes on passing too.
+//
+// Dates stay in step with [time.Now], so a message that the code under test sends
+// for an hour from now is ready after Advance(time.Hour), whatever came before.
+// A handler's timeout is not the broker's, and counts real time.
+func (b *Broker) Advance(d time.Duration) {
+	b.t.Helper()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.server == nil || d < 0 || d > maxSkipped-b.skipped {
+		b.t.Fatalf("vowqtest: cannot advance by %s: the broker must be running, and its clock goes only forward, by 100 years in all", d)
+	}
+	b.skipped += d
+	if err := b.server.Advance(d); err != nil {
+		b.t.Fatalf("vowqtest: %v", err)
+	}
 }
 
 // Stop begins an outage: connections are refused until [Broker.Start].

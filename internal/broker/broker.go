@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/vowq/vowq/internal/queue"
@@ -43,6 +44,9 @@ type Options struct {
 	Confirm bool
 	// OnCommit is told of each batch. It must be quick.
 	OnCommit func(bytes, callers int, took time.Duration)
+	// OnSend is told of each [Broker.Send] that has succeeded, before its caller.
+	// It must not keep the slices.
+	OnSend func(name string, messages []queue.Message, sent []queue.Sent)
 }
 
 // A Broker serves calls from any number of goroutines until it is closed or
@@ -51,7 +55,8 @@ type Broker struct {
 	log     Log
 	options Options
 	started time.Time
-	epoch   queue.Time // the clock's reading at started
+	epoch   queue.Time   // the clock's reading at started
+	skipped atomic.Int64 // nanoseconds, by Advance
 
 	done            context.Context // ends with the broker; its cause is why
 	end             context.CancelCauseFunc

@@ -9,7 +9,35 @@ import (
 // now reads both clocks. The broker's own advances by monotonic time only.
 func (b *Broker) now() queue.Moment {
 	t := time.Now()
-	return queue.Moment{Now: b.epoch.Add(t.Sub(b.started)), Wall: b.wall(t).UnixNano()}
+	return queue.Moment{Now: b.epoch.Add(t.Sub(b.started) + time.Duration(b.skipped.Load())), Wall: b.wall(t).UnixNano()}
+}
+
+// Advance moves the broker's own clock forward, for a test, and returns when all
+// that has come due has happened. The wall clock stays, so the times that callers
+// give and get still agree with theirs.
+func (b *Broker) Advance(by time.Duration) error {
+	b.skipped.Add(int64(by))
+	var commit Commit
+	for due := true; due; {
+		err := b.post(anyRoom, func(d *queue.Decider) error {
+			d.RunTimers()
+			if due = d.NextDue() <= d.Now; due {
+				return nil
+			}
+			// The alarms count real time, so they are set anew.
+			b.timers.stop()
+			for _, l := range b.waitLists {
+				l.retry.stop()
+				l.retry.set(d.Now, d.Now)
+			}
+			commit = b.claim(b.open) // a batch records the clock, for the next start
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return commit.Wait()
 }
 
 func (b *Broker) wall(system time.Time) time.Time {

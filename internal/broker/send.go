@@ -32,6 +32,9 @@ func (b *Broker) Send(kind queue.Kind, name string, messages ...queue.Message) (
 	if err = cmp.Or(commit.Wait(), err); err != nil {
 		return nil, err
 	}
+	if b.options.OnSend != nil {
+		b.options.OnSend(name, messages, sent)
+	}
 	return sent, nil
 }
 

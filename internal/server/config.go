@@ -6,6 +6,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -22,6 +23,8 @@ type Config struct {
 	NSQ      NSQConfig
 	Cluster  ClusterConfig
 	Store    store.Options
+	// OnSend lets a test see each send; see [broker.Options].
+	OnSend func(name string, messages []queue.Message, sent []queue.Sent)
 
 	// These two count only while there is no key.
 	Open       bool     // ports may be beyond loopback

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"sync/atomic"
+	"time"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
@@ -110,6 +111,15 @@ func (s *Server) openStore() *store.Store {
 		return node.Store()
 	}
 	return s.store.Load()
+}
+
+// Advance moves the broker's clock forward, for a test.
+func (s *Server) Advance(by time.Duration) error {
+	f := s.fronts.Load()
+	if f == nil {
+		return broker.ErrStopped
+	}
+	return f.broker.Advance(by)
 }
 
 // Failed is closed when the server has ended by itself. Stop then says why.
