@@ -33,6 +33,13 @@ linters:
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/wire$
+            - github.com/vowq/vowq/internal/wire/compact$
+        compact:
+          list-mode: strict
+          files: ["**/internal/wire/compact/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/wire$
         once-and-outbox:
           list-mode: strict
           files: ["**/once/*.go", "**/outbox/*.go", "!$test"]
@@ -183,6 +190,7 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/wire$
+            - github.com/vowq/vowq/internal/wire/compact$
         aws-front:
           list-mode: strict
           files: ["**/internal/front/aws/*.go", "!$test"]

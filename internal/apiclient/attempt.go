@@ -37,7 +37,7 @@ func (c *Client) firstTimeout(call *Call, size int) time.Duration {
 	return base + time.Duration(size>>20)*timeoutPerMiB
 }
 
-func (c *Client) attempt(ctx context.Context, address string, call *Call, body []byte, timeout time.Duration) (Reply, error) {
+func (c *Client) attempt(ctx context.Context, address string, call *Call, body *body, timeout time.Duration) (Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timer := time.AfterFunc(call.Wait+timeout, func() { cancel(errNoAnswer) })
@@ -45,17 +45,23 @@ func (c *Client) attempt(ctx context.Context, address string, call *Call, body [
 
 	asked := time.Now()
 	response, err := c.request(ctx, address, call, body)
+	if body.mayBeUnread(err) {
+		c.brokerReadsBinary.Store(false)
+		if *body, err = encodeJSON(call.In); err == nil {
+			response, err = c.request(ctx, address, call, body)
+		}
+	}
 	if err != nil {
 		return Reply{}, err
 	}
 	defer response.Body.Close()
 	timer.Reset(replyTimeout)
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize))
+	data, err := readAnswer(response)
 	if err != nil {
 		return Reply{}, fmt.Errorf("reading the answer from %s: %w", address, err)
 	}
-	if call.Out != nil && json.Unmarshal(data, call.Out) != nil {
-		return Reply{}, wire.Errorf(wire.UnknownRoute, "the answer from %s is not vowq's: is that the broker's HTTP port?", address)
+	if call.Out != nil && c.decode(response, data, call.Out) != nil {
+		return Reply{Status: response.StatusCode}, wire.Errorf(wire.UnknownRoute, "the answer from %s is not vowq's: is that the broker's HTTP port?", address)
 	}
 	return Reply{Status: response.StatusCode, Asked: asked}, nil
 }
@@ -63,22 +69,25 @@ func (c *Client) attempt(ctx context.Context, address string, call *Call, body [
 // Open makes one GET at the current address and returns its body as a stream,
 // for replies that are not JSON. Only ctx bounds it.
 func (c *Client) Open(ctx context.Context, path string) (*http.Response, error) {
-	return c.request(ctx, c.addresses[c.current.Load()], &Call{Method: http.MethodGet, Path: path}, nil)
+	return c.request(ctx, c.addresses[c.current.Load()], &Call{Method: http.MethodGet, Path: path}, new(body))
 }
 
 // request returns a response only if its status is 2xx.
-func (c *Client) request(ctx context.Context, address string, call *Call, body []byte) (*http.Response, error) {
+func (c *Client) request(ctx context.Context, address string, call *Call, body *body) (*http.Response, error) {
 	target := address + call.Path
 	if len(call.Query) > 0 {
 		target += "?" + call.Query.Encode()
 	}
-	request, err := http.NewRequestWithContext(ctx, call.Method, target, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, call.Method, target, bytes.NewReader(body.data))
 	if err != nil {
 		return nil, wire.Errorf(wire.Invalid, "%v", err)
 	}
 	maps.Copy(request.Header, call.Header)
-	if len(body) > 0 {
-		request.Header.Set("Content-Type", "application/json")
+	if len(body.data) > 0 {
+		request.Header.Set("Content-Type", body.contentType)
+	}
+	if c.binary {
+		request.Header["Accept"] = acceptBoth
 	}
 	if c.key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.key)

@@ -3,7 +3,6 @@
 package apiclient
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -29,6 +28,7 @@ const (
 	firstPause      = 20 * time.Millisecond
 	maxPause        = 500 * time.Millisecond
 	maxIdleConns    = 1024
+	connBufferSize = 32 << 10 // lets the usual shared request pass in one system call
 )
 
 // Options are all optional.
@@ -40,6 +40,9 @@ type Options struct {
 	// FailFast gives up at once if no address has ever taken a connection: a
 	// person wants to hear that the broker is not running.
 	FailFast bool
+	// Binary uses the binary content type with a broker that has it. A delivery's
+	// body then comes as bytes even if it is text, and shares its answer's memory.
+	Binary bool
 }
 
 // A Client calls a broker, or whichever node of a cluster answers. It is safe
@@ -49,6 +52,12 @@ type Client struct {
 	key       string
 	http      http.Client
 	retryFor  time.Duration
+	binary    bool
+
+	sends               *coalescer[outgoing, wire.Sent]
+	deletes, extensions *coalescer[string, settlement]
+
+	brokerReadsBinary atomic.Bool
 
 	current  atomic.Uint32 // index of the address to try first
 	failFast atomic.Bool
@@ -56,7 +65,9 @@ type Client struct {
 
 // New checks the options. It does not connect.
 func New(options Options) (*Client, error) {
-	c := &Client{key: strings.TrimSpace(options.Key), retryFor: cmp.Or(options.RetryFor, defaultRetryFor)}
+	c := &Client{key: strings.TrimSpace(options.Key), retryFor: cmp.Or(options.RetryFor, defaultRetryFor), binary: options.Binary}
+	c.sends = &coalescer[outgoing, wire.Sent]{alone: c.sendAlone, together: c.sendTogether, detach: detachBody}
+	c.deletes, c.extensions = c.settler(deletion), c.settler(extension)
 	if strings.ContainsFunc(c.key, unicode.IsControl) {
 		return nil, errors.New("the access key holds a control character")
 	}
@@ -72,6 +83,7 @@ func New(options Options) (*Client, error) {
 	} else {
 		c.http.Transport = &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxIdleConns, IdleConnTimeout: time.Minute,
+			WriteBufferSize: connBufferSize, ReadBufferSize: connBufferSize,
 		}
 	}
 	// A redirect could turn a send into a GET, whose 200 would pass for an OK.
@@ -127,7 +139,7 @@ func (c *Call) mayRetry() bool {
 
 // A Reply describes the last attempt of a call.
 type Reply struct {
-	Status  int
+	Status  int // if it was 2xx
 	Asked   time.Time // when the request was made
 	Retried bool      // an earlier attempt may have had its effect
 	InDoubt bool      // the call failed, but it or an earlier attempt may have had its effect
@@ -139,17 +151,15 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 	if strings.Contains(call.Path+"/", "//") {
 		return Reply{}, wire.Errorf(wire.Invalid, "a name or an id cannot be empty")
 	}
-	var body bytes.Buffer
-	if call.In != nil {
-		if err := wire.Encode(&body, call.In); err != nil {
-			return Reply{}, wire.Errorf(wire.Invalid, "%v", err)
-		}
+	body, err := c.encode(call.In)
+	if err != nil {
+		return Reply{}, err
 	}
 	giveUp := time.Now().Add(call.Wait + c.retryFor)
-	timeout, pause := c.firstTimeout(&call, body.Len()), firstPause
+	timeout, pause := c.firstTimeout(&call, len(body.data)), firstPause
 	for tries, retried, retriedSameNode := 1, false, false; ; tries++ {
 		at := c.current.Load()
-		reply, err := c.attempt(ctx, c.addresses[at], &call, body.Bytes(), timeout)
+		reply, err := c.attempt(ctx, c.addresses[at], &call, &body, timeout)
 		if reply.Retried = retried; !NeverConnected(err) {
 			c.failFast.Store(false)
 			retried = true
@@ -166,7 +176,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Reply, error) {
 		}
 		// Move to the next address even if ctx's deadline has passed. Otherwise callers
 		// with short deadlines would never leave a frozen node.
-		if !errors.Is(ctx.Err(), context.Canceled) {
+		if !errors.Is(ctx.Err(), context.Canceled) || errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			c.current.CompareAndSwap(at, (at+1)%uint32(len(c.addresses)))
 		}
 		if ctx.Err() != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
+	"github.com/vowq/vowq/internal/wire/compact"
 )
 
 //go:embed openapi.yaml
@@ -94,12 +95,18 @@ func (f *front) serve(route *route, c *call) (err error) {
 	return route.handle(f, c)
 }
 
-// decode reads the body's JSON into v. No body is the same as {}.
+// decode reads the body into v. No body is the same as {}.
 func (c *call) decode(v any) error {
 	if len(c.body) == 0 {
 		return nil
 	}
-	if err := wire.Decode(textfile.TrimMark(c.body), v); err != nil {
+	var err error
+	if isCompact(c.r.Header.Get("Content-Type")) {
+		err = compact.Decode(c.body, v)
+	} else {
+		err = wire.Decode(textfile.TrimMark(c.body), v)
+	}
+	if err != nil {
 		return wire.Errorf(wire.Invalid, "%v", err)
 	}
 	return nil

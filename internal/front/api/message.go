@@ -94,8 +94,9 @@ func attributesOf(named map[string]wire.Attribute) (list []queue.Attribute) {
 
 var states = map[queue.Status]string{queue.Ready: wire.Ready, queue.InFlight: wire.InFlight, queue.Delayed: wire.Delayed}
 
-// showDeliveries converts the broker's messages for a receive or a peek.
-func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery {
+// showDeliveries converts the broker's messages for a receive or a peek. A binary
+// answer has no use for bodies as text.
+func showDeliveries(deliveries []queue.Delivery, now time.Time, binary bool) []wire.Delivery {
 	shown := make([]wire.Delivery, len(deliveries))
 	for i := range deliveries {
 		d, m := &deliveries[i], &shown[i]
@@ -103,7 +104,10 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery 
 			ID: d.ID.String(), Sequence: d.Sequence, Exhausted: d.Exhausted, State: states[d.Status],
 			Attempts: d.Attempts, MaxAttempts: d.MaxAttempts, FirstDeliveredAt: wire.UTC(d.FirstDelivered),
 			LastError: d.LastError, Source: d.Source, Redrives: d.Redrives,
-			Content: showContent(&d.Message),
+			Content: showFields(&d.Message),
+		}
+		if m.BodyBase64 = d.Body; !binary || d.Body == nil {
+			m.SetBody(d.Body)
 		}
 		switch d.Status {
 		case queue.Delayed:
@@ -116,12 +120,17 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time) []wire.Delivery 
 }
 
 func showContent(m *queue.Message) wire.Content {
-	content := wire.Content{
+	content := showFields(m)
+	content.SetBody(m.Body)
+	return content
+}
+
+// showFields is all of the content but the body.
+func showFields(m *queue.Message) wire.Content {
+	return wire.Content{
 		Key: m.Key, Group: m.Group, Priority: m.Priority, Unique: m.Unique, SentAt: wire.UTC(m.SentAt),
 		Attributes: showAttributes(m.Attributes), System: showAttributes(m.System),
 	}
-	content.SetBody(m.Body)
-	return content
 }
 
 // showMessage undoes messageOf, for a message that is yet to be sent.

@@ -31,11 +31,11 @@ func (f *front) receive(c *call) error {
 		return err
 	}
 	now := time.Now()
-	messages := showDeliveries(deliveries, now)
+	messages := showDeliveries(deliveries, now, c.acceptsCompact())
 	for i := range messages {
 		messages[i].Receipt = deliveries[i].Receipt.String()
 	}
-	return c.reply(wire.Received{Messages: messages, Waited: inMilliseconds(now.Sub(began))})
+	return c.replyAsAccepted(wire.Received{Messages: messages, Waited: inMilliseconds(now.Sub(began))})
 }
 
 func showHold(deadline, now time.Time) wire.Hold {

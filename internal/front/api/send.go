@@ -58,7 +58,7 @@ func (f *front) sendBatch(c *call) error {
 	for i, s := range sent {
 		results[i] = wire.Sent{ID: s.ID.String(), Repeat: s.Repeat, Outcome: s.Effect.String()}
 	}
-	return c.reply(wire.BatchSent{Results: results})
+	return c.replyAsAccepted(wire.BatchSent{Results: results})
 }
 
 func checkBatch(field string, n int) error {

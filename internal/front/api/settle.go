@@ -74,7 +74,7 @@ func (f *front) settleAndReply(c *call, receipts []string, each queue.Settlement
 	if err != nil {
 		return err
 	}
-	return c.reply(wire.Settled{Results: results})
+	return c.replyAsAccepted(wire.Settled{Results: results})
 }
 
 func (f *front) settle(c *call, receipts []string, each queue.Settlement) (results []wire.Settlement, err error) {
