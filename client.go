@@ -21,6 +21,7 @@ type Config struct {
 
 	// HTTPClient makes the requests; set it for TLS settings of your own. Its
 	// Timeout, if any, must be longer than the Wait given to [Queue.Receive].
+	// A request that several calls share carries none of their contexts' values.
 	HTTPClient *http.Client
 
 	// RetryFor is how long a call is tried again while the broker is out of
@@ -53,7 +54,7 @@ type Client struct {
 // NewClient checks config. It does not connect, so the broker need not be up.
 func NewClient(config Config) (*Client, error) {
 	caller, err := apiclient.New(apiclient.Options{
-		URL: config.URL, Key: config.Key, HTTP: config.HTTPClient, RetryFor: config.RetryFor,
+		URL: config.URL, Key: config.Key, HTTP: config.HTTPClient, RetryFor: config.RetryFor, Binary: true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("vowq: %w", err)

@@ -3,48 +3,80 @@ package vowq
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 )
 
 // minExtendPause bounds the extensions of a hold that is about to reach its limit.
 const minExtendPause = 10 * time.Millisecond
 
+// exited is the failure of a handler that has called runtime.Goexit.
+var exited = failure{reason: "the handler ended without returning"}
+
 // process sees one message through: it runs the handler while it keeps the
-// hold, and then deletes or releases.
-func (w *worker) process(handlers context.Context, d Delivery, hold time.Duration) {
+// hold, and then deletes or releases. Most handlers end before their hold needs
+// an extension, and cost only this goroutine and a timer.
+func (w *worker) process(handlers context.Context, d *Delivery, hold time.Duration) {
 	ctx, cancelHandler := context.WithCancelCause(handlers)
 	defer cancelHandler(nil)
-	calls, endCalls := context.WithCancel(context.WithoutCancel(handlers))
-	defer endCalls()
 
-	finished := make(chan struct{})
-	failed := &failure{reason: "the handler ended without returning"} // as by runtime.Goexit
-	go func() {
-		defer close(finished)
-		failed = w.handle(ctx, d)
+	finished, failed := make(chan struct{}), &exited
+	var settled sync.WaitGroup
+	settled.Add(1)
+	accompany := func() {
+		defer settled.Done()
+		calls, endCalls := callsOfASlowJob(handlers, finished)
+		defer endCalls()
+		if err := w.keepExtending(calls, d, hold, finished); err != nil {
+			w.loggerFor(d).Warn("lost the hold on a message", "error", err)
+			cancelHandler(ErrHoldLost)
+		}
+		<-finished
+		w.settle(calls, d, failed)
+	}
+	firstExtension := time.AfterFunc(untilExtension(d.Deadline), accompany)
+	defer func() {
+		switch close(finished); {
+		case !firstExtension.Stop():
+			settled.Wait()
+		case handlers.Err() != nil:
+			accompany()
+		default:
+			w.settle(w.calls, d, failed)
+		}
 	}()
-	// Calls may wait out an outage, but not keep a shutdown waiting for long.
+	failed = w.handle(ctx, *d)
+}
+
+// callsOfASlowJob is like the worker's calls, for a handler that may outlast the
+// drain: its time starts only when it has finished.
+func callsOfASlowJob(handlers context.Context, finished <-chan struct{}) (calls context.Context, end func()) {
+	calls, endCalls := context.WithCancel(context.WithoutCancel(handlers))
 	stop := context.AfterFunc(handlers, func() {
 		<-finished
 		pause(calls.Done(), shutdownCallTimeout)
 		endCalls()
 	})
-	defer stop()
-
-	if err := w.keepExtending(calls, &d, hold, finished); err != nil {
-		w.loggerFor(&d).Warn("lost the hold on a message", "error", err)
-		cancelHandler(ErrHoldLost)
+	return calls, func() {
+		stop()
+		endCalls()
 	}
-	<-finished
-	w.settle(calls, &d, failed)
+}
+
+// untilExtension is a third of the time left, which leaves the rest for retries.
+func untilExtension(deadline time.Time) time.Duration {
+	return max(time.Until(deadline)/3, minExtendPause)
 }
 
 // keepExtending extends the hold until finished is closed, or says why the hold is lost.
-// It starts after a third of the time left, which leaves the rest for retries.
 // It never leaves an extension under way, since that could undo the release.
 func (w *worker) keepExtending(calls context.Context, d *Delivery, hold time.Duration, finished <-chan struct{}) error {
-	deadline := d.Deadline
-	for pause(finished, max(time.Until(deadline)/3, minExtendPause)) {
+	select {
+	case <-finished:
+		return nil
+	default:
+	}
+	for deadline, due := d.Deadline, true; due; due = pause(finished, untilExtension(deadline)) {
 		ctx, cancel := context.WithDeadline(calls, deadline)
 		next, err := w.queue.Extend(ctx, d.Receipt, hold)
 		late := ctx.Err() != nil

@@ -1,6 +1,7 @@
 package vowq
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"time"
@@ -90,11 +91,8 @@ type Delivery struct {
 	Source string
 }
 
-// messageToWire adds the trace context, and a key if there is none.
+// messageToWire adds the trace context.
 func (c *Client) messageToWire(ctx context.Context, m Message) wire.Message {
-	if m.Key == "" {
-		m.Key = wire.GenerateKey()
-	}
 	if c.config.Inject != nil {
 		attributes := map[string]string{}
 		c.config.Inject(ctx, attributes)
@@ -105,7 +103,8 @@ func (c *Client) messageToWire(ctx context.Context, m Message) wire.Message {
 }
 
 // deliveriesFromWire takes the messages of a reply. Deadlines count from answered,
-// the earliest time on this machine's clock at which the reply was written.
+// the earliest time on this machine's clock at which the reply was written. Each
+// body is a copy, so that keeping it does not pin the whole reply.
 func deliveriesFromWire(messages []wire.Delivery, answered time.Time) ([]Delivery, error) {
 	deliveries := make([]Delivery, len(messages))
 	for i := range messages {
@@ -115,7 +114,7 @@ func deliveriesFromWire(messages []wire.Delivery, answered time.Time) ([]Deliver
 			return nil, publicError(err)
 		}
 		d := Delivery{
-			ID: m.ID, Receipt: m.Receipt, Body: body, Key: m.Key, Group: m.Group, SentAt: m.SentAt.Time,
+			ID: m.ID, Receipt: m.Receipt, Body: bytes.Clone(body), Key: m.Key, Group: m.Group, SentAt: m.SentAt.Time,
 			Attempts: int(m.Attempts), LastError: m.LastError, Source: m.Source,
 			Sequence: m.Sequence, Priority: m.Priority, Unique: m.Unique, MaxAttempts: m.MaxAttempts,
 			Attributes: make(map[string]string, len(m.Attributes)),

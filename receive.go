@@ -76,11 +76,7 @@ func (q *Queue) Peek(ctx context.Context, limit int) ([]Delivery, error) {
 // Delete says that the work is done. Deleting a message that has already left
 // the queue succeeds. If it was delivered again, the error is [ErrHoldLost].
 func (q *Queue) Delete(ctx context.Context, receipt string) error {
-	result, _, err := q.settle(ctx, "delete", wire.Deletion{Receipts: []string{receipt}})
-	if err != nil {
-		return err
-	}
-	return publicError(result.Outcome.DeleteErr())
+	return publicError(q.target.client.api.Delete(ctx, q.Name(), receipt))
 }
 
 // Release gives back a message whose work has failed, to be ready after delay or
@@ -107,11 +103,15 @@ func (q *Queue) Snooze(ctx context.Context, receipt string, delay time.Duration)
 // dead-letter queue with reason as its last error. If the queue names none, the
 // message is dropped.
 func (q *Queue) Reject(ctx context.Context, receipt, reason string) error {
-	result, _, err := q.settle(ctx, "reject", wire.Rejection{Receipts: []string{receipt}, Error: shortReason(reason)})
-	if err != nil {
+	var settled wire.Settled
+	request := wire.Rejection{Receipts: []string{receipt}, Error: shortReason(reason)}
+	if _, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPost, In: request, Out: &settled}, "reject"); err != nil {
 		return err
 	}
-	return publicError(result.Outcome.DeleteErr())
+	if err := apiclient.CheckAnswers(len(settled.Results), 1); err != nil {
+		return publicError(err)
+	}
+	return publicError(settled.Results[0].Outcome.DeleteErr())
 }
 
 func shortReason(reason string) string {
@@ -126,28 +126,6 @@ func (q *Queue) release(ctx context.Context, request wire.Release) error {
 // that is zero, and returns the new deadline. No hold lasts beyond 12 hours from
 // its delivery.
 func (q *Queue) Extend(ctx context.Context, receipt string, visibility time.Duration) (time.Time, error) {
-	request := wire.Extension{Receipts: []string{receipt}}
-	if visibility != 0 {
-		request.Visibility = new(wire.Duration(visibility))
-	}
-	result, asked, err := q.settle(ctx, "extend", request)
-	if err == nil {
-		err = publicError(result.Outcome.Err())
-	}
-	if err != nil {
-		return time.Time{}, err
-	}
-	return asked.Add(time.Duration(result.ExpiresIn)), nil
-}
-
-func (q *Queue) settle(ctx context.Context, action string, request any) (result wire.Settlement, asked time.Time, err error) {
-	var settled wire.Settled
-	reply, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPost, In: request, Out: &settled}, action)
-	if err == nil {
-		err = publicError(apiclient.CheckAnswers(len(settled.Results), 1))
-	}
-	if err != nil {
-		return result, asked, err
-	}
-	return settled.Results[0], reply.Asked, nil
+	deadline, err := q.target.client.api.Extend(ctx, q.Name(), receipt, visibility)
+	return deadline, publicError(err)
 }

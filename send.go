@@ -3,10 +3,7 @@ package vowq
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net/http"
 
-	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -35,6 +32,9 @@ const (
 // Send returns once the message is on disk. While the broker is out of reach it
 // tries again under the same key, so a lost OK makes no second message.
 //
+// Calls that come at the same time share a request, and each is answered as if it
+// had gone alone. Send keeps no part of m once it has returned.
+//
 // After an error that is not one of this package's, the message may or may not
 // be stored: send it again with the same Key.
 func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) {
@@ -48,38 +48,46 @@ func (q *Queue) SendBatch(ctx context.Context, messages []Message) ([]Sent, erro
 }
 
 func (t *target) send(ctx context.Context, m Message) (Sent, error) {
-	sent, err := t.sendBatch(ctx, []Message{m})
-	if err != nil {
+	message := t.client.messageToWire(ctx, m)
+	if err := checkMessage(&message, 0); err != nil {
 		return Sent{}, err
 	}
-	return sent[0], nil
+	result, err := t.client.api.Send(ctx, t.collection, t.name, message)
+	if err != nil {
+		return Sent{}, publicError(err)
+	}
+	return sentFromWire(result), nil
 }
 
 func (t *target) sendBatch(ctx context.Context, messages []Message) ([]Sent, error) {
 	if len(messages) == 0 {
 		return nil, nil
 	}
-	batch := wire.Batch{Messages: make([]wire.Message, len(messages))}
+	batch := make([]wire.Message, len(messages))
 	for i := range messages {
-		batch.Messages[i] = t.client.messageToWire(ctx, messages[i])
-		if err := batch.Messages[i].Check(); err != nil {
-			return nil, publicError(wire.Errorf(wire.Invalid, "message %d: %v", i, err))
+		batch[i] = t.client.messageToWire(ctx, messages[i])
+		if err := checkMessage(&batch[i], i); err != nil {
+			return nil, err
 		}
 	}
-	var answer wire.BatchSent
-	reply, err := t.call(ctx, apiclient.Call{Method: http.MethodPost, In: batch, Out: &answer}, "batch")
-	if reply.Retried && errors.Is(err, ErrFull) {
-		// ErrFull would promise that nothing was stored.
-		return nil, errors.New(err.Error() + "; an earlier attempt may have been stored")
-	} else if err != nil {
-		return nil, err
-	}
-	if err := apiclient.CheckAnswers(len(answer.Results), len(messages)); err != nil {
+	results, err := t.client.api.SendBatch(ctx, t.collection, t.name, batch)
+	if err != nil {
 		return nil, publicError(err)
 	}
-	sent := make([]Sent, len(messages))
-	for i, result := range answer.Results {
-		sent[i] = Sent{ID: result.ID, Repeat: result.Repeat, Outcome: cmp.Or(result.Outcome, Stored)}
+	sent := make([]Sent, len(results))
+	for i, result := range results {
+		sent[i] = sentFromWire(result)
 	}
 	return sent, nil
+}
+
+func checkMessage(m *wire.Message, index int) error {
+	if err := m.Check(); err != nil {
+		return publicError(wire.Errorf(wire.Invalid, "message %d: %v", index, err))
+	}
+	return nil
+}
+
+func sentFromWire(s wire.Sent) Sent {
+	return Sent{ID: s.ID, Repeat: s.Repeat, Outcome: cmp.Or(s.Outcome, Stored)}
 }

@@ -85,6 +85,10 @@ type worker struct {
 	busy    chan struct{} // holds a token for each message in hand or asked for
 	running sync.WaitGroup
 
+	// calls is for deletes and releases, which may wait out an outage, but not keep
+	// a shutdown waiting for long.
+	calls context.Context
+
 	stopping  <-chan struct{} // closed when Work's context has ended
 	pollEnded chan struct{}   // closed when the last receive is over
 
@@ -92,6 +96,8 @@ type worker struct {
 	settings   *Settings // the queue's; nil until they are read
 	brokerSeen bool      // the broker has been seen at this address
 	leastHold  time.Duration
+	// singlyUntil is when to ask again for one message of each group, of a broker that has refused.
+	singlyUntil time.Time
 }
 
 // Work runs handler for each message until ctx ends. It receives only what it
@@ -115,9 +121,14 @@ func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) 
 	}
 	handlers, stopHandlers := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopHandlers(nil)
+	calls, endCalls := context.WithCancel(context.WithoutCancel(ctx))
+	defer endCalls()
+	w.calls = calls
 	context.AfterFunc(ctx, func() {
 		pause(handlers.Done(), cmp.Or(options.Drain, defaultDrain))
 		stopHandlers(errDrained)
+		pause(calls.Done(), shutdownCallTimeout)
+		endCalls()
 	})
 
 	err := w.poll(ctx, handlers)
@@ -136,7 +147,8 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		}
 		noneRunning := free == len(w.busy)
 		deliveries, hold, err := w.receive(ctx, free)
-		for _, d := range deliveries {
+		for i := range deliveries {
+			d := new(deliveries[i]) // so that a slow handler does not pin the others' bodies
 			w.running.Go(func() {
 				defer w.freeSlots(1)
 				w.process(handlers, d, hold)

@@ -3,12 +3,16 @@ package vowq
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 )
 
 const (
 	// pollWait is short enough to notice soon that a node has frozen.
 	pollWait = 5 * time.Second
+
+	// upgradeCheck is how long a broker that does not know one_per_group is taken to stay that way.
+	upgradeCheck = time.Minute
 
 	// minHold leaves an extension, which waits for the disk, two thirds of a second.
 	minHold = time.Second
@@ -33,10 +37,15 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 	if w.options.UntilIdle {
 		options.Wait = 0
 	}
-	if w.settings.FIFO {
-		options.Max = 1 // more could be of one group, and only the first of those could start
+	// Of several messages of one group, only the first could start.
+	if options.OnePerGroup = w.settings.FIFO; options.OnePerGroup && time.Now().Before(w.singlyUntil) {
+		options.OnePerGroup, options.Max = false, 1
 	}
 	got, err := w.queue.target.client.api.ReceiveToEnd(ctx, w.queue.receiveRequest(options))
+	if options.OnePerGroup && errors.Is(publicError(err), ErrInvalid) {
+		w.singlyUntil = time.Now().Add(upgradeCheck)
+		return nil, 0, nil
+	}
 	if err != nil {
 		return nil, 0, publicError(err)
 	}

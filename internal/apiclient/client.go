@@ -28,7 +28,7 @@ const (
 	firstPause      = 20 * time.Millisecond
 	maxPause        = 500 * time.Millisecond
 	maxIdleConns    = 1024
-	connBufferSize = 32 << 10 // lets the usual shared request pass in one system call
+	connBufferSize  = 32 << 10 // lets the usual shared request pass in one system call
 )
 
 // Options are all optional.
@@ -139,7 +139,7 @@ func (c *Call) mayRetry() bool {
 
 // A Reply describes the last attempt of a call.
 type Reply struct {
-	Status  int // if it was 2xx
+	Status  int       // if it was 2xx
 	Asked   time.Time // when the request was made
 	Retried bool      // an earlier attempt may have had its effect
 	InDoubt bool      // the call failed, but it or an earlier attempt may have had its effect

@@ -127,8 +127,8 @@ func (c *Client) sendTogether(ctx context.Context, to laneKey, entries []*sendEn
 func arrange(entries []*sendEntry) (keyless []*sendEntry) {
 	n := 0
 	for i, e := range entries {
-		if e.in.Key == "" && !e.in.At.IsZero() {
-			e.in.Key = wire.GenerateKey() // the broker remembers each that has a time
+		if e.in.Key == "" && (!e.in.At.IsZero() || e.in.Unique != "") {
+			e.in.Key = wire.GenerateKey() // the broker remembers the key of each such message
 		}
 		if e.in.Key != "" {
 			continue

@@ -35,7 +35,7 @@ func (f *front) peek(c *call) error {
 	if err != nil {
 		return err
 	}
-	peeked := wire.Peeked{Messages: showDeliveries(page, time.Now())}
+	peeked := wire.Peeked{Messages: showDeliveries(page, time.Now(), false)}
 	if len(page) > 0 {
 		// A short page is not always the last: its messages may be large.
 		last := page[len(page)-1].Sequence
