@@ -38,6 +38,14 @@ type Settings struct {
 	// tenth delivery takes the message that has been ready longest.
 	StrictPriority bool
 
+	// History is how long the queue remembers a message that has left it. A new
+	// queue has 24 hours; to have none, set it to zero with [Queue.Configure].
+	History time.Duration
+	// HistoryBodies makes it remember bodies and attributes too, as a replay needs.
+	HistoryBodies bool
+	// HistoryMaxBytes caps the history on disk, at 1 GiB by default.
+	HistoryMaxBytes int64
+
 	// Backoff is the pause after a first failed attempt. It doubles with each
 	// further one, up to MaxBackoff (an hour if zero), less a random part of up
 	// to a half. Without it, a release that gives a reason and no delay waits

@@ -29,6 +29,9 @@ func settingsOf(s *wire.Settings) Settings {
 		DeadLetter:       s.DeadLetter,
 		MaxMessages:      s.MaxMessages,
 		MaxBytes:         s.MaxBytes,
+		History:          time.Duration(s.History),
+		HistoryBodies:    s.HistoryBodies,
+		HistoryMaxBytes:  s.HistoryMaxBytes,
 		Tags:             copyOf(s.Tags),
 	}
 }
@@ -54,6 +57,9 @@ func changeBetween(old, s *Settings) wire.Change {
 		DeadLetter:       ifChanged(old.DeadLetter, s.DeadLetter),
 		MaxMessages:      ifChanged(old.MaxMessages, s.MaxMessages),
 		MaxBytes:         ifChanged(old.MaxBytes, s.MaxBytes),
+		History:          (*wire.Duration)(ifChanged(old.History, s.History)),
+		HistoryBodies:    ifChanged(old.HistoryBodies, s.HistoryBodies),
+		HistoryMaxBytes:  ifChanged(old.HistoryMaxBytes, s.HistoryMaxBytes),
 		Tags:             changedPairs(old.Tags, s.Tags),
 	}
 }

@@ -20,6 +20,9 @@ interface Settings {
   dead_letter: string;
   max_messages: number;
   max_bytes: number;
+  history: number;
+  history_bodies: boolean;
+  history_max_bytes: number;
   drop_unheard: boolean;
   tags: Record<string, string>;
 }

@@ -125,7 +125,7 @@ func (t *Times) nearChange(seconds []int64, civil, offsetBefore int64, change ti
 	if comesBefore {
 		seconds = append(seconds, first)
 	}
-	if comesAfter && !(comesBefore && fixed) {
+	if comesAfter && (!comesBefore || !fixed) {
 		seconds = append(seconds, second)
 	}
 	if !comesBefore && !comesAfter && fixed {

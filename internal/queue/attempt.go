@@ -70,7 +70,7 @@ func (d *Decider) release(q *queue, m *tracked, s *Settlement) {
 // reject ends a message that can never succeed.
 func (d *Decider) reject(q *queue, m *tracked, s *Settlement) {
 	if q.Settings.DeadLetter == "" {
-		d.remove(q, byReject, []uint64{m.seq})
+		d.removeWithText(q, byReject, m.seq, s.errorText())
 		return
 	}
 	d.giveBack(q, byRejectMark, 0, cmp.Or(s.errorText(), rejectedError), m.seq)

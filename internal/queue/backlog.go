@@ -165,7 +165,8 @@ func (b *backlog) take(seq uint64) (entry, bool) {
 		next, w := e, append(make(writer, 0, len(c.packed)), c.packed[:start]...)
 		r.unpack(&next)
 		w.pack(&prev, &next)
-		c.packed = append(w, r.rest...)
+		w = append(w, r.rest...)
+		c.packed = w
 	}
 	if b.size--; len(c.packed) == 0 {
 		b.sweep()

@@ -25,6 +25,14 @@ const (
 	causes
 )
 
+// String is how a history names the end of a try or of a message.
+func (why cause) String() string {
+	return [causes]string{
+		byRelease: "released", byTimeout: "timed_out", byDelete: "deleted", byCancel: "cancelled", byRetention: "expired", byDamage: "damaged",
+		byDropping: "dropped", byDeadLetter: "dead_lettered", byRedrive: "redriven", byRejectMark: "rejected", byReject: "rejected", byReplace: "replaced",
+	}[why]
+}
+
 func (r *reader) cause() cause { return cause(r.known("cause", uint64(causes-1))) }
 
 func (c *Counts) add(why cause) {

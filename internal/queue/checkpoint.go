@@ -151,14 +151,18 @@ const (
 	uniqueBit   = 32
 	rejectedBit = 64
 	returnedBit = 128
+	arrivedBit  = 256
+	receiverBit = 512
+	triesBit    = 1024
 
-	stateBits = returnedBit<<1 - 1
+	stateBits = triesBit<<1 - 1
 )
 
 func (w *writer) tracked(m *tracked, groupHash uint64) {
 	w.entry(&entry{}, &m.entry)
 	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit) | flag(m.snoozes > 0, snoozedBit) |
-		flag(m.priority != 0, priorityBit) | flag(m.hasUnique(), uniqueBit) | flag(m.rejected, rejectedBit) | flag(m.returned, returnedBit))
+		flag(m.priority != 0, priorityBit) | flag(m.hasUnique(), uniqueBit) | flag(m.rejected, rejectedBit) | flag(m.returned, returnedBit) |
+		flag(m.arrived != 0, arrivedBit) | flag(m.receiver != nil, receiverBit) | flag(len(m.details().tries) > 0, triesBit))
 	w.delivery(m.delivery)
 	w.time(m.until)
 	w.time(m.holdUntil)
@@ -179,5 +183,14 @@ func (w *writer) tracked(m *tracked, groupHash uint64) {
 	if m.hasUnique() {
 		w.uniqueness(&m.unique)
 		w.time(m.unique.since)
+	}
+	if m.arrived != 0 {
+		w.signed(int64((m.born - m.arrived) / millisecond))
+	}
+	if m.receiver != nil {
+		w.receiver(m.receiver)
+	}
+	if len(details.tries) > 0 {
+		w.tries(details.tries)
 	}
 }

@@ -42,6 +42,9 @@ func (s *State) applyConfigure(r *reader, q *queue) {
 	if settings.GroupRate != q.Settings.GroupRate || settings.GroupMaxInFlight != q.Settings.GroupMaxInFlight {
 		q.sweepFrom = 1
 	}
+	if settings.History == 0 {
+		q.HistoryFrom = q.Finishes
+	}
 	s.removeSource(q)
 	q.headerText += settingsTextSize(&settings) - settingsTextSize(&q.Settings)
 	q.Modified, q.Settings = modified, settings
@@ -104,7 +107,7 @@ func (d *Decider) encodeSettings(name string, s *Settings, oldDeadLetter string)
 var factShiftDelays = queueFact(16, 1, (*State).applyShiftDelays)
 
 // applyShiftDelays moves the time of every message that waits for the queue's delay.
-func (*State) applyShiftDelays(r *reader, q *queue) {
+func (s *State) applyShiftDelays(r *reader, q *queue) {
 	shift, soonest := Time(r.signed()), r.time()
 	var seqs []uint64
 	q.walk(Delayed, 0, func(m *tracked) bool {
@@ -116,7 +119,7 @@ func (*State) applyShiftDelays(r *reader, q *queue) {
 	for _, seq := range seqs {
 		m, _ := q.remove(seq)
 		m.until = max(m.until+shift, soonest)
-		m.born = m.until.roundedUp()
+		s.setBirth(&m, m.until)
 		q.add(&m)
 	}
 }

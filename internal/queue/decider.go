@@ -75,13 +75,17 @@ var factClock = globalFact(1, 1, func(s *State, r *reader) { s.totals.Clock = Mo
 // Seal closes the open batch with the time and returns it. The next one is
 // built in spare and will lie gap bytes after it.
 func (d *Decider) Seal(spare []byte, gap int) []byte {
+	d.writeClock()
+	sealed := d.facts
+	d.start, d.facts = d.End()+uint64(gap), spare[:0]
+	return sealed
+}
+
+func (d *Decider) writeClock() {
 	w := d.beginGlobal(factClock)
 	w.time(d.Now)
 	w.signed(d.Wall)
 	d.apply()
-	sealed := d.facts
-	d.start, d.facts = d.End()+uint64(gap), spare[:0]
-	return sealed
 }
 
 // NextChanged returns, once, each queue that facts have touched, so that its
@@ -108,6 +112,9 @@ func (d *Decider) TakeEvents() []Event {
 
 // begin starts a fact about q; apply ends it.
 func (d *Decider) begin(kind *factKind, q *queue) *writer {
+	if q.Settings.History > 0 && d.Now-d.state.Clock().Now >= millisecond {
+		d.writeClock() // few facts have a time, and a history needs it
+	}
 	w := d.beginGlobal(kind)
 	w.number(q.ID)
 	return w

@@ -22,8 +22,15 @@ func (s *State) applyReturn(r *reader, q *queue) {
 		if !r.expect(found, q, seq) {
 			continue
 		}
+		endedAt := s.totals.Clock.Now
+		if why == byTimeout {
+			endedAt = m.until
+		}
 		if m.status, m.until, m.queueDelayed = Ready, until, false; until != 0 {
 			m.status = Delayed
+		}
+		if why != byDelayEnding {
+			m.endTry(why, endedAt, lastError)
 		}
 		if why == byRelease || why == bySnooze || why == byRejectMark {
 			s.endDelivery(&m)

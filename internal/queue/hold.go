@@ -4,7 +4,7 @@ package queue
 // for a receive, which has taken so many messages before it (in a FIFO queue,
 // of its group), and for an extension that comes after the deadline.
 func (q *queue) mayHold(m *tracked, taken int, now Time) bool {
-	if m.status != InFlight && !(q.roomInFlight(taken) && q.roomInGroup(m.group, taken)) {
+	if m.status != InFlight && (!q.roomInFlight(taken) || !q.roomInGroup(m.group, taken)) {
 		return false
 	}
 	if !q.ordered() {

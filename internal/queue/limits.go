@@ -28,12 +28,14 @@ const (
 	MinPriority = -2
 	MaxPriority = 2
 
-	MaxMessageSize = settings.MaxMessageSize // the highest that a queue's setting goes
-	MaxAttributes  = 256                     // of one message
-	MaxKeyLength   = 1024                    // also of a group and a unique value
-	MaxErrorLength = 4096                    // longer error texts are cut
-	MaxSendCount   = 1 << 20
-	MaxSendSize    = 64 << 20
+	MaxMessageSize  = settings.MaxMessageSize // the highest that a queue's setting goes
+	MaxAttributes   = 256                     // of one message
+	MaxKeyLength    = 1024                    // also of a group and a unique value
+	MaxResultLength = 64 << 10
+	MaxWorkerLength = 256
+	MaxErrorLength  = 4096 // longer error texts are cut
+	MaxSendCount    = 1 << 20
+	MaxSendSize     = 64 << 20
 
 	// MaxImportedAttempts leaves attempts room to rise, since they tell receipts apart.
 	MaxImportedAttempts = 1_000_000_000

@@ -187,7 +187,7 @@ func (q *queue) upNext(picks []tracked, n int, onePerGroup bool, now Time) []tra
 			return picks
 		}
 		plain := q.plainMessages()
-		for taken := 0; taken < n; taken++ {
+		for taken := range n {
 			picks = append(picks, tracked{})
 			if m := &picks[taken]; plain.next(m) == 0 || !q.mayHold(m, taken, now) {
 				return picks[:taken]

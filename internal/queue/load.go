@@ -174,6 +174,15 @@ func (r *reader) tracked() (m tracked, group groupLabel) {
 		details.unique = r.uniqueness()
 		details.unique.since = r.time()
 	}
+	if state&arrivedBit != 0 {
+		m.arrived = m.born - Time(r.signed())*millisecond
+	}
+	if state&receiverBit != 0 {
+		m.receiver = new(r.receiver())
+	}
+	if state&triesBit != 0 {
+		details.tries = r.tries()
+	}
 	m.setDetails(details)
 	return m, group
 }

@@ -31,10 +31,13 @@ type Message struct {
 	// KeyOfRequest says that Key was made up for this very call, which is only
 	// ever repeated whole. A series of such messages is remembered by the key
 	// of its first alone.
-	KeyOfRequest bool          `json:"key_of_request,omitzero"`
-	IfPending    IfPending     `json:"if_pending,omitzero"`
-	MaxWait      time.Duration `json:"max_wait,omitzero"` // with Replace: bounds the delay, from the first send that is still pending
-	Skip         []string      `json:"skip,omitzero"`     // the subscribers of a topic that get no copy
+	KeyOfRequest bool `json:"key_of_request,omitzero"`
+	// Copy says that it repeats an earlier message on purpose, as in a replay.
+	// Its key is neither checked nor remembered, and a FIFO queue takes it as it is.
+	Copy      bool          `json:"copy,omitzero"`
+	IfPending IfPending     `json:"if_pending,omitzero"`
+	MaxWait   time.Duration `json:"max_wait,omitzero"` // with Replace: bounds the delay, from the first send that is still pending
+	Skip      []string      `json:"skip,omitzero"`     // the subscribers of a topic that get no copy
 }
 
 // An Attribute is a named value beside a body. Type is SQS's data type, such
@@ -94,9 +97,11 @@ type Delivery struct {
 	MaxAttempts int    // of the queue
 
 	Until          time.Time // the deadline or the end of the delay, if it is hidden and not Exhausted
+	ArrivedAt      time.Time // in this queue
 	FirstReady     time.Time
 	FirstDelivered time.Time // zero if never
 
+	Tries     []Try // in a peek, if a queue that it was tried in keeps a history
 	LastError string
 	Source    string // the queue that it was dead-lettered from
 	Redrives  uint16 // how often a redrive has made it new
@@ -122,6 +127,7 @@ func (d *Decider) show(into []Delivery, q *queue, m *tracked) []Delivery {
 	shown.ID, shown.Sequence, shown.Status = d.state.idAt(m.position), m.seq, m.status
 	shown.Deliveries, shown.MaxAttempts = m.deliveries, q.Settings.MaxAttempts
 	shown.Until, shown.FirstReady, shown.FirstDelivered = d.onWall(m.until), d.onWall(m.born), d.onWall(m.firstDelivered)
+	shown.ArrivedAt = d.onWall(m.arrivedAt())
 	shown.Redrives, shown.Exhausted, shown.Wrapped = m.redrives, m.parked(), m.wrapped
 	shown.Position, shown.Size = m.position, m.size
 	if m.detail != nil {

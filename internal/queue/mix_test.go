@@ -48,6 +48,7 @@ func (m *mix) adjust(s *Settings) error {
 		func() { s.MaxAttempts, s.DeadLetter = 0, oneOf(m, "", m.name()) },
 		func() { s.GroupRate, s.GroupMaxInFlight = m.rate(), oneOf(m, 0, 1, math.MaxInt) },
 		func() { s.GroupMaxMessages, s.StrictPriority = oneOf[int64](m, 0, 2, math.MaxInt64), m.seldom() },
+		func() { s.History = oneOf(m, 0, day, day) },
 		func() { s.Paused, s.DropUnheard = m.seldom(), m.seldom() },
 	)()
 	return nil
@@ -82,7 +83,7 @@ func (m *mix) sendSome() {
 
 func (m *mix) receive() {
 	name, before := m.name(), m.End()
-	want := Want{Max: oneOf(m, 1, 3, MaxReceiveCount), Visibility: m.period(MaxHold), NoQueueVisibility: m.seldom(), HoldLimit: m.period(MaxHold), OnePerGroup: m.seldom()}
+	want := Want{Max: oneOf(m, 1, 3, MaxReceiveCount), Visibility: m.period(MaxHold), NoQueueVisibility: m.seldom(), HoldLimit: m.period(MaxHold), OnePerGroup: m.seldom(), Worker: oneOf(m, "", "w")}
 	got, err := m.Receive(name, want, nil)
 	if err == nil && len(got.Deliveries) == 0 && got.RetryAt <= m.Now && m.End() == before {
 		m.t.Fatalf("a receiver of %s is to try again at once, but nothing was done", name)
@@ -108,7 +109,7 @@ func (m *mix) useReceipts() {
 	for _, h := range []handed{first, oneOf(m, recent...), oneOf(m, recent...)} {
 		list = append(list, Settlement{
 			Action: oneOf(m, Delete, Release, Release, Extend, Discard, Reject), Receipt: h.Receipt, Duration: m.period(MaxHold),
-			Error: oneOf(m, "", "boom\xff"), OnlyInFlight: m.seldom(), Exact: m.seldom(), Snooze: m.seldom(), DefaultBackoff: m.seldom(),
+			Error: oneOf(m, "", "boom\xff"), Result: oneOf(m, "", "done"), OnlyInFlight: m.seldom(), Exact: m.seldom(), Snooze: m.seldom(), DefaultBackoff: m.seldom(),
 			PauseGroup: oneOf(m, 0, 0, m.period(MaxGroupPause)),
 		})
 	}

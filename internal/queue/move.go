@@ -35,6 +35,7 @@ func (s *State) applyMove(r *reader, q *queue) {
 			targets[i].arrive(r, &m, group, at)
 		}
 		q.Counts.add(why)
+		s.finished(q, &old, why, "")
 		moved++
 	}
 	if why == byRedrive {
@@ -52,7 +53,7 @@ func (m *tracked) afterMove(why cause, from string, at Time) tracked {
 	switch why {
 	case byDeadLetter:
 		moved.deliveries, moved.snoozes, moved.earlier, moved.firstDelivered = m.deliveries, m.snoozes, m.attempts(), m.firstDelivered
-		details.lastError, details.source = m.details().lastError, from
+		details.lastError, details.source, details.tries = m.details().lastError, from, m.details().tries
 	case byRedrive:
 		moved.redrives++
 	default:

@@ -28,9 +28,32 @@ func (d *Decider) Peek(kind Kind, name string, status Status, after uint64, limi
 	slices.SortFunc(d.picks, func(a, b tracked) int { return cmp.Compare(a.seq, b.seq) })
 	var shown []Delivery
 	for _, m := range withinSize(d.picks[:min(limit, len(d.picks))], new(int)) {
-		shown = d.show(shown, q, &m)
+		shown = d.showWithTries(shown, q, &m)
 	}
 	return shown, nil
+}
+
+func (d *Decider) showWithTries(into []Delivery, q *queue, m *tracked) []Delivery {
+	var running *Try
+	if m.status == InFlight && m.receiver != nil {
+		running = new(Try)
+	}
+	into = d.show(into, q, m)
+	into[len(into)-1].Tries = d.showTries(nil, m, running)
+	return into
+}
+
+// Find shows one message of a queue. For sequence, see [Decider.Cancel].
+func (d *Decider) Find(name string, id ID, sequence uint64) (Delivery, error) {
+	q, seq, err := d.openCopy(Queue, name, id, sequence)
+	if err == nil && seq == 0 {
+		err = refuse(ErrNotFound, "queue %q has no message %s", name, id)
+	}
+	if err != nil {
+		return Delivery{}, err
+	}
+	m, _ := q.find(seq)
+	return d.showWithTries(nil, q, &m)[0], nil
 }
 
 // Held shows again the deliveries that receipts name. It returns nothing unless

@@ -75,7 +75,7 @@ func attributesSize(list []Attribute) (size int) {
 
 func (p *Prepared) add(m *Message, wall time.Time) (err error) {
 	it := preparedItem{start: len(p.records), delay: m.Delay, attempts: m.Attempts, priority: int8(m.Priority), skip: m.Skip}
-	it.fields = flag(m.hasDelay() || !m.At.IsZero(), sendsDelay) | flag(m.Group != "", sendsGroup) | flag(m.Key != "", sendsKey) |
+	it.fields = flag(m.hasDelay() || !m.At.IsZero(), sendsDelay) | flag(m.Group != "", sendsGroup) | flag(m.Key != "" && !m.Copy, sendsKey) |
 		flag(m.Attempts > 0, sendsAttempts) | flag(len(m.Skip) > 0, sendsSkip) | flag(m.Priority != 0, sendsPriority) | flag(m.Unique != "", sendsUnique)
 	if !m.At.IsZero() {
 		it.delay, err = delayUntil(m.At, wall)
@@ -97,7 +97,7 @@ func (p *Prepared) add(m *Message, wall time.Time) (err error) {
 	it.end, it.keyOfRequest = len(p.records), m.KeyOfRequest && m.Key != ""
 	// A follower's place in the log has to be the same in a repeat, and a time turns into delays of any length.
 	it.followsKey = it.keyOfRequest && m.At.IsZero() && len(p.items) > 0 && p.items[len(p.items)-1].keyOfRequest
-	p.notForFIFO = p.notForFIFO || m.SentAt.IsZero() && it.fields&(sendsPriority|sendsUnique) != 0
+	p.notForFIFO = p.notForFIFO || m.SentAt.IsZero() && !m.Copy && it.fields&(sendsPriority|sendsUnique) != 0
 	p.items, p.fields = append(p.items, it), p.fields|it.fields
 	return err
 }

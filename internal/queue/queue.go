@@ -15,6 +15,8 @@ type header struct {
 	Redrives      []Redrive      `json:"redrives,omitempty"`      // newest first
 	Subscriptions []subscription `json:"subscriptions,omitempty"` // by queue id
 	Orphans       []subscription `json:"orphans,omitempty"`       // by name
+	Finishes      uint64         `json:"finishes,omitzero"`       // entries that its history has ever had
+	HistoryFrom   uint64         `json:"history_from,omitzero"`   // how many of those were made before it was last turned off
 	// Shown is the sequence number before which a topic's ephemeral subscribers
 	// have had their copies of what it keeps.
 	Shown     uint64 `json:"shown,omitzero"`

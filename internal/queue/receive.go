@@ -21,6 +21,8 @@ type Want struct {
 	// OnePerGroup takes only the first message of each group of a FIFO queue,
 	// so that all of them can be worked on at once. Other queues ignore it.
 	OnePerGroup bool
+
+	Worker string // the receiver's name, for the history
 }
 
 // Received is the result of a receive.
@@ -40,6 +42,9 @@ const maxDeadLetterRounds = 32
 func (w *Want) check() error {
 	if w.Max < 1 || w.Max > MaxReceiveCount {
 		return refuse(ErrInvalid, "a receive takes 1 to %d messages, not %d", MaxReceiveCount, w.Max)
+	}
+	if len(w.Worker) > MaxWorkerLength {
+		return refuse(ErrInvalid, "a worker's name is at most %d bytes long", MaxWorkerLength)
 	}
 	return cmp.Or(checkPeriod("visibility timeout", w.Visibility, MaxHold), checkPeriod("hold limit", w.HoldLimit, MaxHold))
 }
@@ -138,7 +143,10 @@ func withinSize(picks []tracked, size *int) []tracked {
 	return picks
 }
 
-var factDeliver = queueFact(9, 1, (*State).applyDeliver)
+var (
+	factDeliver   = queueFact(9, 1, func(_ *State, r *reader, q *queue) { applyDeliver(r, q, "") })
+	factDeliverTo = queueFact(31, 2, func(_ *State, r *reader, q *queue) { applyDeliver(r, q, r.text()) })
+)
 
 // deliver holds picks, which are of one group. The first takes the rate's slot
 // at slot, and it returns the slot after the last.
@@ -170,7 +178,12 @@ func (d *Decider) deliver(q *queue, want *Want, picks []tracked, slot Time, got 
 		got.Deliveries[len(got.Deliveries)-1].Receipt = Receipt{d.state.store, q.ID, m.seq, m.delivery}
 		got.Needs, d.seqs = max(got.Needs, m.position), append(d.seqs, m.seq)
 	}
-	w := d.begin(factDeliver, q)
+	w := &d.facts
+	if want.Worker != "" && q.Settings.History > 0 {
+		d.begin(factDeliverTo, q).text(want.Worker)
+	} else {
+		d.begin(factDeliver, q)
+	}
 	w.number(d.term)
 	w.time(d.Now)
 	w.time(Time(visibility))
@@ -181,14 +194,18 @@ func (d *Decider) deliver(q *queue, want *Want, picks []tracked, slot Time, got 
 	return nextSlot
 }
 
-func (*State) applyDeliver(r *reader, q *queue) {
+func applyDeliver(r *reader, q *queue, worker string) {
 	term, at := r.number(), r.time()
 	until, holdUntil := at+r.time(), at+r.time()
 	q.PacedAt = at - r.time()
+	var to *receiver
+	if q.Settings.History > 0 {
+		to = &receiver{at, worker}
+	}
 	for seq := range r.ranges {
 		if m, found := q.lift(seq); r.expect(found, q, seq) {
 			m.deliver(term, at, until)
-			m.holdUntil = holdUntil
+			m.holdUntil, m.receiver = holdUntil, to
 			q.place(&m)
 			q.Counts.Delivered++
 		}

@@ -16,10 +16,15 @@ func (d *Decider) remove(q *queue, why cause, seqs []uint64) {
 func (s *State) applyRemove(r *reader, q *queue) {
 	why := r.cause()
 	for seq := range r.ranges {
-		if m, found := q.remove(seq); r.expect(found, q, seq) {
-			s.released += int64(m.size)
-			q.Counts.add(why)
-		}
+		s.removeOne(r, q, seq, why, "")
+	}
+}
+
+func (s *State) removeOne(r *reader, q *queue, seq uint64, why cause, text string) {
+	if m, found := q.remove(seq); r.expect(found, q, seq) {
+		s.released += int64(m.size)
+		q.Counts.add(why)
+		s.finished(q, &m, why, text)
 	}
 }
 
@@ -84,6 +89,10 @@ func (d *Decider) Purge(kind Kind, name string, forgetKeys bool) (int, error) {
 
 func (s *State) applyPurge(r *reader, q *queue) {
 	q.Counts.Purged += uint64(q.size())
+	if f := s.nextFinish(q, "purged"); f != nil {
+		f.Purged = q.size()
+		s.historian.Finished(f)
+	}
 	s.empty(q)
 	if r.known("flags of a purge", 1) == 1 {
 		q.forgetAllKeys()

@@ -57,14 +57,14 @@ func (d *Decider) setTime(q *queue, seq uint64, until, since Time) {
 	d.apply()
 }
 
-func (*State) applySetTime(r *reader, q *queue) {
+func (s *State) applySetTime(r *reader, q *queue) {
 	seq, at, until, since := r.number(), r.time(), r.time(), r.time()
 	m, found := q.remove(seq)
 	if !r.expect(found, q, seq) {
 		return
 	}
 	if m.firstDelivered == 0 && (m.status == Delayed || until > at) {
-		m.born = max(at, until).roundedUp() // or retention could take it before its time
+		s.setBirth(&m, max(at, until)) // or retention could take it before its time
 	}
 	if m.status, m.until, m.returned, m.queueDelayed = Ready, 0, m.holdUntil != 0, false; until > at {
 		m.status, m.until = Delayed, until

@@ -221,6 +221,9 @@ func (s *State) SetAsideAll(positions map[uint64]bool) (lost []Holding) {
 func (s *State) SkipNumbers(next func(known uint64) uint64) {
 	s.NextID = next(s.NextID)
 	for _, q := range s.byID {
+		if q.Settings.History > 0 {
+			q.Finishes = next(q.Finishes)
+		}
 		if q.NextSeq = next(q.NextSeq); q.isPlaceholder() && q.size() == 0 {
 			s.applyDrop(nil, q)
 		}

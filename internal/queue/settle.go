@@ -23,6 +23,7 @@ type Settlement struct {
 	Receipt  Receipt
 	Duration time.Duration
 	Error    string // why it is released or rejected
+	Result   string // of a delete, for the history
 
 	// Snooze makes a release give the attempt back, with no backoff.
 	Snooze bool
@@ -72,7 +73,7 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 	deleted := d.seqs[:0] // ascending; gathered into one fact
 	for i := range list {
 		s := &list[i]
-		if len(deleted) > 0 && (s.Action != Delete || s.Receipt.seq <= deleted[len(deleted)-1]) {
+		if len(deleted) > 0 && (s.Action != Delete || s.Result != "" || s.Receipt.seq <= deleted[len(deleted)-1]) {
 			d.remove(q, byDelete, deleted)
 			deleted = deleted[:0]
 		}
@@ -80,7 +81,7 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 		if outcome == Done && d.lapsed(q, &m, s) {
 			outcome = Lapsed
 		}
-		if s.Outcome = outcome; outcome == Done && s.Action == Delete {
+		if s.Outcome = outcome; outcome == Done && s.Action == Delete && s.Result == "" {
 			deleted = append(deleted, m.seq)
 		} else if outcome == Done {
 			d.settle(q, &m, s)
@@ -103,6 +104,8 @@ func (d *Decider) lapsed(q *queue, m *tracked, s *Settlement) bool {
 
 func (d *Decider) checkSettlement(s *Settlement) (err error) {
 	switch {
+	case len(s.Result) > MaxResultLength:
+		return refuse(ErrTooLarge, "a result is at most %d bytes long, not %d", MaxResultLength, len(s.Result))
 	case s.Action == Delete:
 		return nil
 	case s.Action == Extend:
@@ -153,6 +156,8 @@ func (d *Decider) settle(q *queue, m *tracked, s *Settlement) {
 		s.Outcome, s.Deadline = d.extend(q, m, s)
 	case Release:
 		d.release(q, m, s)
+	case Delete:
+		d.removeWithText(q, byDelete, m.seq, s.Result)
 	case Reject:
 		d.reject(q, m, s)
 	default:

@@ -19,9 +19,12 @@ type State struct {
 	touched func(*queue) // tells the Decider, if there is one
 	now     Time         // the Decider's, if there is one; it only spares the lineup work
 
+	historian Historian // or nil
+
 	// For the fact that is being applied.
 	reader        reader
 	targets       []target
+	finish        Finish
 	changedGroups []changedGroup
 }
 

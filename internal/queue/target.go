@@ -69,7 +69,8 @@ func (t *target) arrive(r *reader, original *tracked, group groupLabel, at Time)
 		m.until, m.queueDelayed = at.Add(t.delay), q.ordered()
 	}
 	if q.Kind == Queue && m.until > at {
-		m.status, m.born = Delayed, m.until.roundedUp()
+		m.status = Delayed
+		q.state.setBirth(&m, m.until)
 	} else if q.Kind == Queue {
 		m.until = 0
 	}

@@ -13,3 +13,9 @@ const (
 	DefaultMessageSize = 1 << 20
 	MaxMessageSize     = 32 << 20
 )
+
+// The history of a new queue that is made through the native API or the config file.
+const (
+	DefaultHistory      = day
+	DefaultHistoryBytes = 1 << 30
+)

@@ -95,6 +95,20 @@ var All = []Setting{
 		Detail: "It works like `max_messages`, and counts keys and attributes too.",
 	},
 	{
+		Name: "history", Label: "History", Type: Period, For: Queues, Format: 2, Max: int64(10 * 365 * day),
+		Help:   "How long the queue remembers a message that has left it.",
+		Detail: "A new queue has 24 hours, unless SQS or NSQ made it. Setting it to 0 forgets what there is.",
+	},
+	{
+		Name: "history_bodies", Label: "History bodies", Type: Switch, For: Queues, Format: 2,
+		Help: "Makes the history remember bodies and attributes too, as a replay needs.",
+	},
+	{
+		Name: "history_max_bytes", Label: "History max bytes", Type: Size, Int64: true, For: Queues, Format: 2,
+		Help:   "The most that the history takes on disk; 0 means 1 GiB.",
+		Detail: "The oldest goes first.",
+	},
+	{
 		Name: "ephemeral", Label: "Ephemeral", Type: Switch, For: Both, Format: 1, Fixed: true, Internal: true,
 		Help: "Drops new messages at the cap instead of refusing them, and lets a restart delete the queue or topic.",
 	},

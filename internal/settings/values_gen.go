@@ -48,6 +48,12 @@ type Values struct {
 	MaxMessages int64 `json:"max_messages,omitzero"`
 	// Refuses sends beyond this size. It works like `max_messages`, and counts keys and attributes too.
 	MaxBytes int64 `json:"max_bytes,omitzero"`
+	// How long the queue remembers a message that has left it. A new queue has 24 hours, unless SQS or NSQ made it. Setting it to 0 forgets what there is.
+	History time.Duration `json:"history,omitzero"`
+	// Makes the history remember bodies and attributes too, as a replay needs.
+	HistoryBodies bool `json:"history_bodies,omitzero"`
+	// The most that the history takes on disk; 0 means 1 GiB. The oldest goes first.
+	HistoryMaxBytes int64 `json:"history_max_bytes,omitzero"`
 	// Drops new messages at the cap instead of refusing them, and lets a restart delete the queue or topic. Fixed at creation.
 	Ephemeral bool `json:"ephemeral,omitzero"`
 	// Drops messages while no queue subscribes, instead of keeping them.
@@ -79,6 +85,9 @@ type Shown struct {
 	DeadLetter       string            `json:"dead_letter"`
 	MaxMessages      int64             `json:"max_messages"`
 	MaxBytes         int64             `json:"max_bytes"`
+	History          Duration          `json:"history"`
+	HistoryBodies    bool              `json:"history_bodies"`
+	HistoryMaxBytes  int64             `json:"history_max_bytes"`
 	DropUnheard      bool              `json:"drop_unheard"`
 	Tags             map[string]string `json:"tags"`
 }
@@ -105,6 +114,9 @@ type Change struct {
 	DeadLetter       *string            `json:"dead_letter,omitzero"`
 	MaxMessages      *int64             `json:"max_messages,omitzero"`
 	MaxBytes         *int64             `json:"max_bytes,omitzero"`
+	History          *Duration          `json:"history,omitzero"`
+	HistoryBodies    *bool              `json:"history_bodies,omitzero"`
+	HistoryMaxBytes  *int64             `json:"history_max_bytes,omitzero"`
 	DropUnheard      *bool              `json:"drop_unheard,omitzero"`
 	Tags             map[string]*string `json:"tags,omitempty"`
 }
@@ -140,6 +152,9 @@ func (v *Values) Show() Shown {
 		DeadLetter:       v.DeadLetter,
 		MaxMessages:      v.MaxMessages,
 		MaxBytes:         v.MaxBytes,
+		History:          Duration(v.History),
+		HistoryBodies:    v.HistoryBodies,
+		HistoryMaxBytes:  v.HistoryMaxBytes,
 		DropUnheard:      v.DropUnheard,
 		Tags:             orEmpty(v.Tags),
 	}
@@ -166,6 +181,9 @@ func (c *Change) Apply(v *Values) (altered []string) {
 	assign(&altered, "dead_letter", &v.DeadLetter, c.DeadLetter)
 	assign(&altered, "max_messages", &v.MaxMessages, c.MaxMessages)
 	assign(&altered, "max_bytes", &v.MaxBytes, c.MaxBytes)
+	assign(&altered, "history", (*Duration)(&v.History), c.History)
+	assign(&altered, "history_bodies", &v.HistoryBodies, c.HistoryBodies)
+	assign(&altered, "history_max_bytes", &v.HistoryMaxBytes, c.HistoryMaxBytes)
 	assign(&altered, "drop_unheard", &v.DropUnheard, c.DropUnheard)
 	merge(&altered, "tags", &v.Tags, c.Tags)
 	return altered
@@ -225,6 +243,12 @@ func (c *Change) Field(name string) any {
 		return &c.MaxMessages
 	case "max_bytes":
 		return &c.MaxBytes
+	case "history":
+		return &c.History
+	case "history_bodies":
+		return &c.HistoryBodies
+	case "history_max_bytes":
+		return &c.HistoryMaxBytes
 	case "drop_unheard":
 		return &c.DropUnheard
 	case "tags":
@@ -274,6 +298,12 @@ func (s *Shown) Get(name string) any {
 		return s.MaxMessages
 	case "max_bytes":
 		return s.MaxBytes
+	case "history":
+		return s.History
+	case "history_bodies":
+		return s.HistoryBodies
+	case "history_max_bytes":
+		return s.HistoryMaxBytes
 	case "drop_unheard":
 		return s.DropUnheard
 	case "tags":
@@ -322,6 +352,12 @@ func (v *Values) get(name string) any {
 		return v.MaxMessages
 	case "max_bytes":
 		return v.MaxBytes
+	case "history":
+		return v.History
+	case "history_bodies":
+		return v.HistoryBodies
+	case "history_max_bytes":
+		return v.HistoryMaxBytes
 	case "ephemeral":
 		return v.Ephemeral
 	case "drop_unheard":
@@ -375,6 +411,12 @@ func (v *Values) has(name string) bool {
 		return v.MaxMessages != 0
 	case "max_bytes":
 		return v.MaxBytes != 0
+	case "history":
+		return v.History != 0
+	case "history_bodies":
+		return v.HistoryBodies
+	case "history_max_bytes":
+		return v.HistoryMaxBytes != 0
 	case "ephemeral":
 		return v.Ephemeral
 	case "drop_unheard":

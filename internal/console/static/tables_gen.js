@@ -19,6 +19,9 @@ export const editable = [
   { name: "dead_letter", label: "Dead-letter queue", type: "queue", scope: "queues", neverNone: false, help: "The queue for messages that are rejected or have used up their attempts." },
   { name: "max_messages", label: "Max messages", type: "count", scope: "both", neverNone: false, help: "Refuses sends beyond this many messages." },
   { name: "max_bytes", label: "Max bytes", type: "size", scope: "both", neverNone: false, help: "Refuses sends beyond this size." },
+  { name: "history", label: "History", type: "duration", scope: "queues", neverNone: false, help: "How long the queue remembers a message that has left it." },
+  { name: "history_bodies", label: "History bodies", type: "flag", scope: "queues", neverNone: false, help: "Makes the history remember bodies and attributes too, as a replay needs." },
+  { name: "history_max_bytes", label: "History max bytes", type: "size", scope: "queues", neverNone: false, help: "The most that the history takes on disk; 0 means 1 GiB." },
   { name: "drop_unheard", label: "Drop unheard", type: "flag", scope: "topics", neverNone: false, help: "Drops messages while no queue subscribes, instead of keeping them." },
 ];
 

@@ -912,7 +912,7 @@ components:
     Settings:
       type: object
       description: Zero means "none" for every cap, rate and period. Periods are in seconds.
-      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, group_rate, group_max_in_flight, group_max_messages, strict_priority, backoff, max_backoff, max_attempts, dead_letter, max_messages, max_bytes, drop_unheard, tags]
+      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, group_rate, group_max_in_flight, group_max_messages, strict_priority, backoff, max_backoff, max_attempts, dead_letter, max_messages, max_bytes, history, history_bodies, history_max_bytes, drop_unheard, tags]
       properties:
         visibility: {type: number, minimum: 0, description: "How long a delivery hides its message. For queues."}
         delay: {type: number, minimum: 0, description: "Hides each message that brings no delay of its own. For queues."}
@@ -933,6 +933,9 @@ components:
         dead_letter: {type: string, description: "The queue for messages that are rejected or have used up their attempts. Without `max_attempts` it takes only rejected ones. Setting it takes the send right on that queue. Dead letters may not lead back to where they came from. For queues."}
         max_messages: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this many messages. They get `queue_full`, and dead letters wait in their own queue. Redrives, and what a topic has kept, ignore the cap."}
         max_bytes: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this size. It works like `max_messages`, and counts keys and attributes too."}
+        history: {type: number, minimum: 0, description: "How long the queue remembers a message that has left it. A new queue has 24 hours, unless SQS or NSQ made it. Setting it to 0 forgets what there is. For queues."}
+        history_bodies: {type: boolean, description: "Makes the history remember bodies and attributes too, as a replay needs. For queues."}
+        history_max_bytes: {type: integer, format: int64, minimum: 0, description: "The most that the history takes on disk; 0 means 1 GiB. The oldest goes first. For queues."}
         drop_unheard: {type: boolean, description: "Drops messages while no queue subscribes, instead of keeping them. For topics."}
         tags: {type: object, additionalProperties: {type: string}, description: "Labels of your own. A change merges them, and `null` removes one."}
     Change:
@@ -958,6 +961,9 @@ components:
         dead_letter: {type: string, description: "The queue for messages that are rejected or have used up their attempts. Without `max_attempts` it takes only rejected ones. Setting it takes the send right on that queue. Dead letters may not lead back to where they came from. For queues."}
         max_messages: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this many messages. They get `queue_full`, and dead letters wait in their own queue. Redrives, and what a topic has kept, ignore the cap."}
         max_bytes: {type: integer, format: int64, minimum: 0, description: "Refuses sends beyond this size. It works like `max_messages`, and counts keys and attributes too."}
+        history: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "How long the queue remembers a message that has left it. A new queue has 24 hours, unless SQS or NSQ made it. Setting it to 0 forgets what there is. For queues."}
+        history_bodies: {type: boolean, description: "Makes the history remember bodies and attributes too, as a replay needs. For queues."}
+        history_max_bytes: {type: integer, format: int64, minimum: 0, description: "The most that the history takes on disk; 0 means 1 GiB. The oldest goes first. For queues."}
         drop_unheard: {type: boolean, description: "Drops messages while no queue subscribes, instead of keeping them. For topics."}
         tags: {type: object, additionalProperties: {type: string, nullable: true}, description: "Labels of your own. A change merges them, and `null` removes one."}
     Counts:
