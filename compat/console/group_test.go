@@ -52,3 +52,23 @@ func TestResumeEndsAWorkersPause(t *testing.T) {
 	p.see("#notice", "Resumed group acme.")
 	p.seeNo(".groups td", "pause to end")
 }
+
+func TestAPausedGroupIsNotBlamedOnTheQueuesRate(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{"rate": 100})
+	b.call(http.MethodPut, "queues/mail/groups/acme", object{"paused": true}, nil)
+	b.send("queues/mail", object{"body": "x", "group": "acme"})
+	b.create("strict", object{}, "bad")
+	idle := make(chan struct{})
+	t.Cleanup(func() { <-idle })
+	go func() {
+		defer close(idle)
+		for b.try(http.MethodPost, "queues/mail/receive?wait=1m", nil, nil) == nil { // until the test's context ends
+			continue
+		}
+	}()
+	p := open(t, b.URL, "")
+	p.see(`tr[data-key="mail"]`, "Groups held back")
+	b.call(http.MethodPost, "queues/strict/reject", wire.Rejection{Receipts: b.receive("strict")}, nil)
+	p.see(".finding", "1 rejected, with no dead-letter queue")
+}

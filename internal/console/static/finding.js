@@ -143,6 +143,7 @@ function losing(track) {
   const causes = /** @type {const} */ ([
     ["damaged", "damaged on disk (the broker's log names the file)"],
     ["expired", "past the retention period"],
+    ["rejected", "rejected, with no dead-letter queue to take them"],
     ["dropped", "dropped (ephemeral, sampled out or unheard)"],
   ]).filter(([counter]) => recently(track, counter) > 0);
   if (causes.length === 0) return;
@@ -177,7 +178,7 @@ function heldBack(track, info) {
 }
 
 /** @type {Rule} */
-function atLimit(track, { settings, in_flight, ready, receivers }) {
+function atLimit(track, { settings, in_flight, ready, receivers, limited_groups }) {
   const tone = (track.growth() ?? 0) < 0 ? "note" : "warn";
   const waiting = `with ${count(ready)} more ready`;
   const atRate = (track.rate("delivered") ?? 0) >= nearly * settings.rate;
@@ -185,14 +186,18 @@ function atLimit(track, { settings, in_flight, ready, receivers }) {
     const text = `${count(in_flight)} of at most ${count(settings.max_in_flight)} are in flight, ${waiting}.`;
     return { tone, title: "Held back by its cap", text, fix: { setting: "max_in_flight" } };
   }
-  if (settings.rate > 0 && (atRate || (receivers > 0 && !settings.fifo))) {
+  if (settings.rate > 0 && (atRate || (receivers > 0 && !settings.fifo && limited_groups === 0))) {
     const text = `It delivers at its limit of ${rate(settings.rate)}, ${waiting}.`;
     return { tone, title: "Held back by its rate", text, fix: { setting: "rate" } };
   }
 }
 
 /** @type {Rule} */
-function behindGroups(track, { settings, ready }) {
+function behindGroups(track, { settings, ready, limited_groups }) {
+  if (limited_groups > 0) {
+    const text = `Receivers are free, but a group limit or a pause holds back ${counted(limited_groups, "group")}.`;
+    return { tone: track.rate("deleted") ? "note" : "warn", title: "Groups held back", text };
+  }
   if (!settings.fifo) return;
   const text = `Receivers are free, but an earlier message of the same group holds up ${counted(ready, "message")}.`;
   return { tone: track.rate("deleted") ? "note" : "warn", title: "Waiting in order", text };
