@@ -9,6 +9,8 @@
 //	_, err = emails.Send(ctx, vowq.Message{Body: order, Key: orderID})
 //	err = emails.Work(ctx, sendEmail, vowq.WorkOptions{Concurrency: 70})
 //
+// A [Kind] is a job with typed arguments, declared once for senders and workers.
+//
 // A message can be delivered more than once, because a worker can die between
 // its effect and its delete. Package once turns repeated deliveries into one
 // effect, package outbox sends as part of a SQL transaction, and package

@@ -46,7 +46,7 @@ func Example() {
 	client, err := vowq.NewClient(vowq.Config{URL: url})
 	check(err)
 	emails := client.Queue("emails")
-	check(emails.Create(ctx, vowq.Settings{Rate: 100, Backoff: time.Second}))
+	check(emails.CreateIfMissing(ctx, vowq.Settings{Rate: 100, Backoff: time.Second}))
 
 	_, err = emails.Send(ctx, vowq.Message{Body: []byte("order 1042"), Key: "order-1042"})
 	check(err)

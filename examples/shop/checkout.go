@@ -23,12 +23,25 @@ type checkout struct {
 	outbox *outbox.Table
 }
 
-// confirmationKey names the effect, for the broker, the table and the provider.
-func confirmationKey(order string) string { return "confirmation-" + order }
+// A confirmation is the arguments of the job that emails a customer.
+type confirmation struct {
+	Order string `json:"order"`
+}
+
+// confirmOrder is that job. Its key names the effect, for the broker, the table
+// and the provider.
+var confirmOrder = vowq.Kind[confirmation]{
+	Name:     "confirmation",
+	Defaults: func(c confirmation) vowq.Message { return vowq.Message{Key: c.Order} },
+}
 
 func (c *checkout) placeOrder(ctx context.Context, order string) error {
+	message, err := confirmOrder.Message(confirmation{Order: order})
+	if err != nil {
+		return err
+	}
 	if c.Inline {
-		if err := sendEmail(ctx, c.options, order, confirmationKey(order)); err != nil {
+		if err := sendEmail(ctx, c.options, order, message.Key); err != nil {
 			return err
 		}
 	}
@@ -42,7 +55,6 @@ func (c *checkout) placeOrder(ctx context.Context, order string) error {
 		return err
 	}
 	if !c.Inline {
-		message := vowq.Message{Key: confirmationKey(order), Body: []byte(order)}
 		if err := c.outbox.Send(ctx, tx, queueName, message); err != nil {
 			return err
 		}

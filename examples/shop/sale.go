@@ -82,7 +82,7 @@ func (s *sale) open(ctx context.Context) error {
 		return err
 	}
 	s.queue = client.Queue(queueName)
-	if err := s.queue.Create(ctx, queueSettings(s.options)); err != nil {
+	if err := s.queue.CreateIfMissing(ctx, queueSettings(s.options)); err != nil {
 		return err
 	}
 	if err := s.startShop(ctx); err != nil {

@@ -36,25 +36,24 @@ type worker struct {
 }
 
 // confirm is the handler: nil deletes the message, and an error releases it.
-func (w *worker) confirm(ctx context.Context, d vowq.Delivery) error {
+func (w *worker) confirm(ctx context.Context, job vowq.Job[confirmation]) error {
 	if w.DeleteFirst {
-		if err := w.queue.Delete(ctx, d.Receipt); err != nil {
+		if err := w.queue.Delete(ctx, job.Receipt); err != nil {
 			return err
 		}
 		ctx = context.WithoutCancel(ctx) // there is no hold left to lose
 	}
-	order := string(d.Body)
 	send := func(ctx context.Context, key string) error {
 		if err := w.sends.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer w.sends.Release(1)
-		return sendEmail(ctx, w.options, order, key)
+		return sendEmail(ctx, w.options, job.Args.Order, key)
 	}
 	if w.NoTable {
-		return send(ctx, confirmationKey(order))
+		return send(ctx, job.Key)
 	}
-	return w.sent.Do(ctx, confirmationKey(order), send)
+	return w.sent.Do(ctx, job.Key, send)
 }
 
 func runWorker(ctx context.Context, o options, client *vowq.Client) error {
@@ -71,7 +70,7 @@ func runWorker(ctx context.Context, o options, client *vowq.Client) error {
 		return err
 	}
 	announce("working")
-	return w.queue.Work(ctx, w.confirm, vowq.WorkOptions{
+	return w.queue.Work(ctx, vowq.Dispatch(confirmOrder.Handle(w.confirm)), vowq.WorkOptions{
 		// The spare handlers check, record and delete while the others send.
 		Concurrency: 2 * o.Sends,
 		Logger:      slog.New(slog.DiscardHandler), // the outage would fill the screen
