@@ -11,7 +11,7 @@ import (
 const minExtendPause = 10 * time.Millisecond
 
 // exited is the failure of a handler that has called runtime.Goexit.
-var exited = failure{reason: "the handler ended without returning"}
+var exited = failure{reason: errNoReturn.Error()}
 
 // process sees one message through: it runs the handler while it keeps the
 // hold, and then deletes or releases. Most handlers end before their hold needs

@@ -22,8 +22,11 @@ const maxRuns = 1000
 // fails if one message comes 1,000 times.
 func (b *Broker) Work(handler vowq.Handler, options vowq.WorkOptions, queues ...*vowq.Queue) (runs int) {
 	b.t.Helper()
-	if len(queues) == 0 {
-		b.t.Fatal("vowqtest: Work needs a queue")
+	b.mu.Lock()
+	stopped := b.server == nil
+	b.mu.Unlock()
+	if stopped || len(queues) == 0 {
+		b.t.Fatal("vowqtest: Work needs a running broker and a queue")
 	}
 	ctx, stop := context.WithCancelCause(b.t.Context())
 	defer stop(nil)
