@@ -48,6 +48,24 @@ linters:
             - github.com/vowq/vowq$
             - github.com/vowq/vowq/internal/sqldb$
             - github.com/vowq/vowq/internal/wire$
+            - github.com/vowq/vowq/once/internal/record$
+        once-record:
+          list-mode: strict
+          files: ["**/once/internal/record/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/sqldb$
+        pgx-adapters: # the only library packages that link a driver
+          list-mode: strict
+          files: ["**/once/pgxonce/*.go", "**/outbox/pgxoutbox/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq$
+            - github.com/vowq/vowq/internal/sqldb$
+            - github.com/vowq/vowq/once$
+            - github.com/vowq/vowq/once/internal/record$
+            - github.com/vowq/vowq/outbox$
+            - github.com/jackc/pgx/v5
         vowqtest:
           list-mode: strict
           files: ["**/vowqtest/*.go", "!$test"]
@@ -340,13 +358,17 @@ linters:
             - github.com/vowq/vowq/internal/textfile$
             - github.com/vowq/vowq/internal/vfs$
             - github.com/vowq/vowq/internal/wire$
+            - github.com/vowq/vowq/outbox$
             - github.com/dustin/go-humanize
+            - github.com/go-sql-driver/mysql
+            - github.com/jackc/pgx/v5
             - github.com/pelletier/go-toml/v2
             - github.com/schollz/progressbar/v3
             - github.com/spf13/cobra
             - github.com/spf13/pflag
             - golang.org/x/sys/unix
             - golang.org/x/term
+            - modernc.org/sqlite
         binary:
           list-mode: strict
           files: ["**/cmd/vowq/*.go", "!$test"]

@@ -19,7 +19,8 @@ type Message struct {
 
 	// Key makes sends that share it, inside the queue's key window (5 minutes
 	// by default), one message. Take it from the business, such as an order's
-	// id. Without one the client makes up a key, which covers its own retries
+	// id. It holds across groups, so put the tenant into one that tenants could
+	// share. Without one the client makes up a key, which covers its own retries
 	// but not yours.
 	Key string
 

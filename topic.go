@@ -33,6 +33,16 @@ func (t *Topic) Unsubscribe(ctx context.Context, queue string) error {
 	return err
 }
 
+// Ordered reports whether the topic feeds a FIFO queue, so that the order of
+// sends matters. It says yes for a broker that is too old to tell.
+func (t *Topic) Ordered(ctx context.Context) (bool, error) {
+	var info wire.Info
+	if _, err := t.target.call(ctx, apiclient.Call{Method: http.MethodGet, Out: &info}); err != nil {
+		return false, err
+	}
+	return info.Ordered == nil || *info.Ordered, nil
+}
+
 // Send is [Queue.Send] for all of the topic's queues: each gets the message, or none does.
 func (t *Topic) Send(ctx context.Context, m Message) (Sent, error) {
 	return t.target.sendOne(ctx, t, m)

@@ -1,12 +1,16 @@
 // Package once turns repeated deliveries of a message into one effect, with a
-// table of finished keys in your own SQLite or PostgreSQL database.
+// table of finished keys in your own SQLite, PostgreSQL, MySQL or MariaDB
+// database. Package pgxonce has the same table for a pgx pool.
 //
 // Take the key from the business, such as an order's id, and never from the
 // message's id: a producer that sends twice makes two ids. Give each kind of
-// effect its own table, or its own prefix to the key.
+// effect its own table, or its own prefix to the key. If each tenant numbers its
+// own orders, the tenant belongs in the key too: otherwise one tenant's order 1042
+// passes for another's, and has no effect.
 //
 // A key's record is on disk before the call returns, even where the database is
 // set not to wait for that, so a message is never deleted ahead of its effect.
+// On MySQL and MariaDB that takes innodb_flush_log_at_trx_commit = 1, their default.
 //
 // # An effect in the same database
 //

@@ -3,22 +3,15 @@ package once
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode/utf8"
+
+	"github.com/vowq/vowq/internal/sqldb"
+	"github.com/vowq/vowq/once/internal/record"
 )
 
-const (
-	// maxKeyLength is that of a message's key, and fits PostgreSQL's index.
-	maxKeyLength = 1024
-	// recordTimeout bounds the writing of a record, which goes on after the caller's context has ended.
-	recordTimeout = 30 * time.Second
-
-	selectKey = `SELECT EXISTS (SELECT 1 FROM "{table}" WHERE effect_key = $1)`
-	insertKey = `INSERT INTO "{table}" (effect_key, finished_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`
-)
+// recordTimeout bounds the writing of a record, which goes on after the caller's context has ended.
+const recordTimeout = 30 * time.Second
 
 // Do runs effect unless key is finished, and records the key if effect returns
 // nil. Nil from Do means that the effect has happened, now or earlier, and that
@@ -30,11 +23,15 @@ const (
 //
 // A key is 1 to 1,024 bytes of UTF-8 text.
 func (t *Table) Do(ctx context.Context, key string, effect func(ctx context.Context, key string) error) error {
-	if err := checkKey(key); err != nil {
+	if err := record.CheckKey(key); err != nil {
 		return err
 	}
 	var finished bool
-	if err := t.db.QueryRowContext(ctx, t.sql(selectKey), key).Scan(&finished); err != nil {
+	kind, err := t.db.Kind(ctx)
+	if err == nil {
+		err = t.db.QueryRowContext(ctx, t.name.SQL(kind, `SELECT EXISTS (SELECT 1 FROM {table} WHERE effect_key = ?)`), key).Scan(&finished)
+	}
+	if err != nil {
 		return fmt.Errorf("once: looking for the key in %s: %w", t.name, err)
 	}
 	if finished {
@@ -46,7 +43,7 @@ func (t *Table) Do(ctx context.Context, key string, effect func(ctx context.Cont
 	// A lost hold cancels ctx, and that is just when another delivery is coming.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	if err := t.db.Write(ctx, t.sql(insertKey), key, time.Now().UnixMilli()); err != nil {
+	if err := t.db.Write(ctx, record.Insert(kind, t.name), key, time.Now().UnixMilli()); err != nil {
 		return fmt.Errorf("once: the effect has happened, but recording its key in %s failed: %w", t.name, err)
 	}
 	return nil
@@ -58,17 +55,21 @@ func (t *Table) Do(ctx context.Context, key string, effect func(ctx context.Cont
 //
 // Of two calls with one key that overlap, the second waits for the outcome of
 // the first. Where the database refuses it instead (SQLite past its busy
-// timeout, PostgreSQL above read committed), it returns an error and can be
-// tried again.
+// timeout, PostgreSQL above read committed, MySQL with a deadlock), it returns
+// an error and can be tried again.
 func (t *Table) DoTx(ctx context.Context, key string, effect func(ctx context.Context, tx *sql.Tx) error) error {
-	if err := checkKey(key); err != nil {
+	if err := record.CheckKey(key); err != nil {
 		return err
 	}
+	kind, err := t.db.Kind(ctx)
+	if err != nil {
+		return fmt.Errorf("once: recording the key in %s: %w", t.name, err)
+	}
 	var failure error // the effect's own
-	err := t.db.Commit(ctx, func(tx *sql.Tx) error {
+	err = t.db.Commit(ctx, nil, func(tx *sql.Tx) error {
 		// The record goes first, because its lock is what keeps a rival out.
-		inserted, err := rowsAffected(tx.ExecContext(ctx, t.sql(insertKey), key, time.Now().UnixMilli()))
-		if err != nil || inserted == 0 {
+		inserted, err := sqldb.RowsAffected(tx.ExecContext(ctx, record.Insert(kind, t.name), key, time.Now().UnixMilli()))
+		if err != nil || inserted != 1 {
 			return err
 		}
 		failure = effect(ctx, tx)
@@ -78,14 +79,4 @@ func (t *Table) DoTx(ctx context.Context, key string, effect func(ctx context.Co
 		return fmt.Errorf("once: recording the key in %s: %w", t.name, err)
 	}
 	return failure
-}
-
-func checkKey(key string) error {
-	switch {
-	case key == "" || len(key) > maxKeyLength:
-		return fmt.Errorf("once: a key is 1 to %d bytes long, not %d", maxKeyLength, len(key))
-	case !utf8.ValidString(key) || strings.ContainsRune(key, 0):
-		return errors.New("once: a key is UTF-8 text without a NUL")
-	}
-	return nil
 }

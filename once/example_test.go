@@ -34,7 +34,7 @@ func ExampleTable_Do() {
 	_, finished := openTable(ctx)
 
 	for range 3 {
-		err := finished.Do(ctx, "confirmation-1042", func(_ context.Context, key string) error {
+		err := finished.Do(ctx, "acme/confirmation-1042", func(_ context.Context, key string) error {
 			fmt.Println("POST /emails with Idempotency-Key:", key)
 			return nil
 		})
@@ -42,7 +42,7 @@ func ExampleTable_Do() {
 			log.Fatal(err)
 		}
 	}
-	// Output: POST /emails with Idempotency-Key: confirmation-1042
+	// Output: POST /emails with Idempotency-Key: acme/confirmation-1042
 }
 
 // Three deliveries of one refund credit it once, whatever crashes.

@@ -36,14 +36,15 @@ func ExampleTable_Send() {
 		log.Fatal(err)
 	}
 
-	placeOrder := func(id string, cents int) error {
+	placeOrder := func(tenant, id string, cents int) error {
 		tx, err := db.BeginTx(ctx, nil)
 		if err != nil {
 			return err
 		}
 		defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 
-		if err := box.Send(ctx, tx, "emails", vowq.Message{Key: "confirmation-" + id, Body: []byte(id)}); err != nil {
+		// Each tenant numbers its own orders, and a key holds for the whole queue.
+		if err := box.Send(ctx, tx, "emails", vowq.Message{Group: tenant, Key: tenant + "/confirmation-" + id, Body: []byte(id)}); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO orders VALUES ($1, $2)`, id, cents); err != nil {
@@ -51,8 +52,8 @@ func ExampleTable_Send() {
 		}
 		return tx.Commit()
 	}
-	fmt.Println("1042 placed:", placeOrder("1042", 500) == nil)
-	fmt.Println("1043 placed:", placeOrder("1043", -1) == nil)
+	fmt.Println("1042 placed:", placeOrder("acme", "1042", 500) == nil)
+	fmt.Println("1043 placed:", placeOrder("acme", "1043", -1) == nil)
 
 	backlog, err := box.Backlog(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 	"unicode/utf8"
 
 	"github.com/vowq/vowq"
@@ -34,7 +35,7 @@ func encodeHeader(m *vowq.Message) ([]byte, error) {
 // decodeHeader returns a message without its body. Its error is errNewer for a
 // field that would be lost, and [vowq.ErrInvalid] for damage.
 func decodeHeader(encoded []byte) (vowq.Message, error) {
-	if !utf8.Valid(encoded) || !json.Valid(encoded) || !bytes.HasPrefix(bytes.TrimSpace(encoded), []byte("{")) {
+	if !isObject(encoded) {
 		return vowq.Message{}, fmt.Errorf("%w: the header is not a JSON object in UTF-8", vowq.ErrInvalid)
 	}
 	var h header
@@ -54,13 +55,56 @@ func decodeHeader(encoded []byte) (vowq.Message, error) {
 	return m, nil
 }
 
-// groupOf also finds the group of a header whose other fields cannot be read.
-func groupOf(encoded []byte) (group string, known bool) {
-	var h *struct {
-		Group string `json:"group"`
+// options are what a plain INSERT gives in place of a header: the fields of a
+// message as the HTTP API takes them, with text for attributes and seconds for durations.
+type options struct {
+	Key        string            `json:"key"`
+	Group      string            `json:"group"`
+	Attributes map[string]string `json:"attributes"`
+	Delay      *wire.Duration    `json:"delay"`
+	At         wire.Time         `json:"at"`
+	Priority   int               `json:"priority"`
+	Unique     string            `json:"unique"`
+	IfPending  string            `json:"if_pending"`
+	MaxWait    wire.Duration     `json:"max_wait"`
+}
+
+// decodeOptions returns a message without its body, or a [vowq.ErrInvalid].
+func decodeOptions(encoded []byte) (vowq.Message, error) {
+	if !isObject(encoded) {
+		return vowq.Message{}, fmt.Errorf("%w: the options are not a JSON object in UTF-8", vowq.ErrInvalid)
 	}
-	if json.Unmarshal(encoded, &h) != nil || h == nil || !utf8.Valid(encoded) {
-		return "", false
+	var o options
+	strict := json.NewDecoder(bytes.NewReader(encoded))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(&o); err != nil {
+		return vowq.Message{}, fmt.Errorf("%w: the options cannot be read: %.200q", vowq.ErrInvalid, err.Error())
 	}
-	return h.Group, true
+	m := vowq.Message{
+		Key: o.Key, Group: o.Group, Attributes: o.Attributes, At: o.At.Time, Priority: o.Priority,
+		Unique: o.Unique, IfPending: o.IfPending, MaxWait: time.Duration(o.MaxWait),
+	}
+	if o.Delay != nil {
+		m.Delay = cmp.Or(time.Duration(*o.Delay), time.Nanosecond) // zero would mean the queue's delay
+	}
+	return m, nil
+}
+
+func isObject(encoded []byte) bool {
+	return utf8.Valid(encoded) && json.Valid(encoded) && bytes.HasPrefix(bytes.TrimSpace(encoded), []byte("{"))
+}
+
+// An identity is what decides which other rows a row has to stay behind.
+type identity struct {
+	Group  string `json:"group"`
+	Unique string `json:"unique"`
+}
+
+// identityOf also reads a header or options whose other fields are damaged. It
+// returns nil if it cannot.
+func identityOf(encoded []byte) (id *identity) {
+	if !utf8.Valid(encoded) || json.Unmarshal(encoded, &id) != nil {
+		return nil
+	}
+	return id
 }

@@ -27,17 +27,19 @@ func FuzzHeader(f *testing.F) {
 	for _, seed := range []string{`{"key":"k","group":"g","delay":1,"attributes":{"a":"Yg=="}}`, `{"x":1}`, `{"group":1}`, "null", "{"} {
 		f.Add([]byte(seed))
 	}
+	f.Add([]byte(`{"unique":"u","delay":"10m","at":"2030-01-01 00:00:00+00","attributes":{"a":"b"}}`))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		m, err := decodeHeader(encoded)
-		group, known := groupOf(encoded)
-		switch {
-		case err == nil && (!known || group != m.Group):
-			t.Errorf("the group is %q for sending, but %q (%t) for waiting", m.Group, group, known)
-		case err == nil:
-		case errors.Is(err, errNewer) == errors.Is(err, vowq.ErrInvalid):
-			t.Errorf("%v is not exactly one of the two kinds", err)
-		case !utf8.ValidString(err.Error()) || strings.ContainsRune(err.Error(), 0):
-			t.Errorf("PostgreSQL cannot store the refusal %q", err)
+		for _, decode := range []func([]byte) (vowq.Message, error){decodeHeader, decodeOptions} {
+			m, err := decode(encoded)
+			switch id := identityOf(encoded); {
+			case err == nil && (id == nil || *id != identity{m.Group, m.Unique}):
+				t.Errorf("it is %+v for sending, but %+v for waiting", m, id)
+			case err == nil:
+			case errors.Is(err, errNewer) == errors.Is(err, vowq.ErrInvalid):
+				t.Errorf("%v is not exactly one of the two kinds", err)
+			case !utf8.ValidString(err.Error()) || strings.ContainsRune(err.Error(), 0):
+				t.Errorf("PostgreSQL cannot store the refusal %q", err)
+			}
 		}
 	})
 }

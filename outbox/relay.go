@@ -3,9 +3,11 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/vowq/vowq"
@@ -13,10 +15,10 @@ import (
 
 const (
 	defaultPoll = 100 * time.Millisecond
+	// longestRest is the most that a relay waits before it tries rows again that could not go.
+	longestRest = 2 * time.Second
 	// logPause keeps a lasting fault from being logged at every poll.
 	logPause = 10 * time.Second
-	// maxFailures is the most that one flush reports.
-	maxFailures = 16
 )
 
 // RelayOptions are all optional.
@@ -30,66 +32,137 @@ type RelayOptions struct {
 	Logger *slog.Logger
 }
 
-// Relay calls [Table.Flush] again and again until ctx ends, and then returns
-// nil. It outlasts any outage of the broker or the database, and returns an error
-// only for bad arguments. Any number of relays may run on one table.
+// Relay sends committed messages until ctx ends, and then returns nil. It outlasts
+// any outage of the broker or the database, and returns an error only for bad
+// arguments. Any number of relays may run on one table.
 func (t *Table) Relay(ctx context.Context, client *vowq.Client, options RelayOptions) error {
 	if client == nil || options.Poll < 0 {
 		return errors.New("outbox: a relay needs a client, and a poll that is not negative")
 	}
-	logger := cmp.Or(options.Logger, slog.Default())
-	var logged time.Time
-	for {
-		if err := t.Flush(ctx, client); err != nil && ctx.Err() == nil && time.Since(logged) >= logPause {
-			logger.Warn("cannot relay every message", "table", t.name, "error", err)
-			logged = time.Now()
+	r := &relay{table: t, client: client, poll: cmp.Or(options.Poll, defaultPoll), logger: cmp.Or(options.Logger, slog.Default())}
+	for ctx.Err() == nil {
+		r.findRoutes(ctx)
+		// Destinations take turns, and new ones join at each poll, so no backlog holds up another.
+		nextPoll := time.Now().Add(r.poll)
+		for r.giveTurns(ctx) && time.Now().Before(nextPoll) {
+			continue
 		}
-		select {
-		case <-time.After(cmp.Or(options.Poll, defaultPoll)):
-		case <-ctx.Done():
-			return nil
+		sleep(ctx, time.Until(nextPoll))
+	}
+	return nil
+}
+
+type relay struct {
+	table  *Table
+	client *vowq.Client
+	poll   time.Duration
+	logger *slog.Logger
+	logged time.Time
+	routes map[string]*pacedRoute
+}
+
+type pacedRoute struct {
+	*route
+	main, side pace
+}
+
+// A pace says when a route's main lane, or its side lanes, get the next step.
+type pace struct {
+	idle bool // until the next poll
+	rest time.Duration
+	due  time.Time
+}
+
+// findRoutes keeps a route for each destination that has rows.
+func (r *relay) findRoutes(ctx context.Context) {
+	destinations, err := r.table.destinations(ctx)
+	r.report(ctx, err)
+	routes := make(map[string]*pacedRoute, len(destinations))
+	for _, destination := range destinations {
+		route := r.routes[destination]
+		if route == nil {
+			route = &pacedRoute{route: newRoute(r.table, r.client, destination)}
 		}
+		route.main.idle, route.side.idle = false, false
+		routes[destination] = route
+	}
+	r.routes = routes
+}
+
+// giveTurns lets each route take the steps that are due, and reports whether any has more.
+func (r *relay) giveTurns(ctx context.Context) (more bool) {
+	for _, route := range r.routes {
+		if route.side.ready() {
+			o := route.stepSide(ctx)
+			r.report(ctx, route.explain(o.failure, o.stuck))
+			more = route.side.follow(o, !o.more, r.poll) || more
+		}
+		if route.main.ready() {
+			o := route.stepMain(ctx)
+			r.report(ctx, route.explain(o.failure, o.stuck))
+			more = route.main.follow(o, o.failure != nil, r.poll) || more
+			if o.stuck != nil { // rows have joined a side lane
+				route.side = pace{idle: route.side.idle}
+			}
+		}
+	}
+	return more
+}
+
+func (p *pace) ready() bool { return !p.idle && !time.Now().Before(p.due) }
+
+// follow sets the pace after a step, and reports whether the next can come at once.
+// Rests double for as long as they bring no change.
+func (p *pace) follow(o outcome, blocked bool, poll time.Duration) bool {
+	if p.idle = !o.more; o.changed {
+		p.rest = 0
+	}
+	if blocked && !errors.Is(o.failure, errRival) {
+		p.due = time.Now().Add(p.rest)
+		p.rest = min(max(2*p.rest, poll), longestRest)
+	}
+	return o.more
+}
+
+func (r *relay) report(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil && time.Since(r.logged) >= logPause {
+		r.logger.Warn("cannot relay every message", "table", r.table.name.String(), "error", err)
+		r.logged = time.Now()
 	}
 }
 
-// Flush sends the messages that are waiting now, and removes their rows. It goes
-// on past a queue, topic or group whose rows cannot be sent, and returns the
-// reasons joined. It is for tests and short-lived programs; others want [Table.Relay].
-func (t *Table) Flush(ctx context.Context, client *vowq.Client) error {
-	destinations, newest, err := t.waitingDestinations(ctx)
-	if err != nil {
-		return fmt.Errorf("outbox: reading %s: %w", t.name, err)
+// explain joins the reasons why a route's rows stay. A rival is none.
+func (r *route) explain(reasons ...error) error {
+	reasons = slices.DeleteFunc(reasons, func(err error) bool { return errors.Is(err, errRival) })
+	if err := errors.Join(reasons...); err != nil {
+		return fmt.Errorf("outbox: sending to %s: %w", r.destination, err)
 	}
-	routes := make([]*route, len(destinations))
-	for i, destination := range destinations {
-		routes[i] = &route{table: t, client: client, destination: destination, newest: newest, planLimit: maxRows}
-	}
-	var failures []error
-	// Destinations take turns, so that one's backlog does not hold up the others.
-	for len(routes) > 0 {
-		r := routes[0]
-		routes = routes[1:]
-		if more, err := r.step(ctx); more {
-			routes = append(routes, r)
-		} else if err := errors.Join(r.stuckReason, err); err != nil && len(failures) < maxFailures {
-			failures = append(failures, fmt.Errorf("outbox: sending to %s: %w", r.destination, err))
-		}
-	}
-	return errors.Join(failures...)
+	return nil
 }
 
-// waitingDestinations returns the destinations that have messages waiting, and the newest
-// id. It steps through the index, so its cost does not grow with the backlog.
-func (t *Table) waitingDestinations(ctx context.Context) (destinations []string, newest int64, err error) {
-	statement := t.sql(`SELECT
-		coalesce((SELECT min(destination) FROM "{table}" WHERE refusal IS NULL AND destination > $1), ''),
-		coalesce((SELECT max(id) FROM "{table}"), 0)`)
+// destinations returns those that have rows. It skips along the index, so its cost
+// does not grow with the backlog.
+func (t *Table) destinations(ctx context.Context) (destinations []string, err error) {
+	if err := t.migrate(ctx); err != nil {
+		return nil, err
+	}
 	// SQLite can hold a blob there, which sorts after all text and would come up for ever.
-	seen := map[string]bool{"": true}
-	for destination := ""; ; destinations = append(destinations, destination) {
-		if err := t.db.QueryRowContext(ctx, statement, destination).Scan(&destination, &newest); err != nil || seen[destination] {
-			return destinations, newest, err
+	seen := map[string]bool{}
+	for comparison, destination := ">=", ""; ; comparison = ">" {
+		statement := t.sql(`SELECT destination FROM {table} {by lane} WHERE destination ` + comparison + ` ? ORDER BY destination LIMIT 1`)
+		err := t.db.QueryRowContext(ctx, statement, destination).Scan(&destination)
+		if errors.Is(err, sql.ErrNoRows) || err == nil && seen[destination] {
+			return destinations, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("outbox: reading %s: %w", t.name, err)
 		}
-		seen[destination] = true
+		seen[destination], destinations = true, append(destinations, destination)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
 	}
 }

@@ -1,142 +1,106 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/vowq/vowq"
 )
 
-const (
-	// maxPlanned is the most ids that a route keeps in memory.
-	maxPlanned = 50_000
-	// planGrowth is how much further each plan looks than the one before. Every
-	// plan begins at the oldest row, so this keeps a flush linear in the rows that wait.
-	planGrowth = 8
+// growth is how much larger a shipment is than the last, if all of that could go. After
+// a failure it is one row, so that asking a full queue for room costs little.
+const growth = 16
 
-	// selectPlan reads the waiting rows and the refused ones in one statement. With
-	// two, a row that is refused or cleared in between would be in neither answer,
-	// and later rows of its group would overtake it.
-	selectPlan = `WITH "oldest rows" AS (SELECT id, header FROM "{table}"
-			WHERE refusal IS NULL AND destination = $1 AND id <= $2 ORDER BY id LIMIT $3)
-		SELECT id, header, 0 FROM "oldest rows"
-		UNION ALL
-		SELECT id, header, 1 FROM "{table}"
-			WHERE refusal IS NOT NULL AND destination = $1 AND id < (SELECT max(id) FROM "oldest rows")
-		ORDER BY 1`
-)
-
-// A route takes one destination's rows to the broker during one flush. It plans
-// which rows may go, and ships those. It holds no lock and no transaction while
-// it calls the broker: the keys make a rival's copies harmless.
+// A route takes one destination's rows to the broker, a shipment at a time.
 type route struct {
 	table       *Table
 	client      *vowq.Client
 	destination string
-	newest      int64 // rows after this id are for the next flush
+	newest      int64 // a lane that starts after this id counts as empty
 
-	planLimit int     // how many waiting rows the next plan looks at
-	planned   []int64 // still to ship
-	last      bool    // the plan saw every row
-	blockers  blockers
+	mainLimit int // the rows of the next shipment from the main lane
 
-	queue       *vowq.Settings // nil until they matter
-	stuckReason error          // why some rows stay
+	// The side lanes are visited in rounds.
+	nextLane     lane
+	sideLimit    int
+	roundChanged bool
 }
 
-// step makes one shipment, and reports whether there may be more.
-func (r *route) step(ctx context.Context) (more bool, err error) {
-	if len(r.planned) == 0 {
-		if err := r.plan(ctx); err != nil {
-			return false, err
-		}
-	}
-	if len(r.planned) > 0 {
-		if err := r.ship(ctx); err != nil {
-			return false, err
-		}
-	}
-	return len(r.planned) > 0 || !r.last, nil
-}
-
-// plan always starts at the oldest row, not where the last plan ended. A
-// transaction may have committed since with rows on both sides of that point,
-// and they keep their order.
-func (r *route) plan(ctx context.Context) error {
-	for {
-		needsSettings, err := r.readPlan(ctx)
-		if err != nil || !needsSettings {
-			return err
-		}
-		if err := r.loadQueueSettings(ctx); err != nil {
-			return err
-		}
+func newRoute(t *Table, client *vowq.Client, destination string) *route {
+	return &route{
+		table: t, client: client, destination: destination, newest: math.MaxInt64,
+		mainLimit: maxRows, nextLane: after(mainLane), sideLimit: 1,
 	}
 }
 
-// readPlan stops early if it needs the queue's settings, so that it holds no
-// database connection while the broker is called.
-func (r *route) readPlan(ctx context.Context) (needsSettings bool, err error) {
-	rows, err := r.table.db.QueryContext(ctx, r.table.sql(selectPlan), r.destination, r.newest, r.planLimit)
+// An outcome is that of one step along a route.
+type outcome struct {
+	more    bool  // the next step has work at once
+	changed bool  // rows were sent, moved or set aside
+	stuck   error // why some rows stay
+	failure error // why all do; errRival, if only for a moment
+}
+
+// stepMain ships from the main lane, if it has rows.
+func (r *route) stepMain(ctx context.Context) outcome {
+	f, err := r.frontFrom(ctx, mainLane)
+	if err != nil || f.id == 0 || f.id > r.newest || f.lane != mainLane {
+		return outcome{failure: err}
+	}
+	s, err := r.ship(ctx, mainLane, r.mainLimit)
+	if err == nil {
+		r.mainLimit = min(r.mainLimit*growth, maxRows)
+	} else if !errors.Is(err, errRival) {
+		r.mainLimit = 1
+	}
+	return outcome{s.more && err == nil, s.changed(), s.stuck, err}
+}
+
+// stepSide visits the next side lane. A round that changed something is followed
+// by another, since a row that went may have freed one in a lane that came before.
+func (r *route) stepSide(ctx context.Context) outcome {
+	f, err := r.frontFrom(ctx, r.nextLane)
 	if err != nil {
-		return false, err
+		return outcome{failure: err}
 	}
-	defer rows.Close()
-	r.planned, r.blockers = nil, blockers{}
-	seen := 0
-	for len(r.planned) < maxPlanned && rows.Next() {
-		var id int64
-		var header []byte
-		var stays bool
-		if err := rows.Scan(&id, &header, &stays); err != nil {
-			return false, err
-		}
-		if !stays {
-			seen++
-			if r.mayShip(id, header) {
-				r.planned = append(r.planned, id)
-				continue
-			}
-		}
-		if r.queue == nil && !r.toTopic() {
-			return true, nil
-		}
-		if stays {
-			r.blockers.add(id, header)
-		}
+	if f.id == 0 {
+		again := r.roundChanged
+		r.nextLane, r.roundChanged = after(mainLane), false
+		return outcome{more: again}
 	}
-	r.last = seen < r.planLimit && len(r.planned) < maxPlanned
-	r.planLimit = min(r.planLimit*planGrowth, (seen-len(r.planned))*planGrowth+maxPlanned)
-	return false, rows.Err()
+	o, stay := r.visit(ctx, f)
+	r.roundChanged = r.roundChanged || o.changed
+	switch {
+	case errors.Is(o.failure, errRival):
+	case stay:
+		r.nextLane, r.sideLimit = f.lane, min(r.sideLimit*growth, maxRows)
+	default:
+		r.nextLane, r.sideLimit = after(f.lane), 1
+	}
+	o.more = o.failure == nil
+	return o
 }
 
-// mayShip reports whether a waiting row is to be shipped. A damaged one is, since
-// the shipment sets it aside.
-func (r *route) mayShip(id int64, header []byte) bool {
-	m, err := decodeHeader(header)
-	if errors.Is(err, errNewer) {
-		r.stuckReason = cmp.Or(r.stuckReason, fmt.Errorf("row %d waits: %w", id, err))
-		r.blockers.add(id, header)
-		return false
+// visit ships from a side lane. It stays with the lane while its shipments grow,
+// and after a full one gives the next lane its turn.
+func (r *route) visit(ctx context.Context, f front) (o outcome, stay bool) {
+	if f.id > r.newest {
+		return o, false
 	}
-	return err != nil || !r.waits(id, m.Group)
-}
-
-// waits reports whether a row has to stay behind one that cannot be sent. A
-// sender cannot see which of a topic's queues are FIFO, so there every row
-// with a group keeps its order.
-func (r *route) waits(id int64, group string) bool {
-	first := r.blockers.before(id, group)
-	if ordered := r.toTopic() && group != "" || r.queue != nil && r.queue.FIFO; first == 0 || !ordered {
-		return false
+	if f.refused {
+		waiting, err := r.firstWaiting(ctx, f.lane)
+		if err != nil || waiting == 0 {
+			return outcome{failure: err}, false
+		}
+		if f.lane != asideLane {
+			return outcome{stuck: fmt.Errorf("row %d waits behind row %d, which was refused: %w", waiting, f.id, vowq.ErrInvalid)}, false
+		}
 	}
-	if r.stuckReason == nil {
-		r.stuckReason = fmt.Errorf("row %d waits behind row %d, which was refused: %w", id, first, vowq.ErrInvalid)
-	}
-	return true
+	s, err := r.ship(ctx, f.lane, r.sideLimit)
+	return outcome{changed: s.changed(), stuck: s.stuck, failure: err}, err == nil && s.more && s.stuck == nil && r.sideLimit < maxRows
 }
 
 func (r *route) toTopic() bool { return strings.HasPrefix(r.destination, topicPrefix) }
@@ -148,15 +112,27 @@ func (r *route) name() string {
 	return strings.TrimPrefix(r.destination, queuePrefix)
 }
 
-// loadQueueSettings learns a queue's settings, which any key that may send to it can read.
-func (r *route) loadQueueSettings(ctx context.Context) error {
-	if r.queue != nil || r.toTopic() {
-		return nil
+func (r *route) sendBatch(ctx context.Context, rows []row) (err error) {
+	if err := checkName(r.name()); err != nil {
+		return fmt.Errorf("a destination is queue/NAME or topic/NAME, and %w", err)
+	}
+	messages := make([]vowq.Message, len(rows))
+	for i := range rows {
+		messages[i] = rows[i].message
+	}
+	if r.toTopic() {
+		_, err = r.client.Topic(r.name()).SendBatch(ctx, messages)
+	} else {
+		_, err = r.client.Queue(r.name()).SendBatch(ctx, messages)
+	}
+	return err
+}
+
+// isOrdered reports whether a group's rows have to arrive in order. Any key that may send can ask.
+func (r *route) isOrdered(ctx context.Context) (bool, error) {
+	if r.toTopic() {
+		return r.client.Topic(r.name()).Ordered(ctx)
 	}
 	info, err := r.client.Queue(r.name()).Info(ctx)
-	if err != nil {
-		return err
-	}
-	r.queue = &info.Settings
-	return nil
+	return info.Settings.FIFO, err
 }

@@ -1,198 +1,224 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/internal/wire"
 )
 
-// A shipment ends at this many rows, or with the row that passes this many bytes.
-const (
-	maxRows  = 200
-	maxBytes = 8 << 20
-)
+// callTime is the least of its lease that a shipment gives to a call to the broker.
+// A call that is cut off may have been stored, so none starts with less.
+const callTime = 5 * time.Second
 
-// removeTimeout bounds a removal that the caller's context does not.
-const removeTimeout = 30 * time.Second
+// errOutOfTime ends a shipment early. The next one goes on from there.
+var errOutOfTime = errors.New("the database or the broker answers too slowly for a relay's lease")
 
-// A row is a message as the table has it.
-type row struct {
-	id       int64
-	storedAt string
-	refused  bool
-	header   []byte
-	message  vowq.Message
+// A shipment takes the first rows of one lane to the broker. One transaction takes
+// the lease and reads them, and a second one writes down what became of each.
+type shipment struct {
+	*route
+	from  lane
+	lease lease
+	rows  []row
+	more  bool // the lane may have other rows that can go
+
+	fronts  map[lane]int64 // the first row that stays, in each side lane that matters
+	ordered *bool          // nil until it matters
+
+	sent     []int64
+	moves    map[lane][]int64
+	refusals map[int64]error
+	heldFor  error // why a row waits that is not refused, and not just behind another
+	stuck    error // why some row stays, whatever the cause
 }
 
-// ship sends the first of the planned rows.
-func (r *route) ship(ctx context.Context) error {
-	var rows []row
-	var used int
-	// A database may show a commit before it is on disk, and a crash would then
-	// undo an order whose message has gone out. This commit takes those with it.
-	if err := r.table.db.Commit(ctx, func(tx *sql.Tx) (err error) {
-		rows, used, err = r.load(ctx, tx, r.planned[:min(len(r.planned), maxRows)])
-		return err
-	}); err != nil {
-		return err
+// ship makes a shipment of up to limit rows. Its error is one that stops the
+// whole destination, or errRival.
+func (r *route) ship(ctx context.Context, from lane, limit int) (*shipment, error) {
+	s := &shipment{route: r, from: from, moves: map[lane][]int64{}, refusals: map[int64]error{}}
+	// A database may show a commit before it is on disk, and a crash would then undo an
+	// order whose message has gone out. This commit writes, and so takes those with it.
+	err := r.table.commit(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.begin(ctx, tx, limit) })
+	if errors.Is(err, errRival) || err != nil && s.lease.holder == "" {
+		return s, err
 	}
-	r.planned = r.planned[used:]
-
-	var sendable []row
-	for _, row := range rows {
-		ok, err := r.decode(ctx, &row)
-		if err != nil {
+	if err == nil {
+		err = s.sendAll(ctx)
+	}
+	if errors.Is(err, errOutOfTime) && s.changed() {
+		s.more, err = true, nil
+	}
+	failure := err
+	if ctx.Err() != nil {
+		failure = nil // a relay that is stopped is no reason for Backlog to give
+	}
+	// Even then the rows that were sent have to go, and the next relay should not have to wait.
+	return s, errors.Join(err, r.table.commit(context.WithoutCancel(ctx), func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.settle(ctx, tx); err != nil {
 			return err
 		}
-		if ok {
-			sendable = append(sendable, row)
-		}
-	}
-	return r.send(ctx, sendable)
+		return s.release(ctx, tx, failure)
+	}))
 }
 
-// load returns the rows that are still there among the first so many of ids.
-func (r *route) load(ctx context.Context, tx *sql.Tx, ids []int64) (loaded []row, used int, err error) {
-	touched, err := r.forceWrite(ctx, tx, ids)
+// changed reports whether any row left the lane or was set aside.
+func (s *shipment) changed() bool { return len(s.sent)+len(s.moves)+len(s.refusals) > 0 }
+
+func (s *shipment) begin(ctx context.Context, tx *sql.Tx, limit int) error {
+	lease, err := s.claim(ctx, tx)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	rows, err := tx.QueryContext(ctx, r.table.sql(`SELECT id, stored_at, refusal IS NOT NULL, header, body FROM "{table}"
-		WHERE id IN (`+idList(ids)+`) AND destination = $1 ORDER BY id`), r.destination)
-	if err != nil {
-		return nil, 0, err
+	s.lease = lease
+	ids, size, err := s.pick(ctx, tx, limit)
+	if err != nil || len(ids) == 0 {
+		return err
 	}
-	defer rows.Close()
-	for size := 0; rows.Next(); {
-		if !touched {
-			return nil, 0, errors.New("the relay may not update the rows that it reads")
-		}
-		var row row
-		if err := rows.Scan(&row.id, &row.storedAt, &row.refused, &row.header, &row.message.Body); err != nil {
-			return nil, 0, err
-		}
-		loaded = append(loaded, row)
-		if size += len(row.header) + len(row.message.Body); size >= maxBytes {
-			return loaded, slices.Index(ids, row.id) + 1, nil
-		}
+	if err := s.lengthen(ctx, tx, &s.lease, size); err != nil {
+		return err
 	}
-	return loaded, len(ids), rows.Err()
+	s.rows, err = s.table.load(ctx, tx, ids)
+	return err
 }
 
-// forceWrite changes one row and changes it back, since only a commit that has written
-// something waits for the disk. It passes over the rows that a rival has removed.
-func (r *route) forceWrite(ctx context.Context, tx *sql.Tx, ids []int64) (touched bool, err error) {
-	statement := r.table.sql(`UPDATE "{table}" SET stored_at = ~stored_at WHERE id = $1`)
-	for _, id := range ids {
-		result, err := tx.ExecContext(ctx, statement, id)
-		if err != nil {
-			return false, err
-		}
-		if n, err := result.RowsAffected(); err != nil {
-			return false, err
-		} else if n > 0 {
-			_, err = tx.ExecContext(ctx, statement, id)
-			return true, err
-		}
+func (s *shipment) sendAll(ctx context.Context) (err error) {
+	ctx, cancel := context.WithDeadline(ctx, s.lease.ends.Add(-settleTime))
+	defer cancel()
+	var lanes []lane
+	for i := range s.rows {
+		lanes = append(lanes, s.rows[i].ahead...)
 	}
-	return false, nil
-}
+	if s.fronts, err = s.route.fronts(ctx, lanes); err != nil {
+		return err
+	}
+	delete(s.fronts, s.from) // its front is in this shipment
 
-// decode fills in a row's message, and reports whether it can be sent.
-func (r *route) decode(ctx context.Context, row *row) (bool, error) {
-	m, err := decodeHeader(row.header)
-	switch {
-	case row.refused || errors.Is(err, errNewer): // since the plan was made
-		r.blockers.add(row.id, row.header)
-		return false, r.loadQueueSettings(ctx)
-	case err != nil:
-		return false, r.setAside(ctx, row, err)
+	// A row that cannot be sent parts the others, since those after it may have to wait.
+	rows := s.rows
+	for {
+		i := slices.IndexFunc(rows, func(r row) bool { return r.refused || r.fault != nil })
+		if i < 0 {
+			return s.send(ctx, rows)
+		}
+		if err := s.send(ctx, rows[:i]); err != nil {
+			return err
+		}
+		if err := s.keep(ctx, &rows[i], rows[i].fault); err != nil {
+			return err
+		}
+		rows = rows[i+1:]
 	}
-	if m.Body = row.message.Body; m.Key == "" {
-		// The row was not written by Send. Every relay must give it the same key.
-		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s %s", r.table.name, row.id, row.storedAt, row.header, m.Body))
-		m.Key = fmt.Sprintf("%x", sum[:16])
-	}
-	row.message = m
-	return true, nil
 }
 
 // send halves a batch that is refused, since the broker takes all of it or
 // none: that finds the one bad message, or the part that fits under a cap.
-func (r *route) send(ctx context.Context, rows []row) error {
-	rows = slices.DeleteFunc(rows, func(row row) bool { return r.waits(row.id, row.message.Group) })
+func (s *shipment) send(ctx context.Context, rows []row) error {
+	rows = slices.DeleteFunc(slices.Clone(rows), s.waits)
 	if len(rows) == 0 {
 		return nil
 	}
-	err := r.sendBatch(ctx, rows)
+	if time.Until(s.lease.ends) < settleTime+callTime {
+		return errOutOfTime
+	}
+	err := s.sendBatch(ctx, rows)
 	switch invalid, full := errors.Is(err, vowq.ErrInvalid), errors.Is(err, vowq.ErrFull); {
 	case err == nil:
-		return r.remove(ctx, rows)
+		for i := range rows {
+			s.sent = append(s.sent, rows[i].id)
+		}
+		return nil
 	case len(rows) > 1 && (invalid || full):
 		middle := len(rows) / 2
-		if err := r.send(ctx, rows[:middle]); err != nil {
+		if err := s.send(ctx, rows[:middle]); err != nil {
 			return err
 		}
-		return r.send(ctx, rows[middle:])
+		return s.send(ctx, rows[middle:])
 	case invalid:
-		return r.setAside(ctx, &rows[0], err)
-	case full && r.loadQueueSettings(ctx) == nil && r.queue != nil:
-		// No room will ever come for a message that is over the cap by itself.
-		m := &rows[0].message
-		if size, limit := sizeOf(m)+len(m.Key)+len(m.Group), r.queue.MaxBytes; limit > 0 && int64(size) > limit {
-			return r.setAside(ctx, &rows[0], fmt.Errorf("%w: a message of %d bytes is over the queue's cap of %d", vowq.ErrInvalid, size, limit))
+		return s.keep(ctx, &rows[0], err)
+	case full && neverFits(err):
+		return s.keep(ctx, &rows[0], fmt.Errorf("%w: %s", vowq.ErrInvalid, err.Error()))
+	case vowq.FullGroup(err) != "":
+		s.hold(&rows[0], groupLane(rows[0].identity), err)
+		return nil
+	}
+	return err
+}
+
+func neverFits(err error) bool {
+	failure, ok := errors.AsType[*wire.Error](err)
+	return ok && !failure.Retryable
+}
+
+// waits moves a row behind an earlier one that it must not pass, if there is one.
+func (s *shipment) waits(r row) bool {
+	for _, l := range r.ahead {
+		if first := s.fronts[l]; first != 0 && first < r.id {
+			s.stuck = cmp.Or(s.stuck, fmt.Errorf("row %d waits behind row %d", r.id, first))
+			s.move(&r, l)
+			return true
 		}
 	}
-	return err
+	return false
 }
 
-func (r *route) sendBatch(ctx context.Context, rows []row) (err error) {
-	messages := make([]vowq.Message, len(rows))
-	for i := range rows {
-		messages[i] = rows[i].message
+// keep finds the lane for a row that cannot be sent as it is. It sets the row
+// aside, unless that has been done or a newer relay could send it.
+func (s *shipment) keep(ctx context.Context, r *row, fault error) error {
+	if s.ordered == nil {
+		ordered, err := s.isOrdered(ctx)
+		if err != nil {
+			return err
+		}
+		s.ordered = &ordered
 	}
-	if r.toTopic() {
-		_, err = r.client.Topic(r.name()).SendBatch(ctx, messages)
-	} else {
-		_, err = r.client.Queue(r.name()).SendBatch(ctx, messages)
+	if !r.refused && errors.Is(fault, errNewer) {
+		s.hold(r, laneOfStuck(r.identity, *s.ordered, newerLane), fault)
+		return nil
 	}
-	return err
+	if !r.refused {
+		s.refusals[r.id] = fault
+		s.stuck = fmt.Errorf("row %d is set aside: %w", r.id, fault)
+	}
+	s.move(r, laneOfStuck(r.identity, *s.ordered, asideLane))
+	return nil
 }
 
-// remove names each row: a range could take in one that has committed since the load.
-func (r *route) remove(ctx context.Context, rows []row) error {
-	// A relay that is stopped now may not be back inside the key window.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removeTimeout)
-	defer cancel()
-	ids := make([]int64, len(rows))
-	for i := range rows {
-		ids[i] = rows[i].id
-	}
-	_, err := r.table.db.ExecContext(ctx, r.table.sql(`DELETE FROM "{table}" WHERE id IN (`+idList(ids)+`)`))
-	return err
+func (s *shipment) hold(r *row, to lane, cause error) {
+	s.heldFor = cmp.Or(s.heldFor, fmt.Errorf("row %d waits: %w", r.id, cause))
+	s.stuck = s.heldFor
+	s.move(r, to)
 }
 
-func (r *route) setAside(ctx context.Context, row *row, refusal error) error {
-	r.stuckReason = fmt.Errorf("row %d is set aside: %w", row.id, refusal)
-	r.blockers.add(row.id, row.header)
-	if _, err := r.table.db.ExecContext(ctx, r.table.sql(`UPDATE "{table}" SET refusal = $1 WHERE id = $2`), refusal.Error(), row.id); err != nil {
+func (s *shipment) move(r *row, to lane) {
+	if first := s.fronts[to]; first == 0 || r.id < first {
+		s.fronts[to] = r.id
+	}
+	if to != s.from {
+		s.moves[to] = append(s.moves[to], r.id)
+	}
+}
+
+func (s *shipment) settle(ctx context.Context, tx *sql.Tx) error {
+	t := s.table
+	if err := t.remove(ctx, tx, s.sent); err != nil {
 		return err
 	}
-	return r.loadQueueSettings(ctx)
-}
-
-func idList(ids []int64) string {
-	list := make([]string, len(ids))
-	for i, id := range ids {
-		list[i] = strconv.FormatInt(id, 10)
+	for to, ids := range s.moves {
+		if err := t.move(ctx, tx, ids, to); err != nil {
+			return err
+		}
 	}
-	return strings.Join(list, ",")
+	for id, refusal := range s.refusals {
+		if _, err := tx.ExecContext(ctx, t.sql(`UPDATE {table} SET refusal = ? WHERE id = ?`), storable(refusal), id); err != nil {
+			return err
+		}
+	}
+	return nil
 }

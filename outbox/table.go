@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/vowq/vowq/internal/sqldb"
 )
@@ -17,85 +17,132 @@ type Dialect int
 const (
 	SQLite Dialect = iota + 1
 	PostgreSQL
+	MySQL // and MariaDB
 )
 
-// An id is never used again, or a slow relay would remove a row that it has not
-// sent. SQLite promises that only with AUTOINCREMENT.
-var dialects = map[Dialect]struct {
-	kind      sqldb.Kind
-	id, bytes string // the types of columns
-}{
-	SQLite:     {sqldb.SQLite, "INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB"},
-	PostgreSQL: {sqldb.PostgreSQL, "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA"},
+// A dialect has what differs between databases, as the words that statements
+// have in braces, each followed by its text.
+type dialect struct {
+	kind  sqldb.Kind
+	words []string
 }
 
-// A name leaves room for its index's suffix in PostgreSQL's 63 bytes.
-var tableName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,47}$`)
+// {now} is the database's clock in Unix milliseconds, which all relays share. An
+// {id} is never used again, or a slow relay would remove a row that it has not sent.
+var dialects = map[Dialect]dialect{
+	SQLite: {sqldb.SQLite, []string{
+		"{now}", "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
+		"{id}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{name}", "TEXT", "{lane}", "TEXT", "{text}", "TEXT", "{bytes}", "BLOB",
+		"{index}", "", "{engine}", "", "{by lane}", "", "{unless there}", "ON CONFLICT DO NOTHING",
+	}},
+	PostgreSQL: {sqldb.PostgreSQL, []string{
+		"{now}", "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
+		"{id}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{name}", "TEXT", "{lane}", `TEXT COLLATE "C"`, "{text}", "TEXT", "{bytes}", "BYTEA",
+		"{index}", "", "{engine}", "", "{by lane}", "", "{unless there}", "ON CONFLICT DO NOTHING",
+	}},
+	// Names are bytes, since MySQL's text ignores case and trailing spaces.
+	MySQL: {sqldb.MySQL, []string{
+		"{now}", "timestampdiff(MICROSECOND, '1970-01-01', utc_timestamp(3)) DIV 1000",
+		"{id}", "BIGINT AUTO_INCREMENT PRIMARY KEY", "{name}", "VARBINARY(512)", "{lane}", "VARBINARY(64)", "{text}", "LONGTEXT", "{bytes}", "LONGBLOB",
+		"{index}", ",\n\tINDEX lanes (destination, lane, id)", "{engine}", " ENGINE = InnoDB, CHARACTER SET utf8mb4",
+		"{by lane}", "FORCE INDEX (lanes)", "{unless there}", "ON DUPLICATE KEY UPDATE holder = holder",
+	}},
+}
+
+// leaseSuffix names the second table, in which relays take turns.
+const leaseSuffix = "_relay"
 
 // A Table holds messages from their transaction until the broker has them. It
 // is safe for concurrent use, also by several processes.
 type Table struct {
-	db      *sqldb.DB
-	dialect Dialect
-	name    string
+	db       *sqldb.DB
+	kind     sqldb.Kind
+	name     sqldb.Name
+	words    *strings.Replacer
+	upToDate atomic.Bool
 }
 
 // New returns a handle on the table with that name, which need not exist yet.
-// A name is up to 48 lower-case letters, digits and underscores.
+// A name is up to 48 lower-case letters, digits and underscores, and may have a
+// schema before it, as in "jobs.outbox".
 func New(db *sql.DB, dialect Dialect, name string) (*Table, error) {
-	if _, known := dialects[dialect]; !known {
-		return nil, fmt.Errorf("outbox: the dialect is SQLite or PostgreSQL, not %d", dialect)
+	d, known := dialects[dialect]
+	if !known {
+		return nil, fmt.Errorf("outbox: the dialect is SQLite, PostgreSQL or MySQL, not %d", dialect)
 	}
-	if !tableName.MatchString(name) {
-		return nil, fmt.Errorf("outbox: a table's name is 1 to 48 of a-z, 0-9 and _, with no digit first, unlike %.100q", name)
+	parsed, err := sqldb.ParseName(name)
+	if err != nil {
+		return nil, fmt.Errorf("outbox: %w", err)
 	}
-	return &Table{sqldb.New(db, dialects[dialect].kind), dialect, name}, nil
+	words := strings.NewReplacer(append([]string{"{leases}", parsed.WithSuffix(leaseSuffix).Quoted(d.kind)}, d.words...)...)
+	return &Table{db: sqldb.New(db, d.kind, parsed), kind: d.kind, name: parsed, words: words}, nil
 }
 
-// Schema returns the statements that [Table.Create] runs, for a migration tool.
-func (t *Table) Schema() string { return strings.Join(t.schema(), ";\n") + ";\n" }
+// Schema returns the statements that make the table, for a migration tool. They
+// also make a small one for its relays, whose name ends in _relay.
+func (t *Table) Schema() string { return sqldb.Script(append(t.table(), t.relayParts()...)...) }
 
-// Create makes the table unless it exists. Every process may call it at its
-// start: where the table is there, it takes no lock and needs no right to it.
+// Migration returns the statements that bring up to date a table that has no
+// column named lane, for a migration tool. Its rows stay.
+func (t *Table) Migration() string { return sqldb.Script(t.migration()...) }
+
+// Create runs what is needed of [Table.Schema] or [Table.Migration]. Every process may
+// call it at its start: where nothing is needed, it takes no lock and need not own the table.
 func (t *Table) Create(ctx context.Context) error {
-	// The index of refused rows only saves time, and is not worth locking a table in use.
-	if err := t.db.Create(ctx, t.schema(), t.name, t.name+"_waiting"); err != nil {
+	if err := t.db.Create(ctx, t.kind, t.table()...); err != nil {
 		return fmt.Errorf("outbox: creating table %s: %w", t.name, err)
 	}
+	return t.migrate(ctx)
+}
+
+// migrate comes before a relay's work too, since not every program calls Create.
+func (t *Table) migrate(ctx context.Context) error {
+	if t.upToDate.Load() {
+		return nil
+	}
+	if err := t.db.Create(ctx, t.kind, t.migration()...); err != nil {
+		return fmt.Errorf("outbox: table %s is missing or out of date, and its owner has to run its schema or migration: %w", t.name, err)
+	}
+	t.upToDate.Store(true)
 	return nil
 }
 
-func (t *Table) schema() []string {
-	types := dialects[t.dialect]
-	return []string{
-		t.sql(`CREATE TABLE IF NOT EXISTS "{table}" (
-	id          ` + types.id + `,
-	stored_at   BIGINT NOT NULL, -- Unix milliseconds
-	destination TEXT NOT NULL,   -- queue/NAME or topic/NAME
-	refusal     TEXT,
-	header      TEXT NOT NULL,   -- JSON
-	body        ` + types.bytes + `
-)`),
-		t.sql(`CREATE INDEX IF NOT EXISTS "{table}_waiting" ON "{table}" (destination, id) WHERE refusal IS NULL`),
-		t.sql(`CREATE INDEX IF NOT EXISTS "{table}_refused" ON "{table}" (destination, id) WHERE refusal IS NOT NULL`),
+func (t *Table) table() []sqldb.Part {
+	return []sqldb.Part{{Name: t.name.Table, Statement: t.sql(`CREATE TABLE IF NOT EXISTS {table} (
+	id          {id},
+	stored_at   BIGINT NOT NULL DEFAULT ({now}), -- Unix milliseconds
+	destination {name} NOT NULL, -- queue/NAME or topic/NAME
+	refusal     {text}, -- why the row is set aside
+	header      {text} NOT NULL DEFAULT (''), -- JSON, from the Go library
+	body        {bytes},
+	options     {text}, -- JSON, from a plain INSERT
+	lane        {lane} NOT NULL DEFAULT ''{index}
+){engine}`)}}
+}
+
+func (t *Table) relayParts() []sqldb.Part {
+	leases := sqldb.Part{Name: t.name.Table + leaseSuffix, Statement: t.sql(`CREATE TABLE IF NOT EXISTS {leases} (
+	destination {name} NOT NULL PRIMARY KEY,
+	holder      {name} NOT NULL,
+	expires_at  BIGINT NOT NULL, -- Unix milliseconds
+	failure     {text}, -- why all of its rows wait
+	held_for    {text} -- why some do
+){engine}`)}
+	if t.kind == sqldb.MySQL {
+		return []sqldb.Part{leases}
 	}
+	return []sqldb.Part{t.name.Index(t.kind, "_lanes", "destination, lane, id"), leases}
 }
 
-// A Backlog counts the messages that the broker does not have yet. Alert if
-// Waiting keeps growing, or if Refused is not zero.
-type Backlog struct {
-	Waiting int // for a relay, for the broker, or behind a refused row
-	Refused int // set aside until someone clears or deletes them
-}
-
-// Backlog counts the table's rows.
-func (t *Table) Backlog(ctx context.Context) (Backlog, error) {
-	var b Backlog
-	row := t.db.QueryRowContext(ctx, t.sql(`SELECT count(*) - count(refusal), count(refusal) FROM "{table}"`))
-	if err := row.Scan(&b.Waiting, &b.Refused); err != nil {
-		return Backlog{}, fmt.Errorf("outbox: counting the rows of %s: %w", t.name, err)
+func (t *Table) migration() []sqldb.Part {
+	addOptions := `ALTER TABLE {table} ADD COLUMN options {text}`
+	if t.kind == sqldb.PostgreSQL { // SQLite cannot give a column a default afterwards
+		addOptions += `, ALTER COLUMN stored_at SET DEFAULT {now}, ALTER COLUMN header SET DEFAULT ''`
 	}
-	return b, nil
+	return append([]sqldb.Part{
+		{Name: t.name.Table, Column: "options", Statement: t.sql(addOptions)},
+		{Name: t.name.Table, Column: "lane", Statement: t.sql(`ALTER TABLE {table} ADD COLUMN lane {lane} NOT NULL DEFAULT ''`)},
+	}, t.relayParts()...)
 }
 
-func (t *Table) sql(statement string) string { return strings.ReplaceAll(statement, "{table}", t.name) }
+func (t *Table) sql(statement string) string { return t.name.SQL(t.kind, t.words.Replace(statement)) }

@@ -7,7 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/once/pgxonce"
 	"github.com/vowq/vowq/vowqtest"
 )
 
@@ -73,6 +76,14 @@ func TestACrashWithSynchronousCommitOff(t *testing.T) {
 	survives("keeps the effect of DoTx", "orders", 1, func(t *testing.T, db *sql.DB) {
 		_, finished := tables(t, db, "outbox")
 		check(t, finished.DoTx(ctx, "k", order))
+	})
+	survives("keeps the effect of pgxonce's DoTx", "orders", 1, func(t *testing.T, _ *sql.DB) {
+		finished, err := pgxonce.New(openPool(t, p.url(p.schema())), "finished")
+		check(t, err)
+		check(t, finished.DoTx(ctx, "k", func(ctx context.Context, tx pgx.Tx) error {
+			_, err := tx.Exec(ctx, "INSERT INTO orders VALUES (1)")
+			return err
+		}))
 	})
 	survives("keeps the record of Do", "finished", 1, func(t *testing.T, db *sql.DB) {
 		_, finished := tables(t, db, "outbox")

@@ -55,6 +55,7 @@ func TestCreate(t *testing.T) {
 		db := p.open(t)
 		create(ctx, t, db, "outbox")
 		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL])
+		create(ctx, t, db, "released")
 		writer := write(ctx, t, db, "outbox, released, finished")
 		create(ctx, t, db, "outbox")
 		create(ctx, t, db, "released")
@@ -65,7 +66,7 @@ func TestCreate(t *testing.T) {
 		db := p.open(t)
 		create(ctx, t, db, "outbox")
 		execute(t, db, "CREATE ROLE app LOGIN; GRANT USAGE ON SCHEMA "+p.schema()+" TO app")
-		execute(t, db, "GRANT SELECT, INSERT, UPDATE, DELETE ON outbox, finished TO app")
+		execute(t, db, "GRANT SELECT, INSERT, UPDATE, DELETE ON outbox, outbox_relay, finished TO app")
 		app := p.connect(t, "app")
 		create(ctx, t, app, "outbox")
 		box, _ := tables(t, app, "outbox")
@@ -76,8 +77,14 @@ func TestCreate(t *testing.T) {
 
 		send(ctx, t, app, box)
 		execute(t, db, "ALTER TABLE outbox ENABLE ROW LEVEL SECURITY; CREATE POLICY look ON outbox FOR SELECT USING (true)")
-		if err := box.Flush(ctx, broker.Client); err == nil || !strings.Contains(err.Error(), "may not update") {
+		if err := box.Flush(ctx, broker.Client); err == nil || !strings.Contains(err.Error(), "may not delete") {
 			t.Errorf("a relay that can only read: got %v", err)
+		}
+		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL]+"GRANT ALL ON released TO app")
+		released, _ := tables(t, app, "released")
+		send(ctx, t, app, released)
+		if err := released.Flush(ctx, broker.Client); err == nil || !strings.Contains(err.Error(), "its owner has to run") {
+			t.Errorf("a released table that the relay may not migrate: got %v", err)
 		}
 		missing, _ := tables(t, app, "missing")
 		if err := missing.Create(ctx); err == nil || !strings.Contains(err.Error(), "permission denied") {
@@ -85,12 +92,11 @@ func TestCreate(t *testing.T) {
 		}
 	})
 
-	t.Run("lets sends pass while it waits to add an index", func(t *testing.T) {
+	t.Run("lets sends pass while it waits to migrate", func(t *testing.T) {
 		db := p.open(t)
-		create(ctx, t, db, "outbox")
-		execute(t, db, "DROP INDEX outbox_waiting")
-		box, _ := tables(t, db, "outbox")
-		writer := write(ctx, t, db, "outbox")
+		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL])
+		box, _ := tables(t, db, "released")
+		writer := write(ctx, t, db, "released")
 		created := make(chan error, 1)
 		go func() { created <- box.Create(ctx) }()
 		for count(t, db, "pg_locks WHERE NOT granted") == 0 {
@@ -100,6 +106,6 @@ func TestCreate(t *testing.T) {
 		send(ctx, t, db, box)
 		check(t, writer.Commit())
 		check(t, <-created)
-		execute(t, db, "DROP INDEX outbox_waiting")
+		execute(t, db, "DROP INDEX released_lanes")
 	})
 }

@@ -45,6 +45,7 @@ func newRoot() *cobra.Command {
 		queues.sendCommand("vowq send emails"),
 		newReceiveCommand(),
 		newWorkCommand(),
+		newRelayCommand(),
 		newDeleteCommand(),
 		newReleaseCommand(),
 		newRejectCommand(),

@@ -57,6 +57,9 @@ func (q *queue) checkRoom(p *Prepared, sent []Sent, subscriber bool) error {
 			}
 			stored[u.value] = it.attempts == 0
 		}
+		if limit := q.Settings.MaxBytes; limit > 0 && it.weight() > limit {
+			return &OverCapError{q.Name, it.weight(), limit}
+		}
 		more.count, more.bytes = more.count+1, more.bytes+it.weight()
 		if inGroup[it.group.hash]++; it.group.hash != 0 {
 			if err := q.checkGroupRoom(it.group, inGroup[it.group.hash]); err != nil {
@@ -69,6 +72,18 @@ func (q *queue) checkRoom(p *Prepared, sent []Sent, subscriber bool) error {
 	}
 	return q.fullError()
 }
+
+// An OverCapError is the ErrFull of a message that even an empty queue has no room for.
+type OverCapError struct {
+	Queue     string
+	Size, Cap int64
+}
+
+func (e *OverCapError) Error() string {
+	return fmt.Sprintf("a message of %d bytes would pass the cap of %q, %d bytes, by itself", e.Size, e.Queue, e.Cap)
+}
+
+func (e *OverCapError) Unwrap() error { return ErrFull }
 
 func (q *queue) fullError() error {
 	var caps []string

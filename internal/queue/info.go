@@ -34,6 +34,7 @@ type Info struct {
 	Settings Settings
 	Created  time.Time
 	Modified time.Time
+	Ordered  bool // it is FIFO, or a topic that feeds a FIFO queue
 
 	Ready, InFlight, Delayed int // a topic's messages are all Ready
 	Exhausted                int // of the delayed: see Delivery.Exhausted
@@ -98,9 +99,10 @@ func (d *Decider) describe(q *queue) Info {
 		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
 		Gauges: settings.Gauges{Groups: q.groups.size, LimitedGroups: q.limitedGroups},
 		Bytes:  q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
-		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives,
+		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives, Ordered: q.Settings.FIFO,
 	}
 	for _, sub := range q.Subscriptions {
+		info.Ordered = info.Ordered || d.state.byID[sub.Queue].Settings.FIFO
 		info.Subscriptions = append(info.Subscriptions, Subscription{d.state.byID[sub.Queue].Name, sub.Wrapped, sub.Outlives, sub.Notes, false})
 	}
 	for _, sub := range q.Orphans {

@@ -6,8 +6,9 @@ import (
 	"fmt"
 )
 
-// Every value but off waits for the disk, and says which standbys to wait for too.
-const raiseSynchronousCommit = `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
+// RaiseSynchronousCommit has PostgreSQL put one transaction on disk before it answers the
+// commit. Every value but off does so already, and says which standbys to wait for too.
+const RaiseSynchronousCommit = `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 
 // Commit runs work in a transaction, and commits it unless work fails or panics.
 // An error from work is returned as it is.
@@ -15,9 +16,10 @@ const raiseSynchronousCommit = `SELECT set_config('synchronous_commit', 'on', tr
 // If work wrote anything, the commit is on disk when Commit returns, even where
 // the database is set not to wait for that. So is every commit that work could
 // see, because the database writes them all to one log. Other transactions keep
-// the setting that they had.
-func (db *DB) Commit(ctx context.Context, work func(*sql.Tx) error) error {
-	kind, err := db.kind(ctx)
+// the setting that they had. MySQL is the exception: its setting belongs to the
+// whole server, and waits for the disk by default.
+func (db *DB) Commit(ctx context.Context, options *sql.TxOptions, work func(*sql.Tx) error) error {
+	kind, err := db.Kind(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,14 +29,14 @@ func (db *DB) Commit(ctx context.Context, work func(*sql.Tx) error) error {
 	}
 	defer conn.Close()
 	if kind == SQLite {
-		restore, err := raiseSynchronous(ctx, conn)
+		restore, err := raiseSynchronous(ctx, conn, db.Table.Schema)
 		if err != nil {
 			return fmt.Errorf("setting synchronous: %w", err)
 		}
 		defer restore()
 	}
 
-	tx, err := conn.BeginTx(ctx, nil)
+	tx, err := conn.BeginTx(ctx, options)
 	if err != nil {
 		return fmt.Errorf("beginning a transaction: %w", err)
 	}
@@ -43,7 +45,7 @@ func (db *DB) Commit(ctx context.Context, work func(*sql.Tx) error) error {
 		return err
 	}
 	if kind == PostgreSQL {
-		if _, err := tx.ExecContext(ctx, raiseSynchronousCommit); err != nil {
+		if _, err := tx.ExecContext(ctx, RaiseSynchronousCommit); err != nil {
 			return fmt.Errorf("committing: %w", err)
 		}
 	}
@@ -55,16 +57,17 @@ func (db *DB) Commit(ctx context.Context, work func(*sql.Tx) error) error {
 
 // raiseSynchronous sets SQLite's one level that is safe in every journal mode.
 // It belongs to the connection, and cannot change inside a transaction.
-func raiseSynchronous(ctx context.Context, conn *sql.Conn) (restore func(), err error) {
+func raiseSynchronous(ctx context.Context, conn *sql.Conn, schema string) (restore func(), err error) {
+	pragma := "PRAGMA " + Name{schema, "synchronous"}.Quoted(SQLite)
 	var level int
-	if err := conn.QueryRowContext(ctx, `PRAGMA synchronous`).Scan(&level); err != nil {
+	if err := conn.QueryRowContext(ctx, pragma).Scan(&level); err != nil {
 		return nil, err
 	}
-	if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = EXTRA`); err != nil {
+	if _, err := conn.ExecContext(ctx, pragma+" = EXTRA"); err != nil {
 		return nil, err
 	}
 	return func() {
 		// A failure leaves the connection slower, and no less safe.
-		_, _ = conn.ExecContext(context.WithoutCancel(ctx), fmt.Sprint(`PRAGMA synchronous = `, level))
+		_, _ = conn.ExecContext(context.WithoutCancel(ctx), fmt.Sprint(pragma, " = ", level))
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -17,25 +18,38 @@ const (
 	lockNotAvailable = "55P03" // a SQLSTATE
 )
 
-// These look where a CREATE would put the table or index, and lock neither.
-var selectExists = map[Kind]string{
-	SQLite: `SELECT EXISTS (SELECT 1 FROM sqlite_master WHERE lower(name) = $1)`,
-	PostgreSQL: `SELECT EXISTS (SELECT 1 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-		WHERE n.nspname = current_schema() AND c.relname = $1)`,
+// A Part is a table, an index or a column, with the statement that makes it.
+type Part struct {
+	Name      string // of the table or index, without its schema
+	Column    string // empty: the table or index itself
+	Statement string
 }
 
-// Create runs schema, unless the tables and indexes with the
-// needed names exist. It has to look first: even with IF NOT EXISTS, PostgreSQL
-// locks the table and wants its owner.
-func (db *DB) Create(ctx context.Context, schema []string, needed ...string) error {
-	kind, err := db.kind(ctx)
-	if err != nil {
-		return err
+// Script returns the parts' statements as a migration tool takes them.
+func Script(parts ...Part) string {
+	var script strings.Builder
+	for _, part := range parts {
+		script.WriteString(part.Statement + ";\n")
 	}
+	return script.String()
+}
+
+// Create makes those of the parts that are missing, in order. It has to look
+// first: even with IF NOT EXISTS, PostgreSQL locks the table and wants its owner.
+func (db *DB) Create(ctx context.Context, kind Kind, parts ...Part) error {
+	for _, part := range parts {
+		if err := db.createPart(ctx, kind, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *DB) createPart(ctx context.Context, kind Kind, part Part) error {
 	var failure error
 	for giveUp := time.Now().Add(createPatience); ; {
-		// Also after a failure, which may be that of losing a race to create the table.
-		if all, err := db.exist(ctx, kind, needed); all || err != nil {
+		// Also after a failure, which may be that of losing a race to create the part.
+		if exists, err := db.exists(ctx, kind, part); exists || err != nil {
 			return err
 		}
 		if failure != nil {
@@ -48,41 +62,42 @@ func (db *DB) Create(ctx context.Context, schema []string, needed ...string) err
 				return errors.Join(ctx.Err(), failure)
 			}
 		}
-		if failure = db.define(ctx, kind, schema); failure == nil {
+		if failure = db.define(ctx, kind, part.Statement); failure == nil {
 			return nil
 		}
 	}
 }
 
-func (db *DB) exist(ctx context.Context, kind Kind, names []string) (bool, error) {
-	for _, name := range names {
-		var exists bool
-		if err := db.QueryRowContext(ctx, selectExists[kind], name).Scan(&exists); err != nil || !exists {
-			return false, err
-		}
+// exists looks where a CREATE would put the part, and locks nothing.
+func (db *DB) exists(ctx context.Context, kind Kind, part Part) (exists bool, err error) {
+	var query string
+	switch kind {
+	case SQLite:
+		query = `SELECT 1 FROM (SELECT coalesce(nullif(?, ''), 'main') AS db) JOIN ` + Name{db.Table.Schema, "sqlite_master"}.Quoted(kind) + ` m
+			LEFT JOIN pragma_table_info(m.name, db) c WHERE lower(m.name) = ? AND ? IN ('', c.name)`
+	case PostgreSQL:
+		query = `SELECT 1 FROM pg_catalog.pg_class t JOIN pg_catalog.pg_namespace n ON n.oid = t.relnamespace
+			JOIN pg_catalog.pg_attribute c ON c.attrelid = t.oid
+			WHERE n.nspname = coalesce(nullif(?, ''), current_schema()) AND t.relname = ? AND ? IN ('', c.attname::text)`
+	default:
+		query = `SELECT 1 FROM information_schema.columns
+			WHERE table_schema = coalesce(nullif(?, ''), database()) AND table_name = ? AND ? IN ('', column_name)`
 	}
-	return true, nil
+	err = db.QueryRowContext(ctx, db.Table.SQL(kind, "SELECT EXISTS ("+query+")"), db.Table.Schema, part.Name, part.Column).Scan(&exists)
+	return exists, err
 }
 
-func (db *DB) define(ctx context.Context, kind Kind, schema []string) error {
-	run := func(exec func(context.Context, string, ...any) (sql.Result, error)) error {
-		for _, statement := range schema {
-			if _, err := exec(ctx, statement); err != nil {
-				return err
-			}
-		}
-		return nil
+func (db *DB) define(ctx context.Context, kind Kind, statement string) error {
+	if kind != PostgreSQL {
+		_, err := db.ExecContext(ctx, statement)
+		return err
 	}
-	if kind == SQLite {
-		// In a transaction, a statement that finds nothing to do takes a read
-		// lock, and the next one then fails instead of waiting for a rival.
-		return run(db.ExecContext)
-	}
-	return db.Commit(ctx, func(tx *sql.Tx) error {
+	return db.Commit(ctx, nil, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, setLockTimeout); err != nil {
 			return err
 		}
-		return run(tx.ExecContext)
+		_, err := tx.ExecContext(ctx, statement)
+		return err
 	})
 }
 

@@ -14,9 +14,9 @@ type write struct {
 
 // Write is [DB.Commit] for one statement. SQLite has one writer at a time and
 // would sync once for each, so there the calls that come during a commit share
-// the next one, and succeed or fail together. PostgreSQL shares its syncs itself.
+// the next one, and succeed or fail together. The others share their syncs themselves.
 func (db *DB) Write(ctx context.Context, statement string, args ...any) error {
-	kind, err := db.kind(ctx)
+	kind, err := db.Kind(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (db *DB) Write(ctx context.Context, statement string, args ...any) error {
 }
 
 func (db *DB) commitAll(ctx context.Context, writes []write) {
-	err := db.Commit(ctx, func(tx *sql.Tx) error {
+	err := db.Commit(ctx, nil, func(tx *sql.Tx) error {
 		for _, w := range writes {
 			if _, err := tx.ExecContext(ctx, w.statement, w.args...); err != nil {
 				return err

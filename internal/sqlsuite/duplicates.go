@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/vowq/vowq"
-	"github.com/vowq/vowq/outbox"
 )
 
 // moment is a hold that is meant to run out.
@@ -107,7 +106,7 @@ func (r *rig) order(settings vowq.Settings) *vowq.Queue {
 	r.Helper()
 	queue := r.broker.Queue("q", settings)
 	r.commit("q", vowq.Message{Key: "order-1"})
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	return queue
 }
 

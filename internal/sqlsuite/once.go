@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -49,7 +50,7 @@ func (r *rig) runs(key string) (ran bool) {
 }
 
 func eachKeyOnce(r *rig) {
-	keys := []string{"a", "A", "a ", "1", "01", "1.0", "заказ", `'); DROP TABLE finished; --`, "{table}", strings.Repeat("k", 1024)}
+	keys := []string{"a", "A", "a ", "1", "01", "1.0", "заказ", "e", "é", "?", `'); DROP TABLE finished; --`, "{table}", strings.Repeat("k", 1024)}
 	for _, first := range []bool{true, false} {
 		for _, key := range keys {
 			equal(r, "an effect for "+key, r.runs(key), first)
@@ -154,8 +155,11 @@ func rivalTransactions(r *rig) {
 
 func expiry(r *rig) {
 	const old = 2500 // more than one step's worth
-	r.exec(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
-		INSERT INTO finished SELECT 'old-' || i, CAST($2 AS BIGINT) FROM n`, old, time.Now().Add(-2*time.Hour).UnixMilli())
+	records := make([]string, old)
+	for i := range records {
+		records[i] = fmt.Sprintf("('old-%d', %d)", i, time.Now().Add(-2*time.Hour).UnixMilli())
+	}
+	r.exec("INSERT INTO finished VALUES " + strings.Join(records, ","))
 	r.runs("new")
 	if _, err := r.once.Expire(r.ctx, 0); err == nil {
 		r.Fatal("an age of zero, which would forget every key, was taken")
@@ -172,7 +176,7 @@ func expiry(r *rig) {
 	equal(r, "an effect for a recent key", r.runs("new"), false)
 }
 
-var badNames = []string{"", "1st", "Orders", "a.b", `a"b`, "a\n", strings.Repeat("a", 49)}
+var badNames = []string{"", "1st", "Orders", "a.b.c", ".a", "a.", "A.b", `a"b`, "a\n", strings.Repeat("a", 49)}
 
 func badKeysAndNames(r *rig) {
 	for _, key := range []string{"", "a\x00b", "\xff", strings.Repeat("k", 1025)} {
@@ -196,7 +200,11 @@ func createFinished(r *rig) {
 	var err error
 	r.once, err = once.New(r.db, "order") // a keyword
 	check(r, err)
-	r.exec(r.once.Schema())
+	if r.dialect == outbox.MySQL {
+		r.exec(r.once.MySQLSchema())
+	} else {
+		r.exec(r.once.Schema())
+	}
 	equal(r, "an effect in a migrated table", r.runs("k"), true)
 	check(r, r.once.Create(r.ctx))
 	equal(r, "an effect after Create", r.runs("k"), false)

@@ -42,10 +42,26 @@ func Outbox(t *testing.T, d Database) {
 		"a damaged header keeps FIFO order":       damagedHeadersInOrder,
 		"a newer header waits for a newer relay":  newerHeader,
 		"a row without a key is sent once":        headerWithoutKey,
-		"a released table is shipped whole":       releasedTable,
+		"times, priorities and values pass":       jobFields,
+		"a full group waits, in order":            fullGroup,
+		"a relay passes a full group and queue":   relayPassesTheFull,
+		"a unique value keeps its order":          uniqueInOrder,
+		"rivals keep order through caps":          rivalsUnderCaps,
+		"rows that wait are not read again":       heldRowsAreNotRead,
+		"a topic without order passes a refusal":  unorderedTopic,
+		"the backlog says why and how long":       backlogReasons,
+		"a plain INSERT sends":                    plainInsert,
+		"bad options are set aside":               badOptions,
+		"a dead relay's lease runs out":           deadRelay,
+		"a name may have a schema":                withSchema,
 		"a stopped relay removes what it sent":    stoppedRelay,
 	}
-	if d.Dialect == outbox.PostgreSQL { // SQLite has one writer at a time
+	if d.Dialect != outbox.MySQL {
+		tests["a released table is shipped whole"] = releasedTable
+		tests["the migration keeps a released table's rows"] = migratedTable
+		tests["a relay migrates a released table"] = unmigratedTable
+	}
+	if d.Dialect != outbox.SQLite { // SQLite has one writer at a time
 		tests["a commit that others overtook is sent"] = overtakenCommit
 	} else {
 		tests["rows are on disk before they are sent"] = rowsAreSynced
@@ -78,15 +94,19 @@ func texts(bodies string) (messages []vowq.Message) {
 	return messages
 }
 
+// left counts the rows that stay in the table.
+type left struct{ Waiting, Refused int }
+
 // flush expects an error that matches want, which may be nil, and what is left.
-func (r *rig) flush(want error, left outbox.Backlog) {
+func (r *rig) flush(want error, rows left) outbox.Backlog {
 	r.Helper()
 	if err := r.outbox.Flush(r.ctx, r.broker.Client); !errors.Is(err, want) {
 		r.Fatalf("flush: got %v, want %v", err, want)
 	}
 	backlog, err := r.outbox.Backlog(r.ctx)
 	check(r, err)
-	equal(r, "backlog", backlog, left)
+	equal(r, "backlog", left{backlog.Waiting, backlog.Refused}, rows)
+	return backlog
 }
 
 func (r *rig) peek(queue *vowq.Queue) []vowq.Delivery {
@@ -111,10 +131,10 @@ func followsTransaction(r *rig) {
 	for _, end := range []func(*sql.Tx) error{(*sql.Tx).Rollback, (*sql.Tx).Commit} {
 		tx := r.begin()
 		check(r, r.outbox.Send(r.ctx, tx, "q", vowq.Message{Body: []byte("order")}))
-		r.flush(nil, outbox.Backlog{})
+		r.flush(nil, left{})
 		r.holds(queue, "")
 		check(r, end(tx))
-		r.flush(nil, outbox.Backlog{})
+		r.flush(nil, left{})
 	}
 	r.holds(queue, "order")
 }
@@ -128,7 +148,7 @@ func arrivesUnchanged(r *rig) {
 		{Key: "late", Delay: time.Hour},
 	}
 	r.commit("q", sent...)
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holdsWhole(queue, sent)
 }
 
@@ -156,7 +176,7 @@ func topics(r *rig) {
 	check(r, r.outbox.SendToTopic(r.ctx, tx, "orders", vowq.Message{Body: []byte("topic")}))
 	check(r, r.outbox.Send(r.ctx, tx, "orders", vowq.Message{Body: []byte("queue")}))
 	check(r, tx.Commit())
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(subscriber, "topic")
 	r.holds(namesake, "queue")
 }
@@ -167,7 +187,7 @@ func largeMessages(r *rig) {
 	for range 9 {
 		r.commit("q", large)
 	}
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	info, err := queue.Info(r.ctx)
 	check(r, err)
 	equal(r, "messages", info.Ready, 9)
@@ -177,28 +197,28 @@ func missingQueue(r *rig) {
 	other := r.broker.Queue("b", vowq.Settings{})
 	r.commit("a", texts("1 2")...)
 	r.commit("b", texts("3")...)
-	r.flush(vowq.ErrNotFound, outbox.Backlog{Waiting: 2})
+	r.flush(vowq.ErrNotFound, left{Waiting: 2})
 	r.holds(other, "3")
 	late := r.broker.Queue("a", vowq.Settings{})
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(late, "1 2")
 }
 
 func fullQueue(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{MaxMessages: 3})
 	r.commit("q", texts("1 2 3 4 5")...)
-	r.flush(vowq.ErrFull, outbox.Backlog{Waiting: 2})
+	r.flush(vowq.ErrFull, left{Waiting: 2})
 	r.holds(queue, "1 2 3")
 	check(r, queue.Configure(r.ctx, func(s *vowq.Settings) { s.MaxMessages = 0 }))
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(queue, "1 2 3 4 5")
 }
 
 func refusedMessage(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{MaxMessageSize: 8})
 	r.commit("q", texts("1 2 far-too-large 3 4")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Refused: 1})
-	r.flush(nil, outbox.Backlog{Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Refused: 1})
+	r.flush(nil, left{Refused: 1})
 	r.holds(queue, "1 2 3 4")
 	var refusal string
 	check(r, r.db.QueryRowContext(r.ctx, "SELECT refusal FROM outbox").Scan(&refusal))
@@ -208,7 +228,7 @@ func refusedMessage(r *rig) {
 
 	check(r, queue.Configure(r.ctx, func(s *vowq.Settings) { s.MaxMessageSize = 100 }))
 	r.exec("UPDATE outbox SET refusal = NULL")
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(queue, "1 2 3 4 far-too-large")
 }
 
@@ -254,7 +274,7 @@ func createOutbox(r *rig) {
 			r.together(8, func() error { return r.outbox.Create(r.ctx) })
 		}
 		r.commit("q", texts(strconv.Itoa(i))...)
-		r.flush(nil, outbox.Backlog{})
+		r.flush(nil, left{})
 	}
 	r.holds(queue, "0 1 2 3")
 }

@@ -43,27 +43,27 @@ func (r *rig) insert(queue, header, body string) {
 func groupWaits(r *rig) {
 	queue := r.broker.Queue("q", small)
 	r.commit("q", grouped("a1 b1 a2"+tooLarge+" _1 a3 _2"+tooLarge+" b2 _3")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: 2, Refused: 2})
+	r.flush(vowq.ErrInvalid, left{Waiting: 2, Refused: 2})
 	r.commit("q", grouped("a4 b3")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: 3, Refused: 2})
+	r.flush(vowq.ErrInvalid, left{Waiting: 3, Refused: 2})
 	r.holds(queue, "a1 b1 _1 b2 b3")
 	if err := r.outbox.Flush(r.ctx, r.broker.Client); !strings.Contains(fmt.Sprint(err), "row 5 waits behind row 3") {
 		r.Errorf("the error %q does not name the rows", err)
 	}
 
 	r.exec("DELETE FROM outbox WHERE id = 6")
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: 2, Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Waiting: 2, Refused: 1})
 	r.raiseLimit(queue)
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(queue, "a1 b1 _1 b2 b3 _3 a2"+tooLarge+" a3 a4")
 }
 
 func tenantGoesOn(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{MaxMessageSize: small.MaxMessageSize})
 	r.commit("q", grouped("a1"+tooLarge+" a2")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Refused: 1})
 	r.commit("q", grouped("a3")...)
-	r.flush(nil, outbox.Backlog{Refused: 1})
+	r.flush(nil, left{Refused: 1})
 	r.holds(queue, "a2 a3")
 }
 
@@ -73,29 +73,58 @@ func topicGroupWaits(r *rig) {
 	check(r, topic.Subscribe(r.ctx, "q"))
 	large := strings.Repeat("x", 1<<20)
 	tx := r.begin()
-	for _, m := range grouped("a1" + large + " a2 b1 _1" + large + " _2") {
+	for _, m := range grouped("a1" + large + " a2 b1 _1" + large + " _2 b2") {
 		check(r, r.outbox.SendToTopic(r.ctx, tx, "t", m))
 	}
 	check(r, tx.Commit())
 	for range 2 {
-		r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: 1, Refused: 2})
+		r.flush(vowq.ErrInvalid, left{Waiting: 2, Refused: 2})
 	}
+	r.holds(queue, "b1 b2")
 	r.exec("DELETE FROM outbox WHERE refusal IS NOT NULL")
-	r.flush(nil, outbox.Backlog{})
-	r.holds(queue, "b1 _2 a2")
+	r.flush(nil, left{})
+	r.holdsByGroup(queue, "b1 b2 a2 _2")
+}
+
+func unorderedTopic(r *rig) {
+	queue, topic := r.broker.Queue("q", vowq.Settings{MaxBytes: 1000}), r.broker.Client.Topic("t")
+	check(r, topic.Create(r.ctx))
+	check(r, topic.Subscribe(r.ctx, "q"))
+	tx := r.begin()
+	for _, m := range grouped("a1" + strings.Repeat("x", 1000) + " a2") {
+		check(r, r.outbox.SendToTopic(r.ctx, tx, "t", m))
+	}
+	check(r, tx.Commit())
+	r.flush(vowq.ErrInvalid, left{Refused: 1})
+	r.holds(queue, "a2")
+}
+
+// holdsByGroup is holds for bodies that start with their group, where only a group's own order counts.
+func (r *rig) holdsByGroup(queue *vowq.Queue, want string) {
+	r.Helper()
+	var bodies []string
+	for _, m := range r.peek(queue) {
+		bodies = append(bodies, string(m.Body))
+	}
+	equal(r, "messages in "+queue.Name(), byGroup(bodies), byGroup(strings.Fields(want)))
+}
+
+func byGroup(bodies []string) string {
+	slices.SortStableFunc(bodies, func(a, b string) int { return int(a[0]) - int(b[0]) })
+	return strings.Join(bodies, " ")
 }
 
 func longWait(r *rig) {
-	const waiting = 2000 // more than the first two plans see
+	const waiting = 2000 // several shipments
 	queue := r.broker.Queue("q", small)
 	r.commit("q", grouped("a"+tooLarge+strings.Repeat(" a", waiting)+" b1")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: waiting, Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Waiting: waiting, Refused: 1})
 	r.commit("q", grouped("b2")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: waiting, Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Waiting: waiting, Refused: 1})
 	r.holds(queue, "b1 b2")
 }
 
-// refusedMeanwhile has a rival refuse a row that this flush has planned but not loaded.
+// refusedMeanwhile has a rival refuse a row that this flush has not come to.
 func refusedMeanwhile(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{FIFO: true})
 	messages := grouped(strings.Repeat("b ", 8) + "a1 a2")
@@ -107,12 +136,12 @@ func refusedMeanwhile(r *rig) {
 		r.exec("UPDATE outbox SET refusal = 'by a rival' WHERE id = 9")
 		return http.DefaultTransport.RoundTrip(request)
 	}))
-	equal(r, "a2 waits", errors.Is(err, vowq.ErrInvalid), true)
+	equal(r, "a2 waits", strings.Contains(fmt.Sprint(err), "row 10 waits behind row 9"), true)
 	equal(r, "messages", len(r.peek(queue)), 8)
 }
 
 func rivalsKeepGroups(r *rig) {
-	queue := r.broker.Queue("q", small)
+	queue := r.forgetful(small)
 	random := rand.New(rand.NewPCG(1, 2))
 	var all, first, later []string
 	refused := map[byte]bool{}
@@ -141,16 +170,31 @@ func rivalsKeepGroups(r *rig) {
 	r.holds(queue, strings.Join(first, " "))
 	r.raiseLimit(queue)
 	flushAll()
-	r.holds(queue, strings.Join(slices.Concat(first, later), " "))
+	r.holdsByGroup(queue, strings.Join(slices.Concat(first, later), " "))
 }
 
 func overTheCap(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{MaxBytes: 1000})
 	r.commit("q", texts("1 "+strings.Repeat("x", 1001)+" 2")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Refused: 1})
 	r.holds(queue, "1 2")
 	r.commit("q", texts(strings.Repeat("x", 950))...) // this one fits once the others have gone
-	r.flush(vowq.ErrFull, outbox.Backlog{Waiting: 1, Refused: 1})
+	r.flush(vowq.ErrFull, left{Waiting: 1, Refused: 1})
+
+	// Around the cap, whatever the broker adds to a message's size, none waits at an empty queue.
+	r.exec("DELETE FROM outbox")
+	sent := 0
+	for size := 992; size <= 1000; size++ {
+		name := strconv.Itoa(size)
+		empty := r.broker.Queue(name, vowq.Settings{MaxBytes: 1000})
+		r.commit(name, vowq.Message{Key: "k", Attributes: map[string]string{"a": "b"}, Body: make([]byte, size)})
+		if err := r.outbox.Flush(r.ctx, r.broker.Client); !errors.Is(err, vowq.ErrInvalid) {
+			check(r, err)
+		}
+		sent += len(r.peek(empty))
+	}
+	r.flush(nil, left{Refused: 9 - sent})
+	equal(r, "some went, and not all", sent > 0 && sent < 9, true)
 }
 
 // refusedAtSend holds Send to the broker's judgement, on both sides of each limit.
@@ -198,8 +242,8 @@ func refusedAtSend(r *rig) {
 
 func damagedHeaders(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{})
-	headers := []string{"", "{", "null", "[]", `"key"`, `{"key":1}`, `{"delay":"soon"}`, `{"attributes":{"a":"?"}}`, "{} {}"}
-	if r.dialect == outbox.SQLite { // PostgreSQL does not store it
+	headers := []string{" ", "{", "null", "[]", `"key"`, `{"key":1}`, `{"delay":"soon"}`, `{"attributes":{"a":"?"}}`, "{} {}"}
+	if r.dialect == outbox.SQLite { // the others do not store it
 		headers = append(headers, "{\"key\":\"\xff\"}")
 	}
 	r.commit("q", texts("1")...)
@@ -207,8 +251,8 @@ func damagedHeaders(r *rig) {
 		r.insert("q", header, "damaged")
 	}
 	r.commit("q", texts("2")...)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Refused: len(headers)})
-	r.flush(nil, outbox.Backlog{Refused: len(headers)})
+	r.flush(vowq.ErrInvalid, left{Refused: len(headers)})
+	r.flush(nil, left{Refused: len(headers)})
 	r.holds(queue, "1 2")
 	equal(r, "refusals that name the cause", r.rows("outbox WHERE refusal LIKE '%header%'"), len(headers))
 }
@@ -221,10 +265,10 @@ func damagedHeadersInOrder(r *rig) {
 	r.insert("q", `{"gro`, "b2")
 	r.commit("q", grouped("b3")...)
 	for range 2 {
-		r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: 2, Refused: 2})
+		r.flush(vowq.ErrInvalid, left{Waiting: 2, Refused: 2})
 	}
 	r.exec(`UPDATE outbox SET header = '{"group":"b"}', refusal = NULL WHERE id = 5`)
-	r.flush(vowq.ErrInvalid, outbox.Backlog{Waiting: 1, Refused: 1})
+	r.flush(vowq.ErrInvalid, left{Waiting: 1, Refused: 1})
 	r.holds(queue, "a1 b1 b2 b3")
 }
 
@@ -232,7 +276,7 @@ func blobDestination(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{})
 	r.exec("INSERT INTO outbox (stored_at, destination, header) VALUES (1, CAST('queue/a' AS BLOB), '{}')")
 	r.commit("q", texts("1")...)
-	r.flush(nil, outbox.Backlog{Waiting: 1})
+	r.flush(nil, left{Waiting: 1})
 	r.holds(queue, "1")
 }
 
@@ -255,6 +299,6 @@ func headerWithoutKey(r *rig) {
 	if r.outbox.Flush(r.ctx, r.clientOver(loseAnswer)) == nil {
 		r.Fatal("a flush without an OK succeeded")
 	}
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(queue, "same same")
 }

@@ -29,7 +29,7 @@ func lostOK(r *rig) {
 	}
 	r.holds(queue, "same same")
 	equal(r, "rows kept", r.rows("outbox"), 2)
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(queue, "same same")
 }
 
@@ -45,8 +45,36 @@ func stoppedRelay(r *rig) {
 	equal(r, "rows", r.rows("outbox"), 0)
 }
 
+// forgetful makes a queue with no key window, where every repeated send shows.
+func (r *rig) forgetful(settings vowq.Settings) *vowq.Queue {
+	r.Helper()
+	queue := r.broker.Queue("q", settings)
+	check(r, queue.Configure(r.ctx, func(s *vowq.Settings) { s.KeyWindow = 0 }))
+	info, err := queue.Info(r.ctx)
+	check(r, err)
+	equal(r, "key window", info.Settings.KeyWindow, 0)
+	return queue
+}
+
+// relays runs so many until the test ends.
+func (r *rig) relays(n int) {
+	ctx, stop := context.WithCancel(r.ctx)
+	var running sync.WaitGroup
+	for range n {
+		running.Go(func() {
+			if err := r.outbox.Relay(ctx, r.broker.Client, outbox.RelayOptions{Poll: 5 * time.Millisecond, Logger: slog.New(slog.DiscardHandler)}); err != nil {
+				r.Error(err)
+			}
+		})
+	}
+	r.Cleanup(func() {
+		stop()
+		running.Wait()
+	})
+}
+
 func rivalRelays(r *rig) {
-	queue := r.broker.Queue("q", vowq.Settings{})
+	queue := r.forgetful(vowq.Settings{})
 	var bodies strings.Builder
 	for i := range 700 {
 		fmt.Fprint(&bodies, " ", i)
@@ -71,22 +99,41 @@ func slowRelay(r *rig) {
 	queue := r.broker.Queue("q", vowq.Settings{})
 	r.commit("q", texts("first")...)
 	r.flushAround(func() {
-		r.flush(nil, outbox.Backlog{})
+		r.exec("UPDATE outbox_relay SET expires_at = 0") // the lease has run out
+		r.flush(nil, left{})
 		r.commit("q", texts("second")...) // into an empty table, where an id could be used again
 	})
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 	r.holds(queue, "first second")
 }
 
+func deadRelay(r *rig) {
+	queue := r.forgetful(vowq.Settings{})
+	for _, end := range []time.Duration{-time.Minute, 24 * time.Hour} { // the second: the clock was set back
+		r.commit("q", texts("1")...)
+		r.exec("DELETE FROM outbox_relay")
+		r.exec("INSERT INTO outbox_relay (destination, holder, expires_at) VALUES ('queue/q', 'dead', $1)", time.Now().Add(5*time.Minute).UnixMilli())
+		ctx, cancel := context.WithTimeout(r.ctx, 50*time.Millisecond)
+		equal(r, "a flush ends under a rival's lease", r.outbox.Flush(ctx, r.broker.Client) == nil, false)
+		cancel()
+		equal(r, "rows", r.rows("outbox"), 1)
+		r.exec("UPDATE outbox_relay SET expires_at = $1", time.Now().Add(end).UnixMilli())
+		r.flush(nil, left{})
+	}
+	r.holds(queue, "1 1")
+}
+
 func overtakenCommit(r *rig) {
-	queue := r.broker.Queue("q", vowq.Settings{})
-	r.commit("q", texts("before")...)
+	queue := r.broker.Queue("q", vowq.Settings{MaxMessageSize: small.MaxMessageSize})
+	r.commit("q", texts("before "+tooLarge)...)
 	slow := r.begin()
 	check(r, r.outbox.Send(r.ctx, slow, "q", vowq.Message{Body: []byte("slow")}))
-	r.commit("q", texts("after")...)
+	r.commit("q", texts(tooLarge+" after")...)
+	r.flush(vowq.ErrInvalid, left{Refused: 2}) // it must not wait for the open transaction
+	r.commit("q", texts("later")...)
 	r.flushAround(func() { check(r, slow.Commit()) })
-	r.flush(nil, outbox.Backlog{})
-	r.holds(queue, "before after slow")
+	r.flush(nil, left{Refused: 2})
+	r.holds(queue, "before after later slow")
 }
 
 // A logLines hands each line of a log to a test.

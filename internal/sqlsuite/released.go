@@ -20,6 +20,16 @@ var (
 var ReleasedTable = map[outbox.Dialect]string{outbox.SQLite: releasedOnSQLite, outbox.PostgreSQL: releasedOnPostgreSQL}
 
 func releasedTable(r *rig) {
+	r.shipReleased(func() { r.together(4, func() error { return r.outbox.Create(r.ctx) }) })
+}
+
+func migratedTable(r *rig) {
+	r.shipReleased(func() { r.exec(r.outbox.Migration()) })
+}
+
+func unmigratedTable(r *rig) { r.shipReleased(func() {}) }
+
+func (r *rig) shipReleased(migrate func()) {
 	queue, subscriber := r.broker.Queue("q", vowq.Settings{}), r.broker.Queue("subscriber", vowq.Settings{})
 	topic := r.broker.Client.Topic("orders")
 	check(r, topic.Create(r.ctx))
@@ -29,13 +39,20 @@ func releasedTable(r *rig) {
 	var err error
 	r.outbox, err = outbox.New(r.db, r.dialect, "released")
 	check(r, err)
-	check(r, r.outbox.Create(r.ctx))
-	r.flush(nil, outbox.Backlog{Refused: 1})
+	migrate()
+	r.flush(nil, left{Refused: 1})
 	r.exec("UPDATE released SET refusal = NULL")
 	r.commit("q", vowq.Message{Key: "today's"})
-	r.flush(nil, outbox.Backlog{})
+	r.flush(nil, left{})
 
-	r.holds(subscriber, "topic")
+	if r.dialect == outbox.SQLite {
+		r.exec("INSERT INTO released (stored_at, header, destination, body) VALUES (unixepoch() * 1000, '', 'topic/orders', 'plain')")
+	} else {
+		r.exec("INSERT INTO released (destination, body) VALUES ('topic/orders', 'plain')")
+	}
+	r.flush(nil, left{})
+
+	r.holds(subscriber, "topic plain")
 	r.holdsWhole(queue, []vowq.Message{
 		{Key: "nil"},
 		{Key: "empty"},

@@ -1,5 +1,5 @@
 // Package sqlsuite holds the tests of packages once and outbox, so that the same
-// ones run on SQLite beside those packages and on PostgreSQL in compat/sql.
+// ones run on SQLite beside those packages and on the servers in compat/sql.
 package sqlsuite
 
 import (
@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -83,8 +84,13 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
+var placeholder = regexp.MustCompile(`\$\d`)
+
 func (r *rig) exec(statement string, args ...any) {
 	r.Helper()
+	if r.dialect == outbox.MySQL {
+		statement = placeholder.ReplaceAllString(statement, "?")
+	}
 	_, err := r.db.ExecContext(r.ctx, statement, args...)
 	check(r, err)
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 
 	"github.com/vowq/vowq"
-	"github.com/vowq/vowq/outbox"
 )
 
 // These are for SQLite, whose syncs a test cannot take away. Those for
@@ -49,5 +48,5 @@ func rowsAreSynced(r *rig) {
 	check(r, other.Close())
 
 	r.commit("q", texts("2")...)
-	r.watchSyncs("UPDATE", "outbox", func() { r.flush(nil, outbox.Backlog{}) })
+	r.watchSyncs("UPDATE", "outbox_relay", func() { r.flush(nil, left{}) })
 }

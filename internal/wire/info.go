@@ -20,6 +20,7 @@ type Info struct {
 
 	Settings   Settings  `json:"settings"`
 	Ephemeral  bool      `json:"ephemeral"`
+	Ordered    *bool     `json:"ordered,omitzero"` // it is FIFO, or a topic that feeds a FIFO queue; nil from a broker that cannot tell
 	CreatedAt  time.Time `json:"created_at"`
 	ModifiedAt time.Time `json:"modified_at"`
 	Counts     Counts    `json:"counts"`

@@ -1016,6 +1016,7 @@ components:
         ephemeral: {type: boolean, description: 'Made by an NSQ client with #ephemeral.'}
         created_at: {$ref: '#/components/schemas/Time'}
         modified_at: {$ref: '#/components/schemas/Time'}
+        ordered: {type: boolean, description: 'It is a FIFO queue, or a topic that feeds one.'}
         counts: {$ref: '#/components/schemas/Counts'}
         redrives: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten out of a queue, newest first.'}
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}

@@ -47,6 +47,9 @@ func classify(err error) *wire.Error {
 		failure.Group = full.Group
 		return failure
 	}
+	if _, ok := errors.AsType[*queue.OverCapError](err); ok {
+		return &wire.Error{Code: wire.QueueFull, Message: err.Error(), Retryable: false}
+	}
 	for _, cause := range causes {
 		if errors.Is(err, cause.err) {
 			return wire.Errorf(cause.code, "%v", err)
