@@ -29,7 +29,8 @@ type confirmation struct {
 }
 
 // confirmOrder is that job. Its key names the effect, for the broker, the table
-// and the provider.
+// and the provider. This shop has one series of order numbers. With a series for each
+// tenant, the tenant belongs in the key too.
 var confirmOrder = vowq.Kind[confirmation]{
 	Name:     "confirmation",
 	Defaults: func(c confirmation) vowq.Message { return vowq.Message{Key: c.Order} },
