@@ -10,7 +10,7 @@ import (
 // minExtendPause bounds the extensions of a hold that is about to reach its limit.
 const minExtendPause = 10 * time.Millisecond
 
-// exited is the failure of a handler that has called runtime.Goexit.
+// exited is how a message goes back if handle never returns, as after runtime.Goexit.
 var exited = failure{reason: errNoReturn.Error()}
 
 // process sees one message through: it runs the handler while it keeps the

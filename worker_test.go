@@ -336,3 +336,17 @@ func TestAFIFOGroupIsHandledInOrderAndGroupsInParallel(t *testing.T) {
 		r.equal("order", []any{seen["a"].Load(), seen["b"].Load()}, []any{"a1a1a2a3", "b1b2b3"})
 	})
 }
+
+func TestOneReceiveStartsManyFIFOGroups(t *testing.T) {
+	withRig(t, vowq.Settings{FIFO: true}, func(r *rig) {
+		for i := range 100 {
+			_, err := r.direct.Send(r.Context(), vowq.Message{Group: fmt.Sprint(i % 50)})
+			r.must(err)
+		}
+		r.link.receiveLag = time.Second
+		handler, _ := takes(time.Second * 10)
+		r.work(vowq.WorkOptions{Concurrency: 80}, handler)
+		time.Sleep(time.Second)
+		r.equal("backlog", r.backlog(), "50/50/0")
+	})
+}

@@ -21,7 +21,7 @@ const (
 	// maxQueueing bounds the wait for the request ahead, which may be crossing an
 	// ocean, or stuck on a dead connection.
 	maxQueueing = 5 * time.Millisecond
-	// maxYields bounds the wait for callers who are about to come.
+	// maxYields bounds the wait for the rest of a burst.
 	maxYields = 8
 )
 
@@ -62,6 +62,7 @@ type sharedRequest[In, Out any] struct {
 	size    int
 	timer   *time.Timer
 	done    chan struct{}
+	asleep  sync.WaitGroup // the callers who have neither seen done nor left
 
 	// These are set when it starts.
 	waiting int
@@ -95,7 +96,7 @@ func (c *coalescer[In, Out]) call(ctx context.Context, key laneKey, in In, size 
 			defer c.passOn(l)
 			return c.alone(ctx, key, in)
 		}
-		go c.keepSending(l, 0)
+		go c.keepSending(l)
 	}
 	e := &entry[In, Out]{in: in}
 	if c.detach != nil {
@@ -106,7 +107,9 @@ func (c *coalescer[In, Out]) call(ctx context.Context, key laneKey, in In, size 
 
 	select {
 	case <-request.done:
+		request.asleep.Done()
 	case <-ctx.Done():
+		request.asleep.Done()
 		c.leave(l, request, e, ctx.Err())
 		return out, fmt.Errorf("stopped waiting for the broker: %w", ctx.Err())
 	}
@@ -138,6 +141,7 @@ func (c *coalescer[In, Out]) join(l *lane[In, Out], e *entry[In, Out], size int)
 		})
 		l.next = request
 	}
+	request.asleep.Add(1)
 	request.entries, request.size = append(request.entries, e), request.size+size
 	if len(request.entries) == wire.MaxBatch || request.size >= maxSharedSize {
 		c.overtake(l)
@@ -149,20 +153,25 @@ func (c *coalescer[In, Out]) join(l *lane[In, Out], e *entry[In, Out], size int)
 func (c *coalescer[In, Out]) overtake(l *lane[In, Out]) {
 	l.underWay++
 	send := c.take(l)
-	go func() { c.keepSending(l, send()) }()
+	go func() {
+		send()
+		c.keepSending(l)
+	}()
 }
 
-// take closes the next request to callers. The result makes it, and returns how many it answered.
-func (c *coalescer[In, Out]) take(l *lane[In, Out]) (send func() int) {
+// take closes the next request to callers. The result makes it.
+func (c *coalescer[In, Out]) take(l *lane[In, Out]) (send func()) {
 	request := l.next
 	request.timer.Stop()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	l.next, request.waiting, request.cancel = nil, len(request.entries), cancel
-	return func() int {
-		defer cancel(nil)
-		defer close(request.done)
+	return func() {
 		c.together(ctx, l.key, request.entries)
-		return len(request.entries)
+		cancel(nil)
+		close(request.done)
+		// Callers in a loop are back a moment after they wake. Without this wait they would
+		// split into two halves that take turns, and each call would wait for two requests.
+		request.asleep.Wait()
 	}
 }
 
@@ -189,7 +198,7 @@ func (c *coalescer[In, Out]) passOn(l *lane[In, Out]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if l.next != nil {
-		go c.keepSending(l, 1)
+		go c.keepSending(l)
 	} else {
 		c.finish(l)
 	}
@@ -201,28 +210,25 @@ func (c *coalescer[In, Out]) finish(l *lane[In, Out]) {
 	}
 }
 
-// keepSending follows a request that had answered callers, and makes one after
-// the other until nobody waits.
-func (c *coalescer[In, Out]) keepSending(l *lane[In, Out], answered int) {
+// keepSending follows a request, and makes one after the other until nobody waits.
+func (c *coalescer[In, Out]) keepSending(l *lane[In, Out]) {
 	for {
 		c.mu.Lock()
-		if c.gather(l, answered); l.next == nil {
+		if c.gather(l); l.next == nil {
 			c.finish(l)
 			c.mu.Unlock()
 			return
 		}
 		send := c.take(l)
 		c.mu.Unlock()
-		answered = send()
+		send()
 	}
 }
 
-// gather lets the callers who were just answered come again, for as long as they
-// do. Without it, busy callers split into two halves that take turns, and each
-// call waits for two requests. It lets go of the lock meanwhile.
-func (c *coalescer[In, Out]) gather(l *lane[In, Out], answered int) {
-	expected := l.queued() + answered
-	for yields, before := 0, -1; yields < maxYields && l.queued() > before && (c.inBursts || l.queued() < expected); yields++ {
+// gather lets other goroutines run for as long as that brings more callers. It lets
+// go of the lock meanwhile.
+func (c *coalescer[In, Out]) gather(l *lane[In, Out]) {
+	for yields, before := 0, -1; yields < maxYields && l.queued() > before; yields++ {
 		before = l.queued()
 		c.mu.Unlock()
 		runtime.Gosched()

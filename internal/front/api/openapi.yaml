@@ -5,6 +5,7 @@ info:
   description: |
     The native API of the vowq message queue. A 2xx answer to a change means that it is on disk.
     Unknown JSON fields and query parameters are errors. Replies may gain fields.
+    Batches, receives, deletes and extensions also have a binary form, `application/vnd.vowq.compact`: see docs/binary.md.
     Each operation's `x-right` is what a key needs on the name in its path; `admin` covers the others.
 servers:
   - url: /
