@@ -31,6 +31,15 @@ func (b *bench) vowqOver(name string, d driver) contender {
 
 func (b *bench) lone() contender { return b.vowqOver("vowq", nsqDriver{}) }
 
+// otherLike returns vowq run from the binary that -against names, if there is one.
+func (b *bench) otherLike(vowq contender) []contender {
+	if b.other == "" {
+		return nil
+	}
+	vowq.name, vowq.args = "the other "+vowq.name, append([]string{b.other}, vowq.args[1:]...)
+	return []contender{vowq}
+}
+
 func nothingOver(role string, d driver) contender {
 	return contender{name: "no-op server", promise: "nothing", driver: d, idle: true,
 		args: []string{must(os.Executable()), "{address}"}, env: []string{roleVariable + "=" + role}}

@@ -1,7 +1,7 @@
 // Command bench measures vowq beside its peers, on loopback and on one disk.
 // docs/performance.md gives the method and the figures.
 //
-//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale ...]
+//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants ...]
 package main
 
 import (
@@ -25,6 +25,8 @@ var (
 	only     = flag.String("only", "", "regular expression for the shapes to run")
 	without  = flag.String("without", "^$", "regular expression for the peers to leave out")
 	backlogs = flag.String("backlogs", "200000,2000000,20000000", "waiting messages at which to measure")
+	sizes    = flag.String("sizes", "100000,1000000", "waiting messages at which to measure tenants")
+	against  = flag.String("against", "", "another vowq binary, such as a release, to take turns with in speed, http and scale")
 )
 
 type section struct {
@@ -34,14 +36,15 @@ type section struct {
 
 var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
-	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale},
+	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
 }
 
 // A bench is one run of the program.
 type bench struct {
-	ctx  context.Context // its end kills every server
-	dir  string
-	vowq string // the binary
+	ctx   context.Context // its end kills every server
+	dir   string
+	vowq  string // the binary
+	other string // the binary that -against names, or empty
 }
 
 func main() {
@@ -100,6 +103,9 @@ func run(names []string) (err error) {
 	defer stop()
 	b := &bench{ctx: ctx, dir: must(os.MkdirTemp(*parent, "vowq-bench-"))}
 	defer os.RemoveAll(b.dir)
+	if *against != "" {
+		b.other = must(filepath.Abs(must(exec.LookPath(*against))))
+	}
 	b.vowq = filepath.Join(b.dir, "vowq")
 	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.vowq, "github.com/vowq/vowq/cmd/vowq").CombinedOutput(); err != nil {
 		return fmt.Errorf("building vowq: %w\n%s", err, output)

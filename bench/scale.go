@@ -51,26 +51,36 @@ func (b *bench) scale() {
 			}
 		}, func(p *process) { inSmallParts(p, count, func(i int) string { return fmt.Sprint("many", i) }) }},
 	}
-	costs := make([][]result, len(cases))
+	costs, toOther := make([][]result, len(cases)), make([][]result, len(cases))
 	for range *rounds {
 		for i, c := range cases {
-			p, remove := b.start(b.lone())
-			c.setUp(p)
-			before := p.cpu()
-			c.work(p)
-			costs[i] = append(costs[i], result{rate: float64(p.cpu()-before) / count})
-			remove()
+			costOf := func(vowq contender) float64 {
+				p, remove := b.start(vowq)
+				defer remove()
+				c.setUp(p)
+				before := p.cpu()
+				c.work(p)
+				return float64(p.cpu()-before) / count
+			}
+			cost := costOf(b.lone())
+			costs[i] = append(costs[i], result{rate: cost})
+			for _, other := range b.otherLike(b.lone()) {
+				toOther[i] = append(toOther[i], result{rate: cost / costOf(other)})
+			}
 		}
 	}
-	t := newTable("The broker's CPU time for a message that is sent in a batch and finished", "\tCPU\tratio")
+	t := newTable("The broker's CPU time for a message that is sent in a batch and finished", "\tCPU\tratio\tto the other vowq")
 	defer t.print()
 	var simple float64
 	for i, c := range cases {
-		cost := median(costs[i], rateOf)
+		cost, paired := median(costs[i], rateOf), "-"
 		if strings.HasPrefix(c.name, "one queue") {
 			simple = cost
 		}
-		t.row("%s\t%s\t%.2f", c.name, time.Duration(cost), cost/simple)
+		if b.other != "" {
+			paired = fmt.Sprintf("%.2f", median(toOther[i], rateOf))
+		}
+		t.row("%s\t%s\t%.2f\t%s", c.name, time.Duration(cost), cost/simple, paired)
 	}
 }
 

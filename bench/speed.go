@@ -8,7 +8,7 @@ import (
 )
 
 func (b *bench) speed() {
-	contenders := slices.Concat([]contender{redis(), b.lone()}, b.peers())
+	contenders := slices.Concat(b.otherLike(b.lone()), []contender{redis(), b.lone()}, b.peers())
 	if nothing := nothingOver("nsq", nsqDriver{}); !matches(*without, nothing.name) {
 		contenders = append(contenders, nothing)
 	}
@@ -22,8 +22,9 @@ func (b *bench) speed() {
 }
 
 func (b *bench) http() {
-	b.compare(manySenders, small, nothingOver("http", httpDriver{}), b.vowqOver("vowq, /v1", httpDriver{}))
-	b.compare(manySenders, small, nothingOver("http", httpDriver{sqs: true}), b.vowqOver("vowq, SQS", httpDriver{sqs: true}))
+	for _, vowq := range []contender{b.vowqOver("vowq, /v1", httpDriver{}), b.vowqOver("vowq, SQS", httpDriver{sqs: true})} {
+		b.compare(manySenders, small, append(b.otherLike(vowq), nothingOver("http", vowq.driver), vowq)...)
+	}
 }
 
 // measure gives a contender an empty directory for one timed run.

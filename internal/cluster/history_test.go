@@ -33,6 +33,9 @@ type history struct {
 	messages   map[int]*fate
 	operations []porcupine.Operation // on the FIFO queue
 	violations []string
+
+	states         map[uint64]uint64 // checksums of the nodes' state, by position
+	statesCompared int
 }
 
 // fate is what is known of one message.
@@ -53,7 +56,8 @@ type hold struct {
 }
 
 func newHistory(r *rig) *history {
-	h := &history{rig: r, oks: make(chan struct{}), messages: map[int]*fate{}}
+	h := &history{rig: r, oks: make(chan struct{}), messages: map[int]*fate{}, states: map[uint64]uint64{}}
+	r.history.Store(h)
 	for _, name := range []string{plainQueue, fifoQueue} {
 		r.create(name, func(s *queue.Settings) {
 			s.FIFO, s.Visibility, s.KeyWindow = name == fifoQueue, visibility, 24*time.Hour

@@ -31,6 +31,7 @@ type rig struct {
 	seed    uint64
 	network *fakeNetwork
 	log     journal
+	history atomic.Pointer[history] // of a simulation
 
 	mu    sync.Mutex
 	hosts []*host
@@ -319,6 +320,14 @@ type testMachine struct {
 	broker.Replica
 	host    *host
 	options broker.Options
+}
+
+func (m testMachine) Apply(batch []byte, at uint64) error {
+	err := m.Replica.Apply(batch, at)
+	if h := m.host.rig.history.Load(); h != nil && err == nil {
+		h.compareState(m.host.name, m.State, at)
+	}
+	return err
 }
 
 func (m testMachine) Lead(log *Log, clock int64) Leader {

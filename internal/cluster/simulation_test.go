@@ -46,7 +46,7 @@ func simulate(t *testing.T, seed uint64, count int, prepare func(*storm) []func(
 		h, struck = newHistory(s.rig), s.struck
 		s.history = h
 		t.Cleanup(func() { h.ending.Store(true); h.clients.Wait() })
-		faults := prepare(s)
+		jobs, faults := newJobs(h), prepare(s)
 		for range count {
 			s.rest(1200 * time.Millisecond)
 			s.revive(0.6)
@@ -57,6 +57,8 @@ func simulate(t *testing.T, seed uint64, count int, prepare func(*storm) []func(
 		}
 		s.calm()
 		h.finish()
+		jobs.finish()
+		h.with(func() { struck["jobs run"], struck["states compared"] = len(jobs.runs), h.statesCompared })
 		for _, event := range []string{"this node leads", "a snapshot has arrived", "this node is damaged", "was mended"} {
 			struck[event] = s.log.count(event)
 		}
@@ -81,6 +83,9 @@ func TestSimulation(t *testing.T) {
 			})
 			if violations := h.verdict(); len(violations) > 0 {
 				t.Fatalf("%s\nthe nodes' logs:\n%s", strings.Join(violations, "\n"), h.rig.log.String())
+			}
+			if struck["jobs run"] == 0 || struck["states compared"] == 0 {
+				t.Fatalf("the run checked too little: %v", struck)
 			}
 			for fault, count := range struck {
 				total[fault] += count

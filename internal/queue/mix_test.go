@@ -116,6 +116,18 @@ func (m *mix) useReceipts() {
 	_ = m.Settle(first.queue, list)
 }
 
+// moveWaiting takes messages from anywhere in a queue, also ones that were never delivered.
+func (m *mix) moveWaiting() {
+	name := m.name()
+	if shown, _ := m.Peek(Queue, name, AnyStatus, 0, 20); len(shown) > 0 {
+		if d := oneOf(m, shown...); m.seldom() {
+			_, _ = m.Cancel(Queue, name, d.ID, d.Sequence)
+		} else {
+			_, _ = m.Reschedule(name, d.ID, d.Sequence, When{Delay: oneOf(m, 0, m.period(MaxDelay))})
+		}
+	}
+}
+
 func (m *mix) administer() {
 	oneOf(m,
 		func() { _ = m.Drop(m.kind(), m.name()) },
@@ -182,7 +194,7 @@ func TestNoMixOfCallsBreaksTheStateOrItsTimers(t *testing.T) {
 					m.verifyFormatOne()
 					m.RaiseFormat(Format)
 				}
-				oneOf(m, m.create, configure, m.sendSome, m.sendSome, m.receive, m.receive, m.useReceipts, m.administer, pass)()
+				oneOf(m, m.create, configure, m.sendSome, m.sendSome, m.receive, m.receive, m.useReceipts, m.moveWaiting, m.administer, pass)()
 				if m.noteChanges(); !m.seldom() {
 					m.runTimers()
 				}

@@ -25,13 +25,17 @@ func (w *world) declare() error {
 		list = append(list, broker.Declaration{Origin: name, Kind: kind, Name: name, Change: change, Subscribers: subscribers})
 	}
 	asIs := func(*queue.Settings) {}
-	for _, name := range []string{"left", "right", "dead", "kept"} {
+	for _, name := range []string{"left", "right", "dead", "kept", "rejects", "ranked"} {
 		add(queue.Queue, name, asIs)
 	}
 	add(queue.Queue, "fifo", func(s *queue.Settings) { s.FIFO = true })
 	add(queue.Queue, "plain", func(s *queue.Settings) { s.KeyWindow = keyWindow })
 	add(queue.Queue, "brief", func(s *queue.Settings) { s.Retention = retention })
 	add(queue.Queue, "worn", func(s *queue.Settings) { s.MaxAttempts, s.DeadLetter, s.Backoff = 1, "dead", time.Second })
+	add(queue.Queue, "jobs", func(s *queue.Settings) {
+		s.GroupRate, s.GroupMaxInFlight, s.GroupMaxMessages, s.DeadLetter = groupRate, groupMaxInFlight, groupMaxMessages, "rejects"
+	})
+	add(queue.Topic, "intake", asIs, "jobs")
 	add(queue.Topic, "fan", asIs, "left", "right")
 	add(queue.Topic, "keeper", asIs, "kept")
 	return w.broker.Declare(list)
@@ -49,6 +53,10 @@ func (w *world) somePeriod() time.Duration {
 
 // step makes one random call.
 func (w *world) step() {
+	if w.skip == nil && w.random.IntN(10) < 3 { // jobs write little, so they would slow the search for a missing sync
+		w.jobStep()
+		return
+	}
 	pick(w,
 		w.send, w.send, w.send, w.send, w.sendTwice, w.sendAndReceive,
 		w.receive, w.receive, w.receive, w.receive, w.poll,

@@ -10,10 +10,10 @@ import (
 )
 
 // A home is where a message must be exactly once. It is one queue, except that
-// "worn" includes its dead-letter queue and "kept" the topic that feeds it.
+// "worn" and "jobs" include their dead-letter queues, and "kept" the topic that feeds it.
 var homes = map[string]string{
 	"plain": "plain", "fifo": "fifo", "left": "left", "right": "right", "brief": "brief",
-	"worn": "worn", "dead": "worn", "kept": "kept",
+	"worn": "worn", "dead": "worn", "kept": "kept", "jobs": "jobs", "rejects": "jobs", "ranked": "ranked",
 }
 
 // A copyKey names one home's copy of a message. Every body is unique.
@@ -21,10 +21,12 @@ type copyKey struct{ home, body string }
 
 // A promise is what the broker owes about one copy.
 type promise struct {
-	id      queue.ID // zero until an OK or an audit tells it
-	order   int
-	group   string
-	expires time.Time // when retention may take it, or zero
+	id       queue.ID // zero until an OK or an audit tells it
+	order    int
+	group    string
+	unique   string
+	priority int
+	expires  time.Time // when retention may take it, or zero
 	hold
 
 	// The last two receipts that were seen, whether or not a crash forgot them.
@@ -60,10 +62,15 @@ type model struct {
 	keys        map[string]keyUse
 	ids         map[queue.ID]string
 	tags        [2]string // the answered value, and the one in doubt
+	groups      map[string]*groupPromise
+	owed        map[work]bool // a send with keep or replace has had no run begin after it
 }
 
 func newModel() model {
-	return model{promises: map[copyKey]*promise{}, forgettable: map[copyKey]hold{}, keys: map[string]keyUse{}, ids: map[queue.ID]string{}}
+	return model{
+		promises: map[copyKey]*promise{}, forgettable: map[copyKey]hold{}, keys: map[string]keyUse{}, ids: map[queue.ID]string{},
+		groups: map[string]*groupPromise{}, owed: map[work]bool{},
+	}
 }
 
 // A violation is a broken promise. It travels by panic.
@@ -110,13 +117,16 @@ func (m *model) delivered(name string, d *queue.Delivery, visibility time.Durati
 	case d.Deliveries <= p.deliveries && d.Redrives == 0:
 		violate("%.20q has %d deliveries after %d", d.Body, d.Deliveries, p.deliveries)
 	}
+	if name == "jobs" {
+		m.deliveredJob(p)
+	}
 	if name == "fifo" {
 		for _, earlier := range m.inHome(k.home) {
 			if q := m.promises[earlier]; q.order < p.order && q.group == p.group && !batch[earlier] {
 				violate("%.20q overtook %.20q", d.Body, earlier.body)
 			}
 		}
-	} else if _, noted := m.forgettable[k]; !noted {
+	} else if _, noted := m.forgettable[k]; !noted && p.unique == "" {
 		m.forgettable[k] = p.hold
 	}
 	batch[k] = true
@@ -137,6 +147,9 @@ func (m *model) audit(found map[copyKey]queue.Delivery) {
 	for k, before := range m.forgettable {
 		if p := m.promises[k]; p != nil {
 			p.hold = hold{hiddenUntil: before.hiddenUntil, deliveries: before.deliveries}
+			if k.home == "jobs" {
+				m.group(p.group).deliveredAt = time.Time{}
+			}
 		}
 	}
 	clear(m.forgettable)
@@ -151,6 +164,8 @@ func (m *model) audit(found map[copyKey]queue.Delivery) {
 			violate("%.20q is lost from %s", k.body, k.home)
 		case p.id != 0 && p.id != d.ID:
 			violate("%.20q has id %s, not %s", k.body, d.ID, p.id)
+		case d.Priority != p.priority:
+			violate("%.20q has priority %d, not %d", k.body, d.Priority, p.priority)
 		case d.Status == queue.Ready && d.Until.IsZero() && time.Now().Before(p.hiddenUntil):
 			violate("%.20q is ready in %s %s early", k.body, k.home, time.Until(p.hiddenUntil))
 		case d.Deliveries < p.deliveries && d.Redrives == 0:

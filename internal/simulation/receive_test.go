@@ -9,7 +9,7 @@ import (
 )
 
 func (w *world) someWant() queue.Want {
-	return queue.Want{Max: 1 + w.random.IntN(4), Visibility: time.Millisecond + w.somePeriod()}
+	return queue.Want{Max: 1 + w.random.IntN(4), Visibility: time.Millisecond + w.somePeriod(), OnePerGroup: w.random.IntN(4) == 0}
 }
 
 func (w *world) receive() {
@@ -36,6 +36,9 @@ func (w *world) receiveFrom(name string, want queue.Want, wait time.Duration) []
 	}
 	batch := map[copyKey]bool{}
 	for i := range got {
+		if name == "fifo" && want.OnePerGroup && countGroup(got, got[i].Group) > 1 {
+			violate("a receive of one for each group has several of %q", got[i].Group)
+		}
 		w.delivered(name, &got[i], want.Visibility, batch)
 	}
 	return got

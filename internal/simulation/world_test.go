@@ -226,7 +226,7 @@ func (w *world) open() (err error) {
 		violate("a tag is %q, not %q", tag, w.tags)
 	}
 	w.tags[0] = info.Settings.Tags["n"]
-	return nil
+	return w.auditGroups()
 }
 
 func (w *world) compareWithFullReplay(recovered *queue.State) {
@@ -257,6 +257,10 @@ func asShown(state *queue.State) (shown []any) {
 		for _, info := range d.List(kind, "", "", queue.MaxQueues) {
 			messages, err := d.Peek(kind, info.Name, queue.AnyStatus, 0, queue.MaxReceiveCount)
 			shown = append(shown, info, messages, err)
+			if kind == queue.Queue {
+				groups, _, err := d.Groups(info.Name, "", queue.MaxGroupPage)
+				shown = append(shown, groups, err)
+			}
 		}
 	}
 	return shown
@@ -287,7 +291,7 @@ func (w *world) inventory() (map[copyKey]queue.Delivery, error) {
 		return nil
 	}
 	err := take(queue.Topic, "keeper", "kept")
-	for _, name := range []string{"plain", "fifo", "left", "right", "brief", "worn", "dead", "kept"} {
+	for _, name := range []string{"plain", "fifo", "left", "right", "brief", "worn", "dead", "kept", "jobs", "rejects", "ranked"} {
 		err = errors.Join(err, take(queue.Queue, name, homes[name]))
 	}
 	return found, err
@@ -310,18 +314,23 @@ func (w *world) drain() {
 	w.answered(err, change{})
 	for range 3 {
 		w.pass(10 * time.Second)
-		for _, name := range []string{"plain", "fifo", "left", "right", "worn", "dead", "kept"} {
-			var list []queue.Settlement
-			var c change
-			for _, d := range w.receiveFrom(name, queue.Want{Max: queue.MaxReceiveCount, Visibility: time.Minute}, 0) {
-				list, c.removes = append(list, queue.Settlement{Receipt: d.Receipt}), append(c.removes, copyKey{homes[name], string(d.Body)})
-			}
-			w.answered(w.broker.Settle(name, list), c)
+		for _, name := range []string{"plain", "fifo", "left", "right", "worn", "dead", "kept", "ranked"} {
+			w.deleteReady(name)
 		}
 	}
+	w.drainJobs()
 	for k := range w.promises {
 		if k.home != "brief" {
 			violate("%.20q is never delivered from %s", k.body, k.home)
 		}
 	}
+}
+
+func (w *world) deleteReady(name string) {
+	var list []queue.Settlement
+	var c change
+	for _, d := range w.receiveFrom(name, queue.Want{Max: queue.MaxReceiveCount, Visibility: time.Minute}, 0) {
+		list, c.removes = append(list, queue.Settlement{Receipt: d.Receipt}), append(c.removes, copyKey{homes[name], string(d.Body)})
+	}
+	w.answered(w.broker.Settle(name, list), c)
 }
