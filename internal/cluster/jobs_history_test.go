@@ -240,7 +240,13 @@ func (h *history) compareState(node string, state *queue.State, position uint64)
 	err := state.Snapshot().Encode(&encoded)
 	sum := fnv.New64()
 	sum.Write(encoded.Bytes())
+	// Equal bytes say nothing of what the encoding leaves out, but the size counts it.
+	loaded := queue.NewState(0)
+	err = errors.Join(err, loaded.Load(&encoded))
 	h.with(func() {
+		if loaded.Size() != state.Size() {
+			h.violate("a snapshot of node %s at position %d lacks a part of its state", node, position)
+		}
 		first, seen := h.states[position]
 		if h.states[position] = sum.Sum64(); err != nil || seen && first != sum.Sum64() {
 			h.violate("node %s has another state than its peers at position %d (%v)", node, position, err)
