@@ -26,6 +26,7 @@ type Info struct {
 	Counts     Counts    `json:"counts"`
 
 	Redrives      []Redrive `json:"redrives,omitempty"`       // out of a queue, newest first
+	Replays       []Replay  `json:"replays,omitempty"`        // of its history, newest first
 	Topics        []string  `json:"topics,omitempty"`         // that a queue subscribes to
 	Subscriptions []string  `json:"subscriptions,omitempty"`  // the queues of a topic
 	MissingQueues []string  `json:"missing_queues,omitempty"` // of its subscriptions: those that SNS keeps for a deleted queue
@@ -61,13 +62,14 @@ type Purged struct {
 
 // Matched answers a dry run.
 type Matched struct {
-	Matched int `json:"matched"` // the messages that the call would remove
+	Matched int `json:"matched"` // the messages that the call would remove, move or copy
 }
 
 // RedriveOrder asks for a redrive.
 type RedriveOrder struct {
 	To   string  `json:"to,omitzero"` // empty: where each message was dead-lettered from
 	Rate float64 `json:"rate,omitzero"`
+	Selection
 }
 
 // RedriveRunning is the status of a redrive that has not ended.
@@ -75,8 +77,10 @@ const RedriveRunning = "running"
 
 // A Redrive is the progress of one.
 type Redrive struct {
-	ID string `json:"id"`
-	RedriveOrder
+	ID        string    `json:"id"`
+	To        string    `json:"to,omitzero"`
+	Rate      float64   `json:"rate,omitzero"`
+	Filtered  bool      `json:"filtered,omitzero"` // the filter is not shown, since it may quote content
 	Status    string    `json:"status"`
 	Failure   string    `json:"failure,omitzero"`
 	Total     uint64    `json:"total"`

@@ -29,6 +29,9 @@ func (c *nameChecker) next() (token []byte) {
 // value passes over the value that starts with first, and was decoded into a t.
 // A nil t takes any names.
 func (c *nameChecker) value(first []byte, t reflect.Type) error {
+	if t == reflect.TypeFor[*Filter]() && string(first) == "null" { // decoding has taken it for no filter at all
+		return errNoCondition
+	}
 	for t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}

@@ -15,6 +15,14 @@ const (
 	// MaxGroupPause is the longest that a release can pause a group.
 	MaxGroupPause = 24 * time.Hour
 
+	// MaxResult is the most bytes in a delete's result, and MaxResults in that result
+	// times the delete's receipts.
+	MaxResult, MaxResults = 64 << 10, 1 << 20
+	// MaxWorker is the most bytes in a receiver's name.
+	MaxWorker = 256
+	// MaxFilterSize is the most bytes in all of a filter's values.
+	MaxFilterSize = 64 << 10
+
 	// MaxReceiveID is the most bytes in a [ReceiveIDHeader].
 	MaxReceiveID = 64
 

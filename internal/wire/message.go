@@ -140,9 +140,10 @@ const (
 	Delayed  = "delayed"
 )
 
-// A Delivery is a message as a receive or a peek shows it, and a line of an export.
+// A Delivery is a message as a receive, a peek or a history shows it, and a line of an export.
+// A finished one has a body only if its queue has history_bodies.
 type Delivery struct {
-	ID       string `json:"id"`
+	ID       string `json:"id,omitzero"`
 	Sequence uint64 `json:"sequence,omitzero"` // tells the copies of one id in a queue apart
 	Receipt  string `json:"receipt,omitzero"`  // not in a peek
 	Content
@@ -158,6 +159,11 @@ type Delivery struct {
 	LastError string `json:"last_error,omitzero"`
 	Source    string `json:"source,omitzero"` // the queue that it was dead-lettered from
 	Redrives  uint16 `json:"redrives,omitzero"`
+
+	ArrivedAt Time   `json:"arrived_at,omitzero"` // in this queue; for a dead letter, when it failed
+	ReplayOf  string `json:"replay_of,omitzero"`  // the id of the message that it is a copy of
+	Tries     []Try  `json:"tries,omitempty"`     // not in a receive
+	Ending
 }
 
 // A Hold says how long a message in flight stays hidden.
@@ -175,7 +181,8 @@ type Received struct {
 	Waited Duration `json:"waited"`
 }
 
-// Peeked is one page of a peek.
+// Peeked is one page of a peek or a history. With a filter it may be short, or
+// empty, and still have a Next.
 type Peeked struct {
 	Messages []Delivery `json:"messages"`
 	Next     string     `json:"next,omitzero"` // the next page's "after"

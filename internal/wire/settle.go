@@ -3,6 +3,7 @@ package wire
 // Deletion asks for a delete.
 type Deletion struct {
 	Receipts []string `json:"receipts"`
+	Result   string   `json:"result,omitzero"` // for the history of each
 }
 
 // Release asks for a release.

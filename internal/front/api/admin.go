@@ -93,6 +93,9 @@ func (f *front) startRedrive(c *call) error {
 	if err := c.decode(&order); err != nil {
 		return err
 	}
+	if order.Selection != (wire.Selection{}) {
+		return wire.Errorf(wire.Invalid, "a redrive takes no filter and no dry_run")
+	}
 	if err := c.key.CheckRedrive(c.name, order.To); err != nil {
 		return err
 	}
@@ -114,7 +117,7 @@ func (f *front) cancelRedrive(c *call) error {
 
 func showRedrive(task *queue.Redrive) wire.Redrive {
 	return wire.Redrive{
-		ID: strconv.FormatUint(task.ID, 10), RedriveOrder: wire.RedriveOrder{To: task.To, Rate: task.Rate},
+		ID: strconv.FormatUint(task.ID, 10), To: task.To, Rate: task.Rate,
 		Status: string(task.Status), Failure: task.Failure, Total: task.Total, Moved: task.Moved, Skipped: task.Skipped, StartedAt: task.Started,
 	}
 }

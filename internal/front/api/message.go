@@ -104,7 +104,7 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time, binary bool) []w
 			ID: d.ID.String(), Sequence: d.Sequence, Exhausted: d.Exhausted, State: states[d.Status],
 			Attempts: d.Attempts, MaxAttempts: d.MaxAttempts, FirstDeliveredAt: wire.UTC(d.FirstDelivered),
 			LastError: d.LastError, Source: d.Source, Redrives: d.Redrives,
-			Content: showFields(&d.Message),
+			Content: showFields(&d.Message), ArrivedAt: wire.UTC(d.ArrivedAt), ReplayOf: d.ReplayOf(), Tries: showTries(d.Tries),
 		}
 		if m.BodyBase64 = d.Body; !binary || d.Body == nil {
 			m.SetBody(d.Body)
@@ -115,6 +115,15 @@ func showDeliveries(deliveries []queue.Delivery, now time.Time, binary bool) []w
 		case queue.InFlight:
 			m.Hold = showHold(d.Until, now)
 		}
+	}
+	return shown
+}
+
+func showTries(tries []queue.Try) (shown []wire.Try) {
+	for _, t := range tries {
+		shown = append(shown, wire.Try{
+			Attempt: t.Attempt, StartedAt: wire.UTC(t.Started), Duration: inMilliseconds(t.Took), Outcome: t.Ending, Worker: t.Worker, Error: t.Error,
+		})
 	}
 	return shown
 }

@@ -9,7 +9,7 @@ import (
 
 func (f *front) receive(c *call) error {
 	began := time.Now()
-	want := queue.Want{Max: c.query.count("max", 1, wire.MaxBatch), OnePerGroup: c.query.flag("one_per_group")}
+	want := queue.Want{Max: c.query.count("max", 1, wire.MaxBatch), OnePerGroup: c.query.flag("one_per_group"), Worker: c.query.text("worker")}
 	want.Visibility, want.NoQueueVisibility = c.query.duration("visibility", queue.MaxHold)
 	wait, _ := c.query.duration("wait", wire.MaxWait)
 	if c.query.err != nil {

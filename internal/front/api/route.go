@@ -58,7 +58,7 @@ func routes() []route {
 		both(get, "/{name}/messages", auth.Receive, noBody, (*front).peek, "state", "after", "limit")
 		both(del, "/{name}/messages/{id}", auth.Admin, noBody, (*front).cancel, "sequence")
 	}
-	queues(post, "/{name}/receive", auth.Receive, noBody, (*front).receive, "max", "wait", "visibility", "one_per_group")
+	queues(post, "/{name}/receive", auth.Receive, noBody, (*front).receive, "max", "wait", "visibility", "one_per_group", "worker")
 	queues(del, "/{name}/receives/{receive}", auth.Receive, noBody, (*front).endReceive)
 	queues(post, "/{name}/delete", auth.Receive, jsonBody, (*front).delete)
 	queues(post, "/{name}/release", auth.Receive, failureBody, (*front).release)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"time"
+	"unicode/utf8"
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
@@ -12,7 +13,13 @@ func (f *front) delete(c *call) error {
 	if err := c.decode(&request); err != nil {
 		return err
 	}
-	return f.settleAndReply(c, request.Receipts, queue.Settlement{Action: queue.Delete})
+	if !utf8.ValidString(request.Result) {
+		return wire.Errorf(wire.Invalid, "a result is UTF-8 text")
+	}
+	if len(request.Result) <= wire.MaxResult && len(request.Result)*len(request.Receipts) > wire.MaxResults {
+		return wire.Errorf(wire.TooLarge, "a result is stored for each receipt, and one call stores at most %d bytes of them", wire.MaxResults)
+	}
+	return f.settleAndReply(c, request.Receipts, queue.Settlement{Action: queue.Delete, Result: request.Result})
 }
 
 func (f *front) release(c *call) error {

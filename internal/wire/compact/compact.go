@@ -26,7 +26,7 @@ func Append(to []byte, v any) ([]byte, bool) {
 	case wire.Received:
 		w.received(&v)
 	case wire.Deletion:
-		w.extension(&wire.Extension{Receipts: v.Receipts})
+		w.deletion(&v)
 	case wire.Extension:
 		w.extension(&v)
 	case wire.Settled:

@@ -23,6 +23,7 @@ func filled(form any) any {
 		case v.Type() == reflect.TypeFor[wire.Time]():
 			v.Set(reflect.ValueOf(wire.UTC(time.Unix(n<<30, n))))
 		case v.Type() == reflect.TypeFor[*string](): // a body as text is read back as bytes
+		case v.Type() == reflect.TypeFor[[]wire.Try](), v.Type() == reflect.TypeFor[wire.Ending](): // no receive has them
 		case v.CanInt():
 			v.SetInt(n)
 		case v.CanUint():

@@ -52,6 +52,11 @@ const (
 	tagOutcome
 	tagWaited
 	tagVisibility
+	tagResult
+
+	// More of a message that is delivered.
+	tagArrivedAt
+	tagReplayOf
 )
 
 // A writer's methods leave out a field whose value is zero, unless they say "always".

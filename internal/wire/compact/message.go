@@ -184,6 +184,8 @@ func (w *writer) received(got *wire.Received) {
 		w.text(tagLastError, d.LastError)
 		w.text(tagSource, d.Source)
 		w.number(tagRedrives, int64(d.Redrives))
+		w.time(tagArrivedAt, d.ArrivedAt)
+		w.text(tagReplayOf, d.ReplayOf)
 		w.end()
 	}
 	w.number(tagWaited, int64(got.Waited))
@@ -230,6 +232,10 @@ func (r *reader) deliveryField(d *wire.Delivery) {
 		d.LastError = string(r.value)
 	case tagSource:
 		d.Source = string(r.value)
+	case tagArrivedAt:
+		d.ArrivedAt = r.time()
+	case tagReplayOf:
+		d.ReplayOf = string(r.value)
 	case tagRedrives:
 		d.Redrives = uint16(r.numberIn(0, math.MaxUint16))
 	default:

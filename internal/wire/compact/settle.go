@@ -2,12 +2,22 @@ package compact
 
 import "github.com/vowq/vowq/internal/wire"
 
-func (w *writer) extension(e *wire.Extension) {
-	w.count(len(e.Receipts))
-	for _, receipt := range e.Receipts {
+func (w *writer) receipts(receipts []string) {
+	w.count(len(receipts))
+	for _, receipt := range receipts {
 		w.text(tagReceipt, receipt)
 		w.end()
 	}
+}
+
+func (w *writer) deletion(d *wire.Deletion) {
+	w.receipts(d.Receipts)
+	w.text(tagResult, d.Result)
+	w.end()
+}
+
+func (w *writer) extension(e *wire.Extension) {
+	w.receipts(e.Receipts)
 	if e.Visibility != nil {
 		w.alwaysNumber(tagVisibility, int64(*e.Visibility))
 	}
@@ -29,8 +39,13 @@ func (r *reader) receipts() []string {
 }
 
 func (r *reader) deletion(d *wire.Deletion) {
-	d.Receipts = r.receipts()
-	r.noFields()
+	for d.Receipts = r.receipts(); r.next(); {
+		if r.tag == tagResult {
+			d.Result = string(r.value)
+		} else {
+			r.unknownField()
+		}
+	}
 }
 
 func (r *reader) extension(e *wire.Extension) {
