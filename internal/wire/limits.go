@@ -38,10 +38,11 @@ const (
 
 // The core's limits on one message, repeated for senders, who cannot import it.
 const (
-	MaxKeyLength             = 1024
-	MaxAttributes            = 256
-	MinPriority, MaxPriority = -2, 2
-	MaxDelay                 = Duration(settings.MaxDelay)
+	MaxKeyLength  = 1024
+	MaxAttributes = 256
+	MinPriority   = -2
+	MaxPriority   = 2
+	MaxDelay      = Duration(settings.MaxDelay)
 )
 
 // What an import may claim of a message's past.

@@ -15,7 +15,7 @@ const (
 // a header because a broker that does not know it would refuse a parameter.
 const ReceiveIDHeader = "Vowq-Receive-Id"
 
-// RequestKeyHeader, on a batch, says that the keys which start with its value
+// RequestKeyHeader says that those of a batch's keys which start with its value
 // were made up for this request, so that the broker need remember only one of
 // them. A broker that does not know it remembers them all.
 const RequestKeyHeader = "Vowq-Request-Key"
