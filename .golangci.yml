@@ -160,6 +160,7 @@ linters:
           files: ["**/internal/broker/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/cron$
             - github.com/hashicorp/golang-lru/v2
             - github.com/vowq/vowq/internal/filter$
             - github.com/vowq/vowq/internal/queue$
@@ -295,6 +296,7 @@ linters:
           files: ["**/internal/declare/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/wire$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/settings$
         config:
@@ -302,6 +304,8 @@ linters:
           files: ["**/internal/config/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/cron$
+            - github.com/vowq/vowq/internal/wire$
             - github.com/vowq/vowq/internal/auth$
             - github.com/vowq/vowq/internal/declare$
             - github.com/vowq/vowq/internal/settings$

@@ -73,6 +73,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Retention is removing unfinished messages from {{ $labels.queue }}"
+      - alert: VowqScheduleRefused
+        expr: vowq_schedules{state="refused"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The queues of {{ $value }} schedules are missing or refuse their messages"
+      - alert: VowqScheduleSkipped
+        expr: vowq_schedule_last_skip_timestamp_seconds > 0 and time() - vowq_schedule_last_skip_timestamp_seconds < 900
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has skipped occurrences of a schedule"
       - alert: VowqRefusesConnections
         expr: increase(vowq_connections_refused_total[5m]) > 0
         labels: {severity: warning}

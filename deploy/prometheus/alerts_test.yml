@@ -17,3 +17,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, queue: stuck}
             exp_annotations: {summary: "Messages wait in stuck, and none is being deleted"}
+  - interval: 1m
+    input_series:
+      - {series: 'vowq_schedule_last_skip_timestamp_seconds{instance="restarted"}', values: _x4 290x30}
+      - {series: 'vowq_schedule_last_skip_timestamp_seconds{instance="well"}', values: 0x35}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: VowqScheduleSkipped
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: restarted}
+            exp_annotations: {summary: "restarted has skipped occurrences of a schedule"}
+      - {eval_time: 25m, alertname: VowqScheduleSkipped, exp_alerts: []}

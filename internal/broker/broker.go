@@ -58,6 +58,8 @@ type Broker struct {
 	epoch   queue.Time   // the clock's reading at started
 	skipped atomic.Int64 // nanoseconds, by Advance
 
+	occurrences Occurrences
+
 	done            context.Context // ends with the broker; its cause is why
 	end             context.CancelCauseFunc
 	background      sync.WaitGroup

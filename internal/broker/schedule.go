@@ -2,8 +2,10 @@ package broker
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"github.com/vowq/vowq/internal/cron"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -49,7 +51,21 @@ func (b *Broker) changeSchedule(n need, name string, guard ScheduleGuard, change
 
 // PutSchedule creates a schedule or changes its plan.
 func (b *Broker) PutSchedule(name string, guard ScheduleGuard, plan *queue.Plan) (*queue.Schedule, error) {
-	return b.changeSchedule(someRoom, name, guard, func(d *queue.Decider) error { return d.PutSchedule(name, plan) })
+	return b.changeSchedule(someRoom, name, guard, func(d *queue.Decider) error { return d.PutSchedule(name, plan, owed) })
+}
+
+// DeclareSchedule is PutSchedule for a config file, which may name any target.
+// As with Declare, a full disk does not refuse it.
+func (b *Broker) DeclareSchedule(name string, plan *queue.Plan) (Commit, error) {
+	return b.submit(anyRoom, func(d *queue.Decider) error { return d.PutSchedule(name, plan, owed) })
+}
+
+func owed(s *queue.Schedule, now time.Time) uint64 {
+	times, err := cron.Parse(s.Cron, s.Zone, s.Since)
+	if err != nil { // times that cannot be read have no occurrences
+		return 0
+	}
+	return times.Count(s.Position, now)
 }
 
 // PauseSchedule stops a schedule, or lets it go on from now.
@@ -78,8 +94,34 @@ func (b *Broker) AdvanceSchedule(from *queue.Schedule, position time.Time, skipp
 	}
 	now := from
 	err := b.post(room, func(d *queue.Decider) (err error) {
-		now, err = d.AdvanceSchedule(from, position, skipped, message)
-		return err
+		if now, _ = d.Schedule(from.Name); now != from { // someone has changed it
+			return nil
+		}
+		if now, err = d.AdvanceSchedule(from, position, skipped, message); err != nil {
+			return err
+		}
+		if send {
+			b.occurrences.Sent.Add(1)
+		}
+		if skipped > 0 && !position.Equal(from.ResumedAt) {
+			b.occurrences.Missed.Add(skipped)
+			b.occurrences.LastMissed.Store(b.Wall().Unix())
+		}
+		return nil
 	})
+	if err != nil && send {
+		b.occurrences.Refused.Add(1)
+	}
 	return now, err
 }
+
+// Occurrences counts what all schedules have done since this broker started.
+type Occurrences struct {
+	Sent       atomic.Uint64
+	Refused    atomic.Uint64 // each try counts
+	Missed     atomic.Uint64 // skipped because of downtime or refusals, and not because of a pause
+	LastMissed atomic.Int64  // in Unix seconds
+}
+
+// Occurrences returns the live counts.
+func (b *Broker) Occurrences() *Occurrences { return &b.occurrences }

@@ -70,7 +70,7 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 		if err != nil {
 			return server.Config{}, err
 		}
-		o.Keys, o.Declared, secretFiles = file.Keys, file.Declared, file.SecretFiles
+		o.Keys, o.Declared, o.Schedules, secretFiles = file.Keys, file.Declared, file.Schedules, file.SecretFiles
 	}
 	o.NSQ.Open = o.asNSQD
 	nsqdDir := o.Data

@@ -21,8 +21,9 @@ import (
 
 // A File is what a config file holds beside values for flags.
 type File struct {
-	Keys     []auth.Key
-	Declared declare.Declarations
+	Keys      []auth.Key
+	Declared  declare.Declarations
+	Schedules []declare.Schedule
 	// SecretFiles are the files that hold the secrets of Keys.
 	SecretFiles []string
 }
@@ -52,6 +53,8 @@ func parse(name string, text []byte, flags *pflag.FlagSet) (*File, error) {
 			return p.each(f.addKey)
 		case "queues":
 			return p.each(func(p place) error { return f.declare(p, false) })
+		case "schedules":
+			return p.each(f.addSchedule)
 		case "topics":
 			return p.each(func(p place) error { return f.declare(p, true) })
 		}
@@ -80,7 +83,7 @@ func syntaxError(name string, text []byte, err error) error {
 func setFlag(p place, flags *pflag.FlagSet) error {
 	f := flags.Lookup(strings.ReplaceAll(p.word(), "_", "-"))
 	if f == nil || f.Name == "config" || f.Name == "help" {
-		return p.errorf("unknown key; the top of the file takes the flags of `vowq serve`, then come [keys.ID], [queues.NAME] and [topics.NAME]")
+		return p.errorf("unknown key; the top of the file takes the flags of `vowq serve`, then come [keys.ID], [queues.NAME], [topics.NAME] and [schedules.NAME]")
 	}
 	values, err := p.list()
 	if _, repeatable := f.Value.(pflag.SliceValue); err == nil && len(values) != 1 && !repeatable {

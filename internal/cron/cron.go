@@ -103,8 +103,9 @@ func loadZone(name string) (*time.Location, error) {
 		return zone.(*time.Location), nil
 	}
 	zone, err := time.LoadLocation(name)
-	// "Local" would differ from node to node, and the others are paths to a name.
-	if err != nil || name == "Local" || name == "localtime" || strings.Contains(name, "//") || strings.Contains(name, "./") {
+	// "Local" would differ from node to node, and the others are files that only some systems have.
+	if err != nil || name == "Local" || name == "localtime" || strings.HasPrefix(name, "posix") || strings.HasPrefix(name, "right/") ||
+		strings.Contains(name, "//") || strings.Contains(name, "./") {
 		return nil, fmt.Errorf("%.100q is not a time zone: use an IANA name, such as Europe/Berlin or UTC", name)
 	}
 	zones.Store(name, zone)

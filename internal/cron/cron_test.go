@@ -1,6 +1,8 @@
 package cron
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +24,11 @@ func TestOccurrences(t *testing.T) {
 		{"0 9 * * Mon-FRI", "", "2026-01-02T09:00:00Z", "2026-01-05T09:00:00Z 2026-01-06T09:00:00Z"},
 		{" 0\t0  ? JAN 7\r\n", "", "2026-01-20T00:00:00Z", "2026-01-25T00:00:00Z 2027-01-03T00:00:00Z"},
 		{"0 0 13 * 5", "", "2026-01-08T00:00:00Z", "2026-01-09T00:00:00Z 2026-01-13T00:00:00Z 2026-01-16T00:00:00Z"},
+		{"0 0 * * 6-7", "", "2026-01-01T00:00:00Z", "2026-01-03T00:00:00Z 2026-01-04T00:00:00Z 2026-01-10T00:00:00Z"},
+		{"00 09 * * sat-sun", "", "2026-01-01T00:00:00Z", "2026-01-03T09:00:00Z 2026-01-04T09:00:00Z 2026-01-10T09:00:00Z"},
+		{"0 0 1 * 0-7", "", "2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z 2026-01-03T00:00:00Z 2026-01-04T00:00:00Z"},
+		{"0 0 * * 1-7/2", "", "2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z 2026-01-04T00:00:00Z 2026-01-05T00:00:00Z 2026-01-07T00:00:00Z"},
+		{"0 22-1 * * *", "", "2026-01-01T22:00:00Z", "2026-01-01T23:00:00Z 2026-01-02T00:00:00Z 2026-01-02T01:00:00Z 2026-01-02T22:00:00Z"},
 		{"0 0 29 2 *", "", "2096-03-01T00:00:00Z", "2104-02-29T00:00:00Z"},
 		{"*/60 * * * *", "", "2026-01-01T00:00:00Z", "2026-01-01T01:00:00Z"},
 		{"CRON_TZ=Asia/Tokyo @Daily", "", "2026-01-01T00:00:00Z", "2026-01-02T00:00:00+09:00"},
@@ -60,10 +67,38 @@ func TestOccurrences(t *testing.T) {
 	}
 }
 
+func TestCountingByDaysAgreesWithStepping(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, zone := range []string{"UTC", "Africa/Cairo", "Australia/Lord_Howe", "Pacific/Apia", "America/New_York"} {
+		for _, line := range []string{"*/20 * * * *", "0,30 0-2,23 * * *", "@daily", "15 2 1 * sun", "@every 7h"} {
+			times, err := Parse(line, zone, since)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for range 10 {
+				after := time.Date(2010, 1, 1, 0, 0, random.IntN(2*365*secondsInDay), 0, time.UTC)
+				upTo, n := after.Add(time.Duration(random.Int64N(int64(400*24*time.Hour)))>>random.IntN(12)), random.IntN(50)
+				var all []time.Time
+				for next := range times.After(after) {
+					if next.After(upTo) {
+						break
+					}
+					all = append(all, next)
+				}
+				count, latest := times.Between(after, upTo, n)
+				if int(count) != len(all) || !slices.EqualFunc(latest, all[max(0, len(all)-n):], time.Time.Equal) {
+					t.Fatalf("%q in %s from %s to %s: counts %d of %d, the latest %d being %v", line, zone, after, upTo, count, len(all), n, latest)
+				}
+			}
+		}
+	}
+}
+
 func TestBadLinesNameTheirCause(t *testing.T) {
 	for _, test := range [][3]string{
 		{"0 0 0 * * *", "", "6 fields"}, {"", "", "0 fields"}, {"0 0 30 2 *", "", "never fires"}, {"61 * * * *", "", "61"},
 		{"@daily", "Mars/Olympus", "not a time zone"}, {"@daily", "Local", "not a time zone"}, {"@reboot", "", "@reboot"}, {"@manual", "", "no times"},
+		{"@daily", "right/Europe/Berlin", "not a time zone"}, {"0 0 * * * /bin/backup", "", "6 fields"},
 		{"@every 90", "", "unit"}, {"@every 10ms", "", "a second"}, {"TZ=UTC @daily", "Europe/Paris", "give one"},
 	} {
 		if _, err := Parse(test[0], test[1], since); err == nil || !strings.Contains(err.Error(), test[2]) {

@@ -2,6 +2,7 @@ package cron
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 	"time"
 )
@@ -40,7 +41,11 @@ func (t *Times) After(after time.Time) iter.Seq[time.Time] {
 			if !t.firesOn(date) {
 				continue
 			}
-			empty, seconds = 0, t.onDay(seconds[:0], date.Unix())
+			empty = 0
+			if offset, change := t.zoneOn(date.Unix()); change.IsZero() && date.Unix()-offset+secondsInDay <= last {
+				continue
+			}
+			seconds = t.onDay(seconds[:0], date.Unix())
 			for _, second := range seconds {
 				if second > last && !yield(time.Unix(second, 0).In(t.zone)) {
 					return
@@ -61,20 +66,56 @@ func (t *Times) lastBy(at time.Time) time.Time {
 
 // Between counts the occurrences after one time and up to another, and returns the latest n of them.
 func (t *Times) Between(after, upTo time.Time, n int) (count uint64, latest []time.Time) {
-	if t.fields == nil {
-		all := max(0, (t.lastBy(upTo).UnixMilli()-t.lastBy(after).UnixMilli())/t.interval.Milliseconds())
-		if passed := all - int64(n); passed > 0 {
-			count, after = uint64(passed), time.UnixMilli(t.lastBy(after).UnixMilli()+passed*t.interval.Milliseconds())
+	count = t.Count(after, upTo)
+	// After a long downtime or a leap of the clock, start shortly before the end.
+	for span := int64(60); count > uint64(n); span *= 2 {
+		if start := time.Unix(upTo.Unix()-span, 0); !start.After(after) {
+			break
+		} else if t.Count(start, upTo) >= uint64(n) {
+			after = start
+			break
 		}
+	}
+	if count == 0 {
+		return 0, nil
 	}
 	for next := range t.After(after) {
 		if next.After(upTo) {
 			break
 		}
-		count, latest = count+1, append(latest, next)
-		latest = latest[max(0, len(latest)-n):]
+		latest = append(latest, next)
 	}
-	return count, latest
+	return count, latest[max(0, len(latest)-n):]
+}
+
+// Count counts the occurrences after one time and up to another. It takes a step for each day, not for each of them.
+func (t *Times) Count(after, upTo time.Time) (count uint64) {
+	if t.fields == nil {
+		return uint64(max(0, (t.lastBy(upTo).UnixMilli()-t.lastBy(after).UnixMilli())/t.interval.Milliseconds()))
+	}
+	hours, minutes := t.fields.Hour&everyHour, t.fields.Minute&^wildcardBit
+	year, month, day := after.In(t.zone).Date()
+	last, end := after.Unix(), upTo.Unix()
+	var seconds []int64
+	for date := time.Date(year, month, day-2, 0, 0, 0, 0, time.UTC); date.Unix() < end+secondsInDay; date = date.AddDate(0, 0, 1) {
+		if !t.firesOn(date) {
+			continue
+		}
+		offset, change := t.zoneOn(date.Unix())
+		switch start := date.Unix() - offset; {
+		case change.IsZero() && (start > end || start+secondsInDay <= last):
+		case change.IsZero() && start > last && start+secondsInDay <= end:
+			count += uint64(bits.OnesCount64(hours) * bits.OnesCount64(minutes))
+		default:
+			seconds = t.onDay(seconds[:0], date.Unix())
+			for _, second := range seconds {
+				if second > last && second <= end {
+					count, last = count+1, second
+				}
+			}
+		}
+	}
+	return count
 }
 
 func has(field uint64, value int) bool { return field>>value&1 != 0 }
@@ -90,22 +131,30 @@ func (t *Times) firesOn(date time.Time) bool {
 	return has(f.Month, int(month)) && (inMonth || inWeek)
 }
 
+// zoneOn returns the zone's offset before a civil day, and when it changes if that is near the day.
+func (t *Times) zoneOn(midnight int64) (offset int64, change time.Time) {
+	// No zone is a day away from UTC, and none changes twice in three days.
+	early := time.Unix(midnight-secondsInDay, 0).In(t.zone)
+	_, before := early.Zone()
+	if _, change = early.ZoneBounds(); change.Unix() >= midnight+2*secondsInDay {
+		change = time.Time{}
+	}
+	return int64(before), change
+}
+
 // onDay appends, in order, the Unix times of one civil day's occurrences. Civil
 // times are written as if they were UTC.
 func (t *Times) onDay(seconds []int64, midnight int64) []int64 {
-	// No zone is a day away from UTC, and none changes twice in three days.
-	early := time.Unix(midnight-secondsInDay, 0).In(t.zone)
-	_, change := early.ZoneBounds()
-	_, before := early.Zone()
-	changes := !change.IsZero() && change.Unix() < midnight+2*secondsInDay
+	before, change := t.zoneOn(midnight)
+	changes := !change.IsZero()
 	for hour := range 24 {
 		for minute := 0; minute < 60 && has(t.fields.Hour, hour); minute++ {
 			switch civil := midnight + int64(hour*3600+minute*60); {
 			case !has(t.fields.Minute, minute):
 			case changes:
-				seconds = t.nearChange(seconds, civil, int64(before), change)
+				seconds = t.nearChange(seconds, civil, before, change)
 			default:
-				seconds = append(seconds, civil-int64(before))
+				seconds = append(seconds, civil-before)
 			}
 		}
 	}

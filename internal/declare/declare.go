@@ -1,4 +1,4 @@
-// Package declare describes the queues and topics that a config file asks for.
+// Package declare describes the queues, topics and schedules that a config file asks for.
 // Package config reads them, and package server has the broker create them.
 package declare
 
@@ -7,6 +7,7 @@ import (
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/settings"
+	"github.com/vowq/vowq/internal/wire"
 )
 
 // Declarations are queues and topics that every start creates or brings in
@@ -22,6 +23,13 @@ type Declaration struct {
 	Settings    settings.Change
 	Subscribers []string // queues, if it is a topic
 	Groups      []Group  // if it is a queue
+}
+
+// A Schedule is put at every start. That leaves its position and a pause as they are.
+type Schedule struct {
+	Origin string // file and line, for errors
+	Name   string
+	Plan   wire.Plan
 }
 
 // A Group is a part of one group's override. What is nil stays as it is, so

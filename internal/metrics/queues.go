@@ -9,6 +9,7 @@ import (
 func (s sink) broker(b *broker.Broker) {
 	s.counter("messages_deleted_with_queue_total", "Messages that went with their queue or topic.", b.Discarded())
 	s.gauge("disk_full", "Whether sends are refused for lack of space.", number(b.DiskFull()))
+	s.schedules(b)
 	// A broker that has just ended lists nothing, and vowq_ready says why.
 	queues, _ := b.List(queue.Queue, "", "", queue.MaxQueues)
 	for i := range queues {

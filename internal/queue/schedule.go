@@ -109,7 +109,10 @@ func (d *Decider) Schedules(prefix, after string, limit int) (list []*Schedule) 
 
 // PutSchedule creates a schedule or changes its plan. The same plan again
 // changes nothing, so a program can put its schedules at every start.
-func (d *Decider) PutSchedule(name string, plan *Plan) error {
+//
+// New times start from now. owed counts the occurrences of the old ones that
+// were due by then and not yet sent, which are skipped.
+func (d *Decider) PutSchedule(name string, plan *Plan, owed func(old *Schedule, now time.Time) uint64) error {
 	if err := cmp.Or(checkName("schedule", name), plan.check()); err != nil {
 		return err
 	}
@@ -130,6 +133,9 @@ func (d *Decider) PutSchedule(name string, plan *Plan) error {
 		return refuse(ErrLimit, "the schedules take over %d bytes together, which is the limit", MaxSchedulesSize)
 	}
 	if next.Cron != plan.Cron || next.Zone != plan.Zone {
+		if next.Cron != "" {
+			next.Skipped += owed(&next, now)
+		}
 		if next.Since = now; next.Position.Before(now) {
 			next.Position = now
 		}

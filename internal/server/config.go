@@ -12,17 +12,18 @@ import (
 
 // Config is what `vowq serve` is told.
 type Config struct {
-	Data     string // the directory
-	HTTP     string // address for SQS, /v1 and the probes
-	Version  string
-	Keys     []auth.Key
-	TLS      *tls.Config // for every client port; nil serves them in the clear
-	Declared declare.Declarations
-	Logger   *slog.Logger // nil discards
-	SQS      SQSConfig
-	NSQ      NSQConfig
-	Cluster  ClusterConfig
-	Store    store.Options
+	Data      string // the directory
+	HTTP      string // address for SQS, /v1 and the probes
+	Version   string
+	Keys      []auth.Key
+	TLS       *tls.Config // for every client port; nil serves them in the clear
+	Declared  declare.Declarations
+	Schedules []declare.Schedule
+	Logger    *slog.Logger // nil discards
+	SQS       SQSConfig
+	NSQ       NSQConfig
+	Cluster   ClusterConfig
+	Store     store.Options
 	// OnSend lets a test see each send; see [broker.Options].
 	OnSend func(name string, messages []queue.Message, sent []queue.Sent)
 

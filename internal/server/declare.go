@@ -1,11 +1,14 @@
 package server
 
 import (
+	"fmt"
+
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// declare brings the broker in line with the config file's queues and topics.
+// declare brings the broker in line with the config file's queues, topics and schedules.
 func (s *Server) declare(b *broker.Broker) error {
 	var list []broker.Declaration
 	for _, d := range s.config.Declared {
@@ -21,5 +24,22 @@ func (s *Server) declare(b *broker.Broker) error {
 			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers, Groups: groups,
 		})
 	}
-	return b.Declare(list)
+	if err := b.Declare(list); err != nil {
+		return err
+	}
+	return s.declareSchedules(b)
+}
+
+func (s *Server) declareSchedules(b *broker.Broker) error {
+	var last broker.Commit
+	for _, declared := range s.config.Schedules {
+		plan, err := api.PlanOf(declared.Plan)
+		if err == nil {
+			last, err = b.DeclareSchedule(declared.Name, &plan)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", declared.Origin, err)
+		}
+	}
+	return last.Wait()
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/vfs"
@@ -96,4 +97,27 @@ func TestARefusedDeclarationDoesNotEndALeader(t *testing.T) {
 		}
 	}
 	must(s.fronts.Load().broker.Info(queue.Queue, "emails"))
+}
+
+func TestADeclaredScheduleKeepsItsPauseAndFollowsTheFile(t *testing.T) {
+	disk := vfs.NewMem(1)
+	config := Config{
+		Declared:  declare.Declarations{{Name: "q"}},
+		Schedules: []declare.Schedule{{Origin: "f:7: schedules.s", Name: "s", Plan: wire.Plan{Cron: "@every 1h", Queue: "q"}}},
+	}
+	s := started(t, onDisk(disk, config))
+	before := must(s.fronts.Load().broker.PauseSchedule("s", broker.ScheduleGuard{Target: "q"}, true))
+	must(0, s.Stop())
+
+	config.Schedules[0].Plan.Message.Group = "acme"
+	s = started(t, onDisk(disk, config))
+	if after := must(s.fronts.Load().broker.Schedule("s")); !after.Paused || !after.Since.Equal(before.Since) || after.Message.Group != "acme" {
+		t.Errorf("got %+v", after)
+	}
+	must(0, s.Stop())
+
+	config.Schedules[0].Plan.Queue = "missing"
+	if _, err := Start(onDisk(disk, config)); err == nil || !strings.HasPrefix(err.Error(), `f:7: schedules.s: queue "missing"`) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -37,7 +37,7 @@ func (f *front) putSchedule(c *call) error {
 	if err := c.decode(&asked); err != nil {
 		return err
 	}
-	plan, err := planOf(&asked)
+	plan, err := PlanOf(asked)
 	if err != nil {
 		return wire.Errorf(wire.Invalid, "%v", err)
 	}
@@ -56,7 +56,8 @@ func (f *front) putSchedule(c *call) error {
 	return f.replySchedule(c, s, err)
 }
 
-func planOf(asked *wire.Plan) (plan queue.Plan, err error) {
+// PlanOf checks a plan and converts it for the broker.
+func PlanOf(asked wire.Plan) (plan queue.Plan, err error) {
 	plan = queue.Plan{Cron: asked.Cron, Zone: asked.Zone, CatchUp: cmp.Or(queue.CatchUp(asked.CatchUp), queue.CatchUpLatest), Target: asked.Queue}
 	if (asked.Queue == "") == (asked.Topic == "") {
 		return plan, errors.New("a schedule sends to either a queue or a topic")

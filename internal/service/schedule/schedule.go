@@ -135,6 +135,9 @@ func (s *service) load(name string, schedule *queue.Schedule) {
 func (s *service) advance(e *entry, now time.Time) {
 	step := e.nextStep(now)
 	if step.position.IsZero() {
+		if e.schedule.Position.After(s.highest) { // a reading from before this start
+			s.highest = e.schedule.Position
+		}
 		s.agenda.move(e, e.times.Next(e.schedule.Position))
 		return
 	}

@@ -156,3 +156,45 @@ func TestAClockThatGoesBackRepeatsNothingAndOneThatLeaptSilencesNothing(t *testi
 		r.expect(10*time.Minute, "00:40", days*144-1)
 	})
 }
+
+func TestNewTimesCountWhatTheOldOnesStillOwed(t *testing.T) {
+	withSchedule(t, "*/10 * * * *", queue.CatchUpAll, func(r *rig) {
+		must(r.PauseSchedule("s", guard, true))
+		time.Sleep(35 * time.Minute)
+		must(r.PutSchedule("s", guard, &queue.Plan{Cron: "@hourly", CatchUp: queue.CatchUpAll, Target: "q"}))
+		must(r.PauseSchedule("s", guard, false))
+		r.expect(25*time.Minute, "01:00", 3)
+	})
+}
+
+func TestAClockThatGoesBackAfterAResumeCatchesNothingUp(t *testing.T) {
+	withSchedule(t, "*/10 * * * *", queue.CatchUpAll, func(r *rig) {
+		must(r.PauseSchedule("s", guard, true))
+		time.Sleep(35 * time.Minute)
+		r.stop()
+		must(r.PauseSchedule("s", guard, false))
+		r.offset.Store(int64(-time.Minute))
+		r.cut()
+		r.start()
+		r.expect(6*time.Minute, "00:40", 3)
+		if missed := r.Occurrences().Missed.Load(); missed != 0 {
+			r.t.Errorf("a pause counts as %d missed", missed)
+		}
+	})
+}
+
+func TestAClockThatReturnsInTwoStepsSilencesNothing(t *testing.T) {
+	withSchedule(t, "@hourly", queue.CatchUpLatest, func(r *rig) {
+		r.offset.Store(int64(40 * time.Hour))
+		r.expect(time.Minute, "16:00", 39)
+		if counts := r.Occurrences(); counts.Missed.Load() != 39 || counts.Sent.Load() != 1 || counts.LastMissed.Load() == 0 {
+			r.t.Errorf("got %+v", counts)
+		}
+		r.cut()
+		r.offset.Store(int64(20 * time.Hour))
+		r.start()
+		r.expect(time.Minute, "", 39)
+		r.offset.Store(0)
+		r.expect(time.Hour, "01:00", 39)
+	})
+}

@@ -29,9 +29,8 @@ func (e *entry) nextStep(now time.Time) step {
 	if s.Position.Sub(now) > queue.MaxClockSetBack {
 		return step{position: now}
 	}
-	if s.ResumedAt.After(s.Position) && !s.ResumedAt.After(now) {
-		whilePaused, _ := e.times.Between(s.Position, s.ResumedAt, 0)
-		return step{position: s.ResumedAt, skipped: whilePaused}
+	if s.ResumedAt.After(s.Position) {
+		return step{position: s.ResumedAt, skipped: e.times.Count(s.Position, s.ResumedAt)}
 	}
 	// One that was refused gives way to the next, whatever catch_up says.
 	wanted := 1
