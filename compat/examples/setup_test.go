@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -170,4 +171,11 @@ func (p *process) succeeds() string {
 	p.setup.Helper()
 	p.setup.must(p.cmd.Wait())
 	return p.output.String()
+}
+
+func (p *process) failsWith(text string) {
+	p.setup.Helper()
+	if err := p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != 1 || !strings.Contains(p.output.String(), text) {
+		p.setup.Errorf("got %v, want exit status 1 and %q", err, text)
+	}
 }
