@@ -10,5 +10,5 @@ fi
 
 cd "$(dirname "$0")/../../examples/javascript"
 if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
-	npm ci --ignore-scripts --no-audit --no-fund
+	PATH=$tools/node/bin:$PATH npm ci --ignore-scripts --no-audit --no-fund
 fi
