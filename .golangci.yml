@@ -155,6 +155,14 @@ linters:
           allow:
             - $gostd
             - github.com/vowq/vowq/internal/queue$
+        history:
+          list-mode: strict
+          files: ["**/internal/history/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/store/layout$
+            - github.com/vowq/vowq/internal/vfs$
         broker:
           list-mode: strict
           files: ["**/internal/broker/*.go", "!$test"]
@@ -163,6 +171,7 @@ linters:
             - github.com/vowq/vowq/internal/cron$
             - github.com/hashicorp/golang-lru/v2
             - github.com/vowq/vowq/internal/filter$
+            - github.com/vowq/vowq/internal/history$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/store$
         repair:
@@ -170,6 +179,7 @@ linters:
           files: ["**/internal/repair/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/history$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$

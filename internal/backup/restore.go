@@ -70,7 +70,8 @@ func unpack(d layout.Dir, archive *tar.Reader) error {
 }
 
 func belongsInArchive(name string) bool {
-	return layout.IsSegmentName(name) || name == layout.CheckpointName || name == layout.SyncedName || name == layout.BackupMetaName
+	return layout.IsSegmentName(name) || layout.IsHistoryName(name) || name == layout.WipingName ||
+		name == layout.CheckpointName || name == layout.SyncedName || name == layout.BackupMetaName
 }
 
 func badArchive(err error, lastName string) error {

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
 )
@@ -66,6 +67,7 @@ type Broker struct {
 	stopMaintenance context.CancelFunc
 	closeLog        func() error
 
+	history     *history.Keeper
 	checkpoints checkpointer
 	filters     *filterCache
 	largeReads  readSlots
@@ -80,10 +82,12 @@ type Broker struct {
 	atSeal    []string // queues whose waiters are served when the open batch is sealed
 	timers    alarm
 	consumers consumerSets
+	awaited   awaited
 	watchers  []*watcher // replaced, never changed, so that it can be used after the unlock
 }
 
-// New serves state, which must be what log adds up to, and takes charge of it.
+// New serves state, and takes charge of it. It must be what log adds up to, and come
+// from [Recover] or a [Replica].
 func New(state *queue.State, log Log, options Options) *Broker {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	tail := log.Tail()
@@ -95,7 +99,10 @@ func New(state *queue.State, log Log, options Options) *Broker {
 		decider:     queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
 		waitLists:   map[string]*waitList{},
 		consumers:   consumerSets{},
+		history:     state.Historian().(*history.Keeper),
+		awaited:     awaited{},
 	}
+	state.SetHistorian(wakingHistorian{b.history, b.awaited})
 	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
 	b.done, b.end = context.WithCancelCause(context.Background())
 	b.committer = committer{term: log.Term(), sealed: tail, committed: tail.End, open: newBatch(), flush: alarm{ring: b.flushLate}}
@@ -156,6 +163,9 @@ func (b *Broker) refuse(why error) {
 	for name := range b.waitLists {
 		b.failWaiters(name, why)
 	}
+	for number := range b.awaited {
+		b.awaited.wakeAll(number)
+	}
 }
 
 // fail ends the broker: it refuses new calls, and fails those in the open batch.
@@ -211,6 +221,9 @@ func (b *Broker) catchUp() {
 	d := b.decider
 	for name, found := d.NextChanged(); found; name, found = d.NextChanged() {
 		b.serve(name)
+		if len(b.awaited) > 0 {
+			b.awaited.changed(d, name)
+		}
 	}
 	b.timers.set(d.NextDue(), d.Now)
 	if d.Pending() > 0 && b.open.flushAt == 0 {

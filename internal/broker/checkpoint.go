@@ -40,7 +40,9 @@ func (b *Broker) maintain(ctx context.Context) {
 func (b *Broker) activity() store.Activity {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	soon, now := b.history.Wants()
 	return store.Activity{
+		WantedSoon: soon, WantedNow: now,
 		Released:  b.state.Released() - b.checkpoints.released,
 		StateSize: b.state.Size(),
 		Age:       time.Since(b.checkpoints.last),
@@ -75,7 +77,7 @@ func (b *Broker) checkpoint(ctx context.Context) error {
 	t := commit.batch
 	snapshot := t.snapshot
 	t.snapshot = nil // other callers may hold on to the batch
-	err := b.log.Checkpoint(ctx, store.Checkpoint{At: t.mark, State: snapshot.Encode, Live: snapshot.Records})
+	err := b.log.Checkpoint(ctx, *snapshot)
 
 	b.mu.Lock()
 	defer b.mu.Unlock()

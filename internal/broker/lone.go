@@ -15,6 +15,7 @@ var _ = [1]struct{}{}[queue.Format-store.Format]
 // Recover returns what a store adds up to.
 func Recover(s *store.Store) (*queue.State, error) {
 	state := queue.NewState(s.ID())
+	keepHistory(state, s)
 	return state, s.Replay(state.Load, state.Apply)
 }
 

@@ -3,21 +3,31 @@ package broker
 import (
 	"cmp"
 	"errors"
+	"time"
 
+	"github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
 )
 
 // A Replica is the state of a node that follows. It takes no decisions.
-type Replica struct{ *queue.State }
+type Replica struct {
+	*queue.State
+	history *history.Keeper
+}
 
-// NewReplica returns the state of an empty store.
-func NewReplica(storeID uint64) Replica { return Replica{queue.NewState(storeID)} }
+// NewReplica returns an empty state, into which the store's checkpoint can be loaded.
+func NewReplica(s *store.Store) Replica {
+	state := queue.NewState(s.ID())
+	return Replica{state, keepHistory(state, s)}
+}
+
+// WantsCheckpoint reports whether the history needs one, soon or at once.
+func (r Replica) WantsCheckpoint() (soon, now bool) { return r.history.Wants() }
 
 // Capture returns the state as a checkpoint at the last frame that it has applied.
 func (r Replica) Capture(at store.Mark) store.Checkpoint {
-	snapshot := r.Snapshot()
-	return store.Checkpoint{At: at, State: snapshot.Encode, Live: snapshot.Records}
+	return capture(r.State, r.history, at, time.Now())
 }
 
 // Sound reports whether a message's record is undamaged. A record that only a

@@ -72,8 +72,8 @@ type Config struct {
 	Store  store.Options
 	Logger *slog.Logger // nil discards
 
-	// NewMachine returns the state of an empty store.
-	NewMachine func(storeID uint64) Machine
+	// NewMachine returns an empty state for the store.
+	NewMachine func(*store.Store) Machine
 	// OnTunnel takes over the far end of a [Route.Dial]. It runs on a goroutine of
 	// its own, and the connection is closed when it returns.
 	OnTunnel func(purpose string, conn net.Conn)
@@ -127,9 +127,10 @@ type Machine interface {
 	// Format is the one that its batches may use.
 	Format() int
 
-	// Released and Size are for [store.Activity].
+	// Released, Size and WantsCheckpoint are for [store.Activity].
 	Released() int64
 	Size() int64
+	WantsCheckpoint() (soon, now bool)
 	// Capture returns the state as it is now, for use on another goroutine.
 	Capture(at store.Mark) store.Checkpoint
 	// Sound verifies a body that was read from position. Any goroutine may call it.

@@ -17,7 +17,7 @@ const checkpointPollInterval = 250 * time.Millisecond
 // again from the disk.
 func (m *member) applyLoop() error {
 	for first := true; m.ctx.Err() == nil; first = false {
-		machine := m.node.config.NewMachine(m.store.ID())
+		machine := m.node.config.NewMachine(m.store)
 		at, err := m.history.Load(machine.Load)
 		if err != nil {
 			return err
@@ -105,6 +105,7 @@ func (f *follower) apply(last uint64) error {
 func (f *follower) checkpointIfDue() {
 	released := f.machine.Released()
 	activity := store.Activity{Released: released - f.released, StateSize: f.machine.Size(), Age: time.Since(f.lastCheckpoint)}
+	activity.WantedSoon, activity.WantedNow = f.machine.WantsCheckpoint()
 	if !f.checkpointDue(activity, f.applied.Index) || f.checkpointing != nil {
 		return
 	}

@@ -261,7 +261,7 @@ func (h *host) tryStart() (err error) {
 	options := broker.Options{Logger: logger, Wall: func() time.Time { return time.Now().Add(skew) }}
 	h.node, err = start(Config{
 		Name: h.name, Peers: h.peers, Dir: dataDir, Store: h.storeOptions(), Logger: logger, format: h.format,
-		NewMachine: func(id uint64) Machine { return testMachine{broker.NewReplica(id), h, options} },
+		NewMachine: func(s *store.Store) Machine { return testMachine{broker.NewReplica(s), h, options} },
 	}, h.rig.network.connect)
 	return err
 }

@@ -75,6 +75,9 @@ func (s *Snapshot) Histories(yield func(History) bool) {
 // SetHistorian has h told of all that is applied from now on.
 func (s *State) SetHistorian(h Historian) { s.historian = h }
 
+// Historian returns what SetHistorian was given.
+func (s *State) Historian() Historian { return s.historian }
+
 // nextFinish numbers an entry. It returns nil if nobody wants to hear of it.
 func (s *State) nextFinish(q *queue, outcome string) *Finish {
 	if q.Settings.History == 0 {

@@ -84,7 +84,7 @@ func (s *Server) startNode(options store.Options) error {
 	}
 	config.Dir, config.Store, config.Logger = s.config.Data, options, s.logger
 	config.Version = s.config.Version
-	config.NewMachine = func(id uint64) cluster.Machine { return machine{broker.NewReplica(id), s} }
+	config.NewMachine = func(open *store.Store) cluster.Machine { return machine{broker.NewReplica(open), s} }
 	config.OnTunnel = s.serveTunnel
 	s.openTunnels()
 	node, err := cluster.Start(config)

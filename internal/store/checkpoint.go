@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -19,6 +20,12 @@ type Checkpoint struct {
 	// Live yields the position and size of every body that the state needs, in any
 	// order and with repeats. It may be walked more than once.
 	Live iter.Seq2[uint64, uint32]
+	// Before, if set, runs first, while the log still has all that the last checkpoint
+	// needed. It may change the [Expendable] files. An error abandons the checkpoint.
+	// While pinned is true, a file that is removed is missing from a snapshot or a backup.
+	Before func(pinned bool) error
+	// Wipe has every byte that is dead at At taken off the disk, by this checkpoint and the next few.
+	Wipe bool
 }
 
 // Activity is what the broker knows about whether a checkpoint would pay.
@@ -30,6 +37,8 @@ type Activity struct {
 	StateSize int64
 	// Age is the time since the last checkpoint or attempt.
 	Age time.Duration
+	// WantedSoon and WantedNow ask for a checkpoint for the sake of its Before.
+	WantedSoon, WantedNow bool
 }
 
 const (
@@ -61,7 +70,7 @@ func (s *Store) CheckpointDue(a Activity) bool {
 	switch {
 	case p.failed:
 		return a.Age >= retryDelay
-	case grown > max(s.limits.checkpointGap(), 2*p.size):
+	case grown > max(s.limits.checkpointGap(), 2*p.size), a.WantedNow, a.WantedSoon && a.Age >= reclaimDelay:
 		return true
 	case s.pins.Load() > 0:
 		return false
@@ -100,8 +109,8 @@ func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
 		return fmt.Errorf("a checkpoint at %+v is not between the last one, %+v, and the tail, %+v", c.At, p.at, tail)
 	}
 
+	err := s.prepare(c)
 	behind, m := s.measureSegments(c)
-	err := s.collectGarbage()
 	var size int64
 	if err == nil {
 		size, err = s.writeCheckpoint(m, c.State)
@@ -119,17 +128,36 @@ func (s *Store) Checkpoint(ctx context.Context, c Checkpoint) error {
 	}
 
 	if s.reclaimFilter != nil {
-		behind = s.reclaimFilter(behind)
+		behind = s.wipe.withOverdue(behind, s.reclaimFilter(behind))
 	}
 	err = s.reclaim(ctx, behind, c.Live)
 	// Damage does not heal, so it is no reason to come back soon.
 	p.unfinished = err != nil && !layout.IsDamage(err)
+	if s.wipe.running && !p.unfinished && ctx.Err() == nil {
+		err = errors.Join(err, s.endWipe(behind))
+	}
+	p.unfinished = p.unfinished || s.wipe.pending()
 	if err != nil && ctx.Err() == nil {
 		p.failures++
 		s.log.Warn("could not reclaim all disk space", "error", err)
 	}
 	s.setProgress(p)
 	return nil
+}
+
+// prepare does what has to be durable before the checkpoint is.
+func (s *Store) prepare(c Checkpoint) error {
+	err := s.collectGarbage()
+	if err == nil && c.Wipe {
+		err = s.wantWipe()
+	}
+	if err == nil && c.Before != nil {
+		err = c.Before(s.pins.Load() > 0)
+	}
+	if err != nil {
+		return err
+	}
+	return s.prepareWipe()
 }
 
 func (s *Store) setProgress(p progress) {

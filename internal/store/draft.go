@@ -17,14 +17,14 @@ const paceBytes = 1 << 20
 type draft struct {
 	space        *space
 	file         vfs.File
-	forMeta      bool
+	name         string
 	size, synced int64
 }
 
 func (d *draft) Write(p []byte) (int, error) {
 	for done := 0; done < len(p); {
 		part := p[done:min(done+paceBytes, len(p))]
-		err := d.space.claim(int64(len(part)), d.forMeta, func() error {
+		err := d.space.claimFor(d.name, int64(len(part)), func() error {
 			_, err := d.file.WriteAt(part, d.size)
 			return err
 		})
@@ -43,8 +43,8 @@ func (d *draft) Write(p []byte) (int, error) {
 
 // writeDraft writes and syncs the temporary file of name, and leaves none if it fails.
 func (s *Store) writeDraft(name string, write func(io.Writer) error) error {
-	d := &draft{space: s.space, forMeta: name == layout.MetaName}
-	err := s.space.claim(0, d.forMeta, func() (err error) {
+	d := &draft{space: s.space, name: name}
+	err := s.space.claimFor(name, 0, func() (err error) {
 		d.file, err = s.dir.FS.Open(s.dir.Path(name+layout.TemporarySuffix), vfs.Overwrite)
 		return err
 	})
@@ -52,7 +52,7 @@ func (s *Store) writeDraft(name string, write func(io.Writer) error) error {
 		return err
 	}
 	size := s.limits.buffer()
-	if d.forMeta {
+	if name == layout.MetaName {
 		size = layout.MetaSize
 	}
 	buffered := bufio.NewWriterSize(d, size)
@@ -70,7 +70,7 @@ func (s *Store) writeDraft(name string, write func(io.Writer) error) error {
 
 // publishDraft gives a draft its name, which is durable after the next directory sync.
 func (s *Store) publishDraft(name string) error {
-	err := s.space.claim(0, name == layout.MetaName, func() error { return s.dir.Rename(name+layout.TemporarySuffix, name) })
+	err := s.space.claimFor(name, 0, func() error { return s.dir.Rename(name+layout.TemporarySuffix, name) })
 	if err != nil {
 		s.discardDraft(name)
 	}

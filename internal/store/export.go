@@ -19,6 +19,8 @@ const (
 	fileCheckpoint uint64 = iota
 	fileLog
 	filePack
+	fileHistory
+	fileWiping
 )
 
 // exportLinger is how long the log is still kept after a snapshot has been sent: its
@@ -50,7 +52,10 @@ func (h *History) Export(w io.Writer) error {
 	}
 	for _, file := range p.Files {
 		start, suffix, _ := layout.ParsePositionName(file.Name)
-		kind := map[string]uint64{layout.LogSuffix: fileLog, layout.PackSuffix: filePack}[suffix]
+		kind := map[string]uint64{layout.LogSuffix: fileLog, layout.PackSuffix: filePack, layout.HistorySuffix: fileHistory}[suffix]
+		if file.Name == layout.WipingName {
+			kind = fileWiping
+		}
 		if _, err := w.Write(layout.AppendUint64s(nil, kind, start, uint64(file.Size))); err != nil {
 			return err
 		}

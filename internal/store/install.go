@@ -76,17 +76,22 @@ func (n *Snapshot) receive(from io.Reader) error {
 			return err
 		}
 		layout.DecodeUint64s(header, &kind, &start, &size)
-		if kind > filePack || size > total-uint64(n.Size) {
+		if kind > fileWiping || size > total-uint64(n.Size) {
 			return errors.New("the snapshot's list of files is impossible")
 		}
-		name := []string{layout.CheckpointName, layout.PositionName(start, layout.LogSuffix), layout.PositionName(start, layout.PackSuffix)}[kind]
+		name := []string{
+			layout.CheckpointName, layout.PositionName(start, layout.LogSuffix), layout.PositionName(start, layout.PackSuffix),
+			layout.PositionName(start, layout.HistorySuffix), layout.WipingName,
+		}[kind]
 		if found.Has(name) {
 			return fmt.Errorf("the snapshot has %s twice", name)
 		}
 		if err := writeIncoming(n.dir, name, from, int64(size), buffer); err != nil {
 			return err
 		}
-		found.Sizes[name] = int64(size)
+		if kind <= filePack {
+			found.Sizes[name] = int64(size)
+		}
 		n.Size += int64(size)
 	}
 	if err = n.verify(found); layout.IsDamage(err) {

@@ -15,7 +15,7 @@ import (
 type Pinned struct {
 	// At is the checkpoint's frame, and Tail the last frame in the files.
 	At, Tail Mark
-	// Files lists the checkpoint, and then the segments in log order.
+	// Files lists the checkpoint, the segments in log order, and the history.
 	Files []vfs.Entry
 
 	store         *Store
@@ -72,6 +72,10 @@ func (p *Pinned) gather(withTail bool) (err error) {
 		}
 		p.segments, p.Files = append(p.segments, g), append(p.Files, vfs.Entry{Name: g.name, Size: size})
 	}
+	p.Files = append(p.Files, s.space.expendable.List()...)
+	if s.wipe.pending() {
+		p.Files = append(p.Files, vfs.Entry{Name: layout.WipingName})
+	}
 	return nil
 }
 
@@ -87,6 +91,9 @@ func (p *Pinned) Copy(w io.Writer, file vfs.Entry) error {
 			return d.Damage(file.Name, n, layout.ReasonShort)
 		}
 		return err
+	}
+	if file.Name == layout.WipingName || layout.IsHistoryName(file.Name) {
+		return p.store.space.expendable.copyOrZeros(w, file)
 	}
 	if file.Name == layout.CheckpointName {
 		return send(p.checkpoint)

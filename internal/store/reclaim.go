@@ -91,6 +91,9 @@ func (r *reclaimer) changed(h *segmentUse) bool { return h.digest != h.fingerpri
 func (r *reclaimer) small(h *segmentUse) bool { return h.isPack() && h.length() < r.limits.segment/4 }
 
 func (r *reclaimer) wasteful(h *segmentUse) bool {
+	if r.wipe.running && h.start < r.wipe.through && (!h.isPack() || layout.PackHeaderSize+h.packedSize < h.size.Load()) {
+		return true
+	}
 	worthKeeping := h.size.Load() / 2
 	if r.short {
 		worthKeeping = h.size.Load() * 3 / 4

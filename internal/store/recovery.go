@@ -18,6 +18,7 @@ func (s *Store) recover() error {
 		return err
 	}
 	s.space.findReserve(found.Sizes[layout.ReserveName])
+	s.space.expendable.files, s.wipe.wanted = found.Histories, found.Has(layout.WipingName)
 	if !found.Has(layout.MetaName) {
 		if err := s.create(found); err != nil {
 			return err
@@ -58,14 +59,14 @@ func (s *Store) recover() error {
 		return s.dir.Damage(layout.MetaName, 0, "it is older than the log")
 	}
 	s.segments.swap(nil, append(behind, chain...)...)
-	s.progress.unfinished = s.progress.unfinished || len(chain) > 1
+	s.progress.unfinished = s.progress.unfinished || len(chain) > 1 || s.wipe.wanted
 	return s.resume(found, recorded, durable)
 }
 
 // create makes a new store. meta comes last, so a crash on the way leaves a directory
 // that is still new.
 func (s *Store) create(found layout.Listing) error {
-	used := len(found.Logs)+len(found.Packs)+len(found.Spares) > 0
+	used := len(found.Logs)+len(found.Packs)+len(found.Spares)+len(found.Histories) > 0
 	if found.Has(layout.CheckpointName) && !used {
 		m, err := layout.ReadCheckpoint(s.dir, nil)
 		if err != nil {

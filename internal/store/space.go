@@ -47,6 +47,9 @@ type space struct {
 
 	sparesMu sync.Mutex // never held across I/O
 	spares   []vfs.Entry
+	noSpares bool
+
+	expendable Expendable
 }
 
 // kept is how much of the available space a class has to leave.
@@ -73,7 +76,7 @@ func (p *space) findReserve(size int64) {
 func (p *space) reservedFor() int64 { return (p.reserved.Load() - p.kept(ForSends)) * 4 / 5 }
 
 // claim runs grow, which needs about size more bytes and is safe to repeat. While the
-// disk is full, it gives up spare segments and then the reserve.
+// disk is full, it gives up spare segments, the history and then the reserve.
 func (p *space) claim(size int64, forMeta bool, grow func() error) error {
 	err := grow()
 	if !vfs.IsFull(err) {
@@ -87,11 +90,23 @@ func (p *space) claim(size int64, forMeta bool, grow func() error) error {
 	}
 	// Another claim may have made room while this one waited for the lock.
 	for err = grow(); vfs.IsFull(err); err = grow() {
-		if !p.dropSpare() && !p.shrinkReserve(max(size, p.limits.step()/16), floor) {
+		if !p.giveUp() && !p.shrinkReserve(max(size, p.limits.step()/16), floor) {
 			break
 		}
 	}
 	p.measure(true)
+	return err
+}
+
+// claimFor is claim for the named file. The history gets nothing of the reserve.
+func (p *space) claimFor(name string, size int64, grow func() error) error {
+	if !layout.IsHistoryName(name) {
+		return p.claim(size, name == layout.MetaName, grow)
+	}
+	err := grow()
+	for vfs.IsFull(err) && p.giveUp() {
+		err = grow()
+	}
 	return err
 }
 
@@ -153,7 +168,7 @@ func (p *space) growReserve(size int64) error {
 		}
 		// The file system needs a little room of its own to keep track of the blocks.
 		possible := p.reserved.Load() + disk.Free - p.limits.step()/16
-		if possible < size && p.dropSpare() {
+		if possible < size && p.giveUp() {
 			continue
 		}
 		if possible <= p.reserved.Load() {
@@ -211,7 +226,7 @@ func (p *space) measure(refused bool) {
 		return
 	}
 	p.free.Store(disk.Free)
-	end := logEnd + p.reserved.Load() + p.spareBytes()
+	end := logEnd + p.reserved.Load() + p.spareBytes() + p.expendable.bytes()
 	if !refused {
 		end += disk.Free
 	}

@@ -39,8 +39,21 @@ func (p *space) dispose(g *segment) error {
 func (p *space) wantsSpare(size int64) bool {
 	p.sparesMu.Lock()
 	defer p.sparesMu.Unlock()
-	return len(p.spares) < maxSpares && size <= p.limits.segment*5/4
+	return !p.noSpares && len(p.spares) < maxSpares && size <= p.limits.segment*5/4
 }
+
+// refuseSpares removes the spares and keeps no more, or with false keeps them again.
+func (p *space) refuseSpares(refuse bool) {
+	p.sparesMu.Lock()
+	p.noSpares = refuse
+	p.sparesMu.Unlock()
+	for refuse {
+		refuse = p.dropSpare()
+	}
+}
+
+// giveUp removes a spare or else the oldest history, and reports whether there was either.
+func (p *space) giveUp() bool { return p.dropSpare() || p.expendable.dropOldest() }
 
 func (p *space) addSpare(spare vfs.Entry) {
 	p.sparesMu.Lock()

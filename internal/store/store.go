@@ -51,11 +51,12 @@ type Store struct {
 	writer  logWriter
 	failure error
 
-	checkpointing sync.Mutex                        // held across a checkpoint and its reclaiming; guards the next four
+	checkpointing sync.Mutex                        // held across a checkpoint and its reclaiming; guards the next five
 	reclaimFilter func([]*segmentUse) []*segmentUse // in a cluster, those that may be reclaimed
 	garbage       []*segment                        // out of the list, but still on disk
 	packUnsynced  bool                              // a pack's name may not be durable yet
 	closed        bool
+	wipe          wipe
 
 	mu       sync.Mutex // never held across I/O; guards the rest
 	tail     Mark
@@ -107,6 +108,7 @@ func (s *Store) open() (err error) {
 		s.limits = defaultLimits(disk.Total)
 	}
 	s.space = &space{dir: s.dir, limits: s.limits}
+	s.space.expendable.store = s
 	s.cache = newCache(s.dir, s.limits.readAhead())
 	if err := s.recover(); err != nil {
 		return err
@@ -131,7 +133,7 @@ func (s *Store) Tail() Mark {
 
 // Usage describes the store, for metrics.
 type Usage struct {
-	// Bytes is the size of the directory, with the reserve and the spare segments.
+	// Bytes is the size of the directory, with the reserve, the spare segments and the history.
 	Bytes int64
 	// Free is what the file system had left at the last look, and Reserve what the store holds back.
 	Free, Reserve int64
@@ -154,7 +156,7 @@ func (s *Store) Usage() Usage {
 		Free: s.space.free.Load(), Reserve: s.space.reserved.Load(), Segments: len(segments),
 		CheckpointSize: p.size, Checkpoints: p.taken, Failures: p.failures,
 	}
-	u.Bytes = layout.MetaSize + layout.SyncedSize + p.size + u.Reserve + s.space.spareBytes()
+	u.Bytes = layout.MetaSize + layout.SyncedSize + p.size + u.Reserve + s.space.spareBytes() + s.space.expendable.bytes()
 	for _, g := range segments {
 		u.Bytes += g.size.Load()
 	}

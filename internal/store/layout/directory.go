@@ -22,6 +22,8 @@ const (
 	SyncedName     = "synced"
 	CommittedName  = "committed"
 	ReserveName    = "reserve"
+	// WipingName is an empty file, which says that erased text may still be in the log.
+	WipingName = "wiping"
 	// BackupMetaName is meta's name in a backup. No broker starts on an unpacked backup, where
 	// it would hand out the ids that the original went on to use.
 	BackupMetaName = "meta.backup"
@@ -29,6 +31,7 @@ const (
 	LogSuffix       = ".log"
 	PackSuffix      = ".pack"
 	SpareSuffix     = ".spare"
+	HistorySuffix   = ".history"
 	TemporarySuffix = ".tmp"
 )
 
@@ -115,7 +118,8 @@ func IsUnwritable(err error) bool {
 // Listing is what the directory held when it was opened.
 type Listing struct {
 	Sizes               map[string]int64
-	Logs, Packs, Spares []uint64 // starts, ascending
+	Logs, Packs, Spares []uint64    // starts, ascending
+	Histories           []vfs.Entry // by name
 	Temporaries         []string
 }
 
@@ -128,13 +132,15 @@ func (d Dir) List() (Listing, error) {
 		name, temporary := strings.CutSuffix(entry.Name, TemporarySuffix)
 		start, suffix, numbered := ParsePositionName(name)
 		switch {
-		case temporary && (name == MetaName || name == CheckpointName || numbered && suffix == PackSuffix):
+		case temporary && (name == MetaName || name == CheckpointName || name == WipingName || IsHistoryName(name) || numbered && suffix == PackSuffix):
 			found.Temporaries = append(found.Temporaries, entry.Name)
 		case temporary || !numbered:
 		case suffix == LogSuffix:
 			found.Logs = append(found.Logs, start)
 		case suffix == PackSuffix:
 			found.Packs = append(found.Packs, start)
+		case suffix == HistorySuffix:
+			found.Histories = append(found.Histories, entry)
 		case suffix == SpareSuffix:
 			found.Spares = append(found.Spares, start)
 		}
@@ -176,6 +182,18 @@ func (d Dir) WriteFile(name string, write func(io.Writer) error) error {
 func IsSegmentName(name string) bool {
 	_, suffix, numbered := ParsePositionName(name)
 	return numbered && (suffix == LogSuffix || suffix == PackSuffix)
+}
+
+// IsHistoryName reports whether the name is that of a file of finished messages.
+func IsHistoryName(name string) bool {
+	_, suffix, numbered := ParsePositionName(name)
+	return numbered && suffix == HistorySuffix
+}
+
+// IsSpareName reports whether the name is that of a dead segment that waits to be overwritten.
+func IsSpareName(name string) bool {
+	_, suffix, numbered := ParsePositionName(name)
+	return numbered && suffix == SpareSuffix
 }
 
 // RemoveAll removes the files whose names match.

@@ -15,7 +15,7 @@ const (
 	movingName     = "install.move"  // the new files are taking their names
 )
 
-var segmentSuffixes = []string{LogSuffix, PackSuffix, SpareSuffix}
+var replacedSuffixes = []string{LogSuffix, PackSuffix, SpareSuffix, HistorySuffix}
 
 // RenameDurably makes all earlier changes of names durable, and then this one.
 func (d Dir) RenameDurably(from, to string) error {
@@ -47,7 +47,7 @@ func (d Dir) FinishInstall() error {
 	if found.Has(ClearingName) {
 		err := d.RemoveAll(func(name string) bool {
 			_, suffix, numbered := ParsePositionName(name)
-			return name == SyncedName || numbered && slices.Contains(segmentSuffixes, suffix)
+			return name == SyncedName || numbered && slices.Contains(replacedSuffixes, suffix)
 		})
 		if err != nil {
 			return err
@@ -80,5 +80,5 @@ func (d Dir) DiscardIncoming() error {
 func cutIncoming(name string) (final string, incoming bool) {
 	final, incoming = strings.CutSuffix(name, IncomingSuffix)
 	_, _, numbered := ParsePositionName(final)
-	return final, incoming && (numbered || final == CheckpointName || final == ClearingName)
+	return final, incoming && (numbered || final == CheckpointName || final == WipingName || final == ClearingName)
 }
