@@ -32,9 +32,10 @@ type RelayOptions struct {
 	Logger *slog.Logger
 }
 
-// Relay sends committed messages until ctx ends, and then returns nil. It outlasts
-// any outage of the broker or the database, and returns an error only for bad
-// arguments. Any number of relays may run on one table.
+// Relay sends committed messages until ctx ends, and then returns nil, once a call that
+// is under way has ended or had 2 s more. It outlasts any outage
+// of the broker or the database, and returns an error only for bad arguments.
+// Any number of relays may run on one table.
 func (t *Table) Relay(ctx context.Context, client *vowq.Client, options RelayOptions) error {
 	if client == nil || options.Poll < 0 {
 		return errors.New("outbox: a relay needs a client, and a poll that is not negative")

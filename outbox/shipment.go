@@ -13,9 +13,13 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-// callTime is the least of its lease that a shipment gives to a call to the broker.
-// A call that is cut off may have been stored, so none starts with less.
-const callTime = 5 * time.Second
+// A call to the broker that is cut off may have been stored, and its rows are sent again.
+const (
+	// callTime is the least of the lease that has to be left for a call to start.
+	callTime = 5 * time.Second
+	// stopGrace is how long a call may go on after the relay was told to stop.
+	stopGrace = 2 * time.Second
+)
 
 // errOutOfTime ends a shipment early. The next one goes on from there.
 var errOutOfTime = errors.New("the database or the broker answers too slowly for a relay's lease")
@@ -29,6 +33,7 @@ type shipment struct {
 	rows  []row
 	more  bool // the lane may have other rows that can go
 
+	stopped func() error   // says whether the caller's context has ended
 	fronts  map[lane]int64 // the first row that stays, in each side lane that matters
 	ordered *bool          // nil until it matters
 
@@ -88,9 +93,12 @@ func (s *shipment) begin(ctx context.Context, tx *sql.Tx, limit int) error {
 	return err
 }
 
-func (s *shipment) sendAll(ctx context.Context) (err error) {
-	ctx, cancel := context.WithDeadline(ctx, s.lease.ends.Add(-settleTime))
+func (s *shipment) sendAll(caller context.Context) (err error) {
+	s.stopped = caller.Err
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(caller), s.lease.ends.Add(-settleTime))
 	defer cancel()
+	defer context.AfterFunc(caller, func() { time.AfterFunc(stopGrace, cancel) })()
+
 	var lanes []lane
 	for i := range s.rows {
 		lanes = append(lanes, s.rows[i].ahead...)
@@ -123,6 +131,9 @@ func (s *shipment) send(ctx context.Context, rows []row) error {
 	rows = slices.DeleteFunc(slices.Clone(rows), s.waits)
 	if len(rows) == 0 {
 		return nil
+	}
+	if err := s.stopped(); err != nil {
+		return err
 	}
 	if time.Until(s.lease.ends) < settleTime+callTime {
 		return errOutOfTime

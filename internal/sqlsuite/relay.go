@@ -39,8 +39,8 @@ func stoppedRelay(r *rig) {
 	ctx, stop := context.WithCancel(r.ctx)
 	defer stop()
 	check(r, r.outbox.Flush(ctx, r.clientOver(func(request *http.Request) (*http.Response, error) {
-		defer stop()
-		return http.DefaultTransport.RoundTrip(request.WithContext(r.ctx))
+		stop() // while the call is under way
+		return http.DefaultTransport.RoundTrip(request)
 	})))
 	equal(r, "rows", r.rows("outbox"), 0)
 }
