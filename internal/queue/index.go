@@ -223,6 +223,36 @@ func (x *index[Major, Minor, V]) ceiling(major Major, minor Minor) (Major, Minor
 	return c.next()
 }
 
+// floor returns the highest key at or before the given one, and its value, which is nil if there is none.
+func (x *index[Major, Minor, V]) floor(major Major, minor Minor) (_ Major, _ Minor, value *V) {
+	if x.size == 0 {
+		return 0, 0, nil
+	}
+	key, n := indexKey[Major, Minor]{major, minor}, x.root
+	var before *node[Major, Minor, V] // the nearest subtree that lies wholly before key
+	for n.children != nil {
+		i := n.childFor(key)
+		if i > 0 {
+			before = n.children[i-1].node
+		}
+		n = n.children[i].node
+	}
+	i, found := n.locate(key)
+	switch {
+	case found:
+		i++
+	case i == 0 && before == nil:
+		return 0, 0, nil
+	case i == 0:
+		for n = before; n.children != nil; {
+			n = n.children[len(n.children)-1].node
+		}
+		i = len(n.items)
+	}
+	it := &n.items[i-1]
+	return it.key.major, it.key.minor, &it.value
+}
+
 // A cursor walks an index, which must not change meanwhile.
 type cursor[Major, Minor integer, V any] struct {
 	items []item[Major, Minor, V]

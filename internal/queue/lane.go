@@ -68,7 +68,7 @@ func (q *queue) stepOut(m *tracked) {
 
 // inLane returns the first message of a lane from seq on.
 func (q *queue) inLane(l lane, seq uint64) (tracked, bool) {
-	if at, seq, found := q.lanes.ceiling(l, seq); found != nil && at == l {
+	if at, seq, found := q.lanes.ceiling(l, seq); found && at == l {
 		return q.find(seq)
 	}
 	return tracked{}, false
@@ -86,7 +86,7 @@ func (h head) olderThan(o head) bool {
 
 // headsOf returns the head of each of a group's lanes, by rank.
 func (q *queue) headsOf(group uint64) (heads [ranks]head) {
-	for l, seq, found := q.lanes.ceiling(laneAt(group, 0), 0); found != nil && l.group() == group; l, seq, found = q.lanes.ceiling(l+1, 0) {
+	for l, seq, found := q.lanes.ceiling(laneAt(group, 0), 0); found && l.group() == group; l, seq, found = q.lanes.ceiling(l+1, 0) {
 		if m, _ := q.find(seq); m.status == Ready {
 			heads[l.rank()] = head{seq, m.born}
 		}

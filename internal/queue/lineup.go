@@ -13,7 +13,7 @@ import "math/bits"
 // Messages without a group compete as one more group. That one changes with
 // nearly every call, so it is not kept in the line but compared with its front.
 type lineup struct {
-	lanes    set[lane, uint64]             // by lane and seq
+	lanes    laneSet
 	returned index[uint64, uint64, uint64] // by ticket: seq
 
 	line      index[standing, uint64, *group] // by standing and turn
@@ -122,8 +122,8 @@ func (q *queue) deliverable(now Time) bool {
 
 // onlyPlain reports whether no lane competes with the plain messages.
 func (q *queue) onlyPlain() bool {
-	l, _, found := q.lanes.first()
-	return q.line.size == 0 && (found == nil || l.group() != 0)
+	l, _, found := q.lanes.ceiling(0, 0)
+	return q.line.size == 0 && (!found || l.group() != 0)
 }
 
 // While several priorities wait, one delivery in this many goes to the message

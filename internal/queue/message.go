@@ -94,7 +94,7 @@ type Delivery struct {
 	Status   Status
 
 	Deliveries  uint32 // so far; unlike Attempts it never falls
-	MaxAttempts int    // of the queue
+	MaxAttempts int    // the queue's, plus the attempts that a dead letter came with
 
 	Until          time.Time // the deadline or the end of the delay, if it is hidden and not Exhausted
 	ArrivedAt      time.Time // in this queue
@@ -125,7 +125,9 @@ func (d *Decider) show(into []Delivery, q *queue, m *tracked) []Delivery {
 	shown := &into[len(into)-1]
 	shown.Priority, shown.Attempts = int(m.priority), m.attempts()
 	shown.ID, shown.Sequence, shown.Status = d.state.idAt(m.position), m.seq, m.status
-	shown.Deliveries, shown.MaxAttempts = m.deliveries, q.Settings.MaxAttempts
+	if shown.Deliveries = m.deliveries; q.Settings.MaxAttempts > 0 {
+		shown.MaxAttempts = q.Settings.MaxAttempts + int(m.earlier)
+	}
 	shown.Until, shown.FirstReady, shown.FirstDelivered = d.onWall(m.until), d.onWall(m.born), d.onWall(m.firstDelivered)
 	shown.ArrivedAt = d.onWall(m.arrivedAt())
 	shown.Redrives, shown.Exhausted, shown.Wrapped = m.redrives, m.parked(), m.wrapped
