@@ -94,7 +94,7 @@ func (b *bench) long() error {
 		fmt.Printf("%8.0f %10.0f %10d %12s %12s\n", now.seconds, float64(now.finished-before.finished)/(now.seconds-before.seconds),
 			now.sent-now.finished, resident(broker), resident(client))
 		before = now
-	}, "-interval", (*long / lines).String())
+	}, "-interval", ((*long + lines - 1) / lines).String())
 	if err == nil {
 		fmt.Printf("In all, %.0f jobs a second, each with %s of the client's CPU time and %s of the broker's.\n", r.rate, showCPU(r.client), showCPU(r.server))
 	}
