@@ -416,6 +416,13 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/store$
             - github.com/vowq/vowq/internal/vfs$
+        scheduletest:
+          list-mode: strict
+          files: ["**/internal/service/schedule/scheduletest/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
         sqlsuite:
           list-mode: strict
           files: ["**/internal/sqlsuite/*.go", "!$test"]

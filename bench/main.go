@@ -1,7 +1,7 @@
 // Command bench measures vowq beside its peers, on loopback and on one disk.
 // docs/performance.md gives the method and the figures.
 //
-//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants ...]
+//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules ...]
 package main
 
 import (
@@ -37,6 +37,7 @@ type section struct {
 var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
+	{"schedules", (*bench).schedules},
 }
 
 // A bench is one run of the program.
