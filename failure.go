@@ -27,7 +27,7 @@ type failure struct {
 }
 
 // failureOf reads what a handler's error asks for.
-func failureOf(err error, d *Delivery) *failure {
+func failureOf(err error) *failure {
 	// The broker takes a release without a reason for no failure, and would not back off.
 	f := &failure{reason: cmp.Or(err.Error(), "the handler failed")}
 	_, f.reject = errors.AsType[*permanent](err)
@@ -40,10 +40,8 @@ func failureOf(err error, d *Delivery) *failure {
 	if retry, ok := errors.AsType[*retryAfter](err); ok {
 		f.delay = new(wire.Duration(retry.delay))
 	}
-	if paused, ok := errors.AsType[*pauseGroup](err); ok && d.Group != "" {
+	if paused, ok := errors.AsType[*pauseGroup](err); ok {
 		f.pause = paused.pause
-	} else if ok {
-		f.delay = atLeast(f.delay, paused.pause)
 	}
 	return f
 }

@@ -55,6 +55,17 @@ func (r *rig) endWith(group string, err error) string {
 	return fmt.Sprintf("attempt %d after %s%s", again[0].Attempts, time.Since(began), paused)
 }
 
+func TestPauseGroupHoldsBackAllMessagesWithoutAGroup(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.sendMessage(vowq.Message{})
+		r.workOff(vowq.WorkOptions{}, func(context.Context, vowq.Delivery) error { return vowq.PauseGroup(time.Hour, nil) })
+		r.sendMessage(vowq.Message{})
+		got, err := r.direct.Receive(r.Context(), vowq.ReceiveOptions{})
+		r.must(err)
+		r.equal("deliveries during the pause", len(got), 0)
+	})
+}
+
 func TestAHandlersErrorSaysHowItsMessageGoesBack(t *testing.T) {
 	const s = time.Second
 	no := errors.New("no")

@@ -65,8 +65,8 @@ func (w *worker) handle(ctx context.Context, d Delivery) (failed *failure) {
 // failed decides how a message goes back after err, and tells the log and the hook.
 func (w *worker) failed(ctx context.Context, d Delivery, err error) (f *failure) {
 	// The methods of an error are the user's code too.
-	if panicked := runGuarded(ctx, func(context.Context, Delivery) error { f = failureOf(err, &d); return nil }, d); panicked != nil {
-		err, f = panicked, failureOf(panicked, &d)
+	if panicked := runGuarded(ctx, func(context.Context, Delivery) error { f = failureOf(err); return nil }, d); panicked != nil {
+		err, f = panicked, failureOf(panicked)
 	}
 	if f.panicked != nil {
 		w.loggerFor(&d).Error("a handler panicked", "stack", string(f.panicked.Stack))

@@ -37,8 +37,8 @@ func Permanent(err error) error {
 
 // PauseGroup wraps a handler's error so that nothing of the message's group is
 // delivered for d, up to a day, as when a provider limits one customer. The
-// message itself goes as err says, so PauseGroup(d, nil) spends no attempt. A
-// message without a group waits for d alone.
+// message itself goes as err says, so PauseGroup(d, nil) spends no attempt. The
+// messages without a group count as one group.
 func PauseGroup(d time.Duration, err error) error {
 	return &pauseGroup{wrapped{cmp.Or(err, errNotTried)}, min(max(d, 0), wire.MaxGroupPause)}
 }
