@@ -195,6 +195,8 @@ func (s *session) jobs() {
 	s.call(200, "PUT "+q+"/groups/g", `{"rate": 1, "max_in_flight": 1, "max_messages": 1, "paused": true}`)
 	s.call(429, "POST "+q+"/messages?group=g", "one too many")
 	s.call(200, "GET "+q+"/groups?limit=1", "")
+	s.call(200, "PATCH "+q+"/groups/g", `{"max_in_flight": 2, "unset": ["max_messages"]}`)
+	s.call(200, "PATCH "+q+"/groups/g", `{"rate": 2, "max_messages": 2, "paused": true}`)
 	s.call(200, "GET "+q+"/groups/g", "")
 	s.call(204, "DELETE "+q+"/groups/g", "")
 	s.call(204, "DELETE "+q+"/unique/u?group=g", "")

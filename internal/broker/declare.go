@@ -3,7 +3,6 @@ package broker
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 
 	"github.com/vowq/vowq/internal/queue"
 )
@@ -18,10 +17,10 @@ type Declaration struct {
 	Groups      []DeclaredGroup             // if it is a queue
 }
 
-// A DeclaredGroup changes one group's override. Change runs under the broker's lock.
+// A DeclaredGroup changes one group's override.
 type DeclaredGroup struct {
 	Name   string
-	Change func(queue.GroupOverride) queue.GroupOverride
+	Change queue.GroupChange
 }
 
 // Declare creates what is missing, applies each change and adds each missing
@@ -85,11 +84,7 @@ func (b *Broker) overrideDeclared(declared *Declaration) (last Commit, err error
 	}
 	for _, group := range declared.Groups {
 		last, err = b.submit(anyRoom, func(d *queue.Decider) error {
-			info, err := d.Group(declared.Name, group.Name)
-			if next := group.Change(info.Override); err == nil && !reflect.DeepEqual(next, info.Override) {
-				return d.OverrideGroup(declared.Name, group.Name, next)
-			}
-			return err
+			return d.ChangeGroup(declared.Name, group.Name, group.Change)
 		})
 		if err != nil {
 			break

@@ -31,6 +31,21 @@ func (b *Broker) OverrideGroup(name, group string, o queue.GroupOverride) (queue
 	})
 }
 
+// ChangeGroup alters a part of a group's override, and describes the group.
+func (b *Broker) ChangeGroup(name, group string, c queue.GroupChange) (queue.GroupInfo, error) {
+	return ask(b, someRoom, func(d *queue.Decider) (queue.GroupInfo, error) {
+		if err := d.ChangeGroup(name, group, c); err != nil {
+			return queue.GroupInfo{}, err
+		}
+		return d.Group(name, group)
+	})
+}
+
+// ResumeUngrouped ends a pause that a release began for a queue's messages without a group.
+func (b *Broker) ResumeUngrouped(name string) error {
+	return b.call(anyRoom, func(d *queue.Decider) error { return d.ResumeUngrouped(name) })
+}
+
 // ResetGroup removes a group's override, and ends a pause that a release began.
 func (b *Broker) ResetGroup(name, group string) error {
 	return b.call(anyRoom, func(d *queue.Decider) error { return d.ResetGroup(name, group) })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
 )
-
-// A PUT replaces a group's whole override, so the commands that change a part
-// of it first read the rest.
 
 func oneGroupCommand(verb, short, exampleFlags string) *cobra.Command {
 	return &cobra.Command{
@@ -45,22 +41,19 @@ func newGroupSetCommand() *cobra.Command {
 	maxMessages := flags.Int64("max-messages", 0, "refuse sends beyond this many messages, instead of the queue's --group-max-messages")
 	unset := flags.StringArray("unset", nil, "leave this `limit` to the queue again: rate, max-in-flight or max-messages; repeatable")
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
-		g, err := r.callGroup(cmd.Context(), http.MethodGet, args, nil)
-		if err != nil {
-			return err
-		}
-		o := g.GroupOverride
-		if err := unsetLimits(cmd, &o, *unset); err != nil {
-			return err
+		var change wire.GroupChange
+		for _, limit := range *unset {
+			change.Unset = append(change.Unset, strings.ReplaceAll(limit, "-", "_"))
 		}
 		if !cmp.Or(len(*unset) > 0,
-			takeIfGiven(cmd, "rate", &o.Rate, rate),
-			takeIfGiven(cmd, "max-in-flight", &o.MaxInFlight, maxInFlight),
-			takeIfGiven(cmd, "max-messages", &o.MaxMessages, maxMessages),
+			takeIfGiven(cmd, "rate", &change.Rate, rate),
+			takeIfGiven(cmd, "max-in-flight", &change.MaxInFlight, maxInFlight),
+			takeIfGiven(cmd, "max-messages", &change.MaxMessages, maxMessages),
 		) {
 			return errors.New("give a limit to change; --help lists them")
 		}
-		if g, err = r.callGroup(cmd.Context(), http.MethodPut, args, o); err != nil {
+		g, err := r.callGroup(cmd.Context(), http.MethodPatch, args, change)
+		if err != nil {
 			return err
 		}
 		return printResult(cmd, g, "changed group %s", quoteIfUnsafe(g.Name))
@@ -74,63 +67,23 @@ func takeIfGiven[T any](cmd *cobra.Command, flag string, field **T, value *T) (g
 	return given
 }
 
-func unsetLimits(cmd *cobra.Command, o *wire.GroupOverride, names []string) error {
-	for _, name := range names {
-		flag := strings.ReplaceAll(name, "_", "-")
-		switch flag {
-		case "rate":
-			o.Rate = nil
-		case "max-in-flight":
-			o.MaxInFlight = nil
-		case "max-messages":
-			o.MaxMessages = nil
-		default:
-			return fmt.Errorf("--unset takes rate, max-in-flight or max-messages, not %.40q", name)
-		}
-		if cmd.Flags().Changed(flag) {
-			return fmt.Errorf("give --%s or --unset %[1]s, not both", flag)
-		}
-	}
-	return nil
-}
-
 func newGroupPauseCommand() *cobra.Command {
 	cmd := oneGroupCommand("pause", "Stop a group's deliveries; its sends and the other groups go on", "")
-	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
-		g, err := r.callGroup(cmd.Context(), http.MethodGet, args, nil)
-		if err != nil {
-			return err
-		}
-		g.Paused = true
-		if g, err = r.callGroup(cmd.Context(), http.MethodPut, args, g.GroupOverride); err != nil {
-			return err
-		}
-		return printResult(cmd, g, "paused group %s", quoteIfUnsafe(g.Name))
-	})
+	return groupPausingCommand(cmd, true, "paused")
 }
 
 func newGroupResumeCommand() *cobra.Command {
-	cmd := oneGroupCommand("resume", "Let a paused group deliver again", "")
+	cmd := oneGroupCommand("resume", "Let a group deliver again, whether you or a worker paused it", "")
+	return groupPausingCommand(cmd, false, "resumed")
+}
+
+func groupPausingCommand(cmd *cobra.Command, paused bool, done string) *cobra.Command {
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
-		g, err := r.callGroup(cmd.Context(), http.MethodGet, args, nil)
+		g, err := r.callGroup(cmd.Context(), http.MethodPatch, args, wire.GroupChange{Paused: &paused})
 		if err != nil {
 			return err
 		}
-		// Only a DELETE ends the pause that a release began, and it would take the group's limits too.
-		g.Paused = false
-		if g.GroupOverride != (wire.GroupOverride{}) {
-			g, err = r.callGroup(cmd.Context(), http.MethodPut, args, g.GroupOverride)
-		} else if _, err = r.callGroup(cmd.Context(), http.MethodDelete, args, nil); err == nil {
-			g, err = r.callGroup(cmd.Context(), http.MethodGet, args, nil)
-		}
-		switch {
-		case err != nil:
-			return err
-		case !g.PausedUntil.IsZero():
-			return printResult(cmd, g, "group %s resumes at %s, as a release asked; `vowq group reset` ends that pause, and removes the group's limits",
-				quoteIfUnsafe(g.Name), shownTime(g.PausedUntil))
-		}
-		return printResult(cmd, g, "resumed group %s", quoteIfUnsafe(g.Name))
+		return printResult(cmd, g, "%s group %s", done, quoteIfUnsafe(g.Name))
 	})
 }
 

@@ -42,18 +42,16 @@ type Group struct {
 	Paused      *bool
 }
 
-// Apply returns o with what g names.
-func (g *Group) Apply(o queue.GroupOverride) queue.GroupOverride {
-	return queue.GroupOverride{
-		Rate:        cmp.Or(g.Rate, o.Rate),
-		MaxInFlight: cmp.Or(g.MaxInFlight, o.MaxInFlight),
-		MaxMessages: cmp.Or(g.MaxMessages, o.MaxMessages),
-		Paused:      *cmp.Or(g.Paused, &o.Paused),
-	}
+// Change is what every start does to the group's override.
+func (g *Group) Change() queue.GroupChange {
+	return queue.GroupChange{Rate: g.Rate, MaxInFlight: g.MaxInFlight, MaxMessages: g.MaxMessages, Paused: g.Paused}
 }
 
 // Check refuses what is wrong whatever the broker holds.
-func (g *Group) Check() error { return queue.CheckOverride(g.Name, g.Apply(queue.GroupOverride{})) }
+func (g *Group) Check() error {
+	change := g.Change()
+	return queue.CheckOverride(g.Name, change.Apply(queue.GroupOverride{}))
+}
 
 // Kind says whether it is a queue or a topic.
 func (d *Declaration) Kind() queue.Kind {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"unicode/utf8"
 )
 
@@ -124,15 +125,53 @@ func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
 	return nil
 }
 
+// A GroupChange alters a part of a group's override. What it leaves nil or false stays as it is.
+type GroupChange struct {
+	Rate        *float64
+	MaxInFlight *int
+	MaxMessages *int64
+	Paused      *bool
+	// These leave a limit to the queue again.
+	UnsetRate, UnsetMaxInFlight, UnsetMaxMessages bool
+	// EndPause ends a pause that a release began.
+	EndPause bool
+}
+
+// Apply returns o with the change made.
+func (c *GroupChange) Apply(o GroupOverride) GroupOverride {
+	return GroupOverride{
+		Rate:        changedLimit(o.Rate, c.Rate, c.UnsetRate),
+		MaxInFlight: changedLimit(o.MaxInFlight, c.MaxInFlight, c.UnsetMaxInFlight),
+		MaxMessages: changedLimit(o.MaxMessages, c.MaxMessages, c.UnsetMaxMessages),
+		Paused:      valueOr(c.Paused, o.Paused),
+	}
+}
+
+func changedLimit[T any](old, given *T, unset bool) *T {
+	if unset {
+		return nil
+	}
+	return cmp.Or(given, old)
+}
+
+// ChangeGroup alters a part of a group's override. It writes nothing if nothing changes.
+func (d *Decider) ChangeGroup(name, group string, c GroupChange) error {
+	info, err := d.Group(name, group)
+	if next := c.Apply(info.Override); err == nil && !reflect.DeepEqual(next, info.Override) {
+		err = d.OverrideGroup(name, group, next)
+	}
+	if err == nil && c.EndPause {
+		d.endPause(d.state.byName[Queue][name], groupHash(group))
+	}
+	return err
+}
+
 // ResetGroup removes a group's override, and ends a pause that a release began.
 func (d *Decider) ResetGroup(name, group string) error {
 	if err := d.OverrideGroup(name, group, GroupOverride{}); err != nil {
 		return err
 	}
-	q, hash := d.state.byName[Queue][name], groupHash(group)
-	if times := q.timesOf(hash); times.pausedUntil != 0 {
-		d.setGroupTimes(q, hash, times.pacedAt, 0)
-	}
+	d.endPause(d.state.byName[Queue][name], groupHash(group))
 	return nil
 }
 

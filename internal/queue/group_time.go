@@ -67,6 +67,21 @@ func (d *Decider) pauseGroup(q *queue, m *tracked, pause time.Duration) {
 	}
 }
 
+func (d *Decider) endPause(q *queue, hash uint64) {
+	if times := q.timesOf(hash); times.pausedUntil != 0 {
+		d.setGroupTimes(q, hash, times.pacedAt, 0)
+	}
+}
+
+// ResumeUngrouped ends a pause that a release began for the messages without a group.
+func (d *Decider) ResumeUngrouped(name string) error {
+	q, err := d.open(Queue, name)
+	if err == nil {
+		d.endPause(q, 0)
+	}
+	return err
+}
+
 func (q *queue) groupTimesDue() Time { return soonAfter(earliest(&q.timesExpire)) }
 
 // forgetGroupTimes works each one's end out again, since a rate may have changed.

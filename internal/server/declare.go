@@ -18,7 +18,7 @@ func (s *Server) declare(b *broker.Broker) error {
 		}
 		var groups []broker.DeclaredGroup
 		for _, g := range d.Groups {
-			groups = append(groups, broker.DeclaredGroup{Name: g.Name, Change: g.Apply})
+			groups = append(groups, broker.DeclaredGroup{Name: g.Name, Change: g.Change()})
 		}
 		list = append(list, broker.Declaration{
 			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers, Groups: groups,

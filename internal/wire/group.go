@@ -12,6 +12,15 @@ type GroupOverride struct {
 	Paused      bool     `json:"paused,omitzero"`
 }
 
+// A GroupChange alters a part of an override. A nil field stays as it is.
+type GroupChange struct {
+	Rate        *float64 `json:"rate,omitzero"`
+	MaxInFlight *int     `json:"max_in_flight,omitzero"`
+	MaxMessages *int64   `json:"max_messages,omitzero"`
+	Paused      *bool    `json:"paused,omitzero"` // false also ends a pause that a release began
+	Unset       []string `json:"unset,omitzero"`  // the limits to leave to the queue again, by their JSON names
+}
+
 // A Group describes one group of a queue at one moment, with its override.
 type Group struct {
 	Name      string   `json:"name"`

@@ -4,7 +4,7 @@ import { call, reasonOf } from "./api.js";
 import { catalogs } from "./catalog.js";
 import { ask, durationIn, field, input, notify, numberIn, pairEditor } from "./dialog.js";
 import { announceChange, h, hrefOf } from "./dom.js";
-import { counted, nounOf, relative } from "./format.js";
+import { counted, nounOf } from "./format.js";
 import { backlogOf } from "./track.js";
 
 /** @import { Track } from "./track.js" */
@@ -27,20 +27,11 @@ async function perform(method, path, notice) {
 export const setPaused = (track, paused) =>
   perform("POST", pathOf(track, paused ? "pause" : "resume"), `${paused ? "Paused" : "Resumed"} ${track.info.name}.`);
 
-/**
- * A PUT replaces a group's whole override, so its limits are read first. Only a
- * DELETE ends the pause that a worker began, and it would take the limits too.
- * @param {Track} track @param {string} name @param {boolean} paused
- */
+/** @param {Track} track @param {string} name @param {boolean} paused */
 export async function setGroupPaused(track, name, paused) {
-  const path = pathOf(track, "groups", name);
   try {
-    const { rate, max_in_flight, max_messages } = await call("GET", path);
-    const limits = { rate, max_in_flight, max_messages };
-    const keep = paused || Object.values(limits).some((limit) => limit !== undefined);
-    const after = await (keep ? call("PUT", path, { body: { ...limits, paused } }) : call("DELETE", path));
-    if (paused || !after?.paused_until) notify(`${paused ? "Paused" : "Resumed"} group ${name}.`);
-    else notify(`Group ${name} resumes ${relative(after.paused_until)}, as a worker asked.`);
+    await call("PATCH", pathOf(track, "groups", name), { body: { paused } });
+    notify(`${paused ? "Paused" : "Resumed"} group ${name}.`);
   } catch (error) {
     notify(reasonOf(error), true);
   }

@@ -63,8 +63,17 @@ func (c *call) applying(change *wire.Change) func(*queue.Settings) error {
 	}
 }
 
-func (f *front) pause(c *call) error  { return f.configure(c, &wire.Change{Paused: new(true)}) }
-func (f *front) resume(c *call) error { return f.configure(c, &wire.Change{Paused: new(false)}) }
+func (f *front) pause(c *call) error { return f.configure(c, &wire.Change{Paused: new(true)}) }
+
+// resume also ends a release's pause of the messages without a group, which no group's route can name.
+func (f *front) resume(c *call) error {
+	if c.kind == queue.Queue {
+		if err := f.broker.ResumeUngrouped(c.name); err != nil {
+			return err
+		}
+	}
+	return f.configure(c, &wire.Change{Paused: new(false)})
+}
 
 func (f *front) configure(c *call, change *wire.Change) error {
 	info, err := f.broker.Configure(c.kind, c.name, c.applying(change))

@@ -35,6 +35,34 @@ func (f *front) overrideGroup(c *call) error {
 	return c.replyGroup(f.broker.OverrideGroup(c.name, c.r.PathValue("group"), queue.GroupOverride(o)))
 }
 
+func (f *front) changeGroup(c *call) error {
+	var asked wire.GroupChange
+	if err := c.decode(&asked); err != nil {
+		return err
+	}
+	change := queue.GroupChange{
+		Rate: asked.Rate, MaxInFlight: asked.MaxInFlight, MaxMessages: asked.MaxMessages,
+		Paused: asked.Paused, EndPause: asked.Paused != nil && !*asked.Paused,
+	}
+	for _, limit := range asked.Unset {
+		var alsoSet bool
+		switch limit {
+		case "rate":
+			change.UnsetRate, alsoSet = true, asked.Rate != nil
+		case "max_in_flight":
+			change.UnsetMaxInFlight, alsoSet = true, asked.MaxInFlight != nil
+		case "max_messages":
+			change.UnsetMaxMessages, alsoSet = true, asked.MaxMessages != nil
+		default:
+			return wire.Errorf(wire.Invalid, "unset takes rate, max_in_flight or max_messages, not %.40q", limit)
+		}
+		if alsoSet {
+			return wire.Errorf(wire.Invalid, "set %s or unset it, not both", limit)
+		}
+	}
+	return c.replyGroup(f.broker.ChangeGroup(c.name, c.r.PathValue("group"), change))
+}
+
 func (f *front) resetGroup(c *call) error {
 	return c.done(f.broker.ResetGroup(c.name, c.r.PathValue("group")))
 }

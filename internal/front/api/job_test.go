@@ -1,7 +1,9 @@
 package api
 
 import (
+	"encoding/json"
 	"fmt"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,11 +27,25 @@ func TestBadJobsNameTheirCauseAndStoreNothing(t *testing.T) {
 		{"PATCH /v1/queues/q/unique/u", `{}`, "either delay or at"},
 		{"PUT /v1/queues/q/groups/g", `{"max_in_flight": -1}`, "negative"},
 		{fmt.Sprintf("PUT /v1/queues/q/groups/%01025d", 0), `{"paused": true}`, "1024 bytes"},
+		{"PATCH /v1/queues/q/groups/g", `{"max_messages": -1}`, "negative"},
+		{"PATCH /v1/queues/q/groups/g", `{"unset": ["paused"]}`, "unset takes"},
+		{"PATCH /v1/queues/q/groups/g", `{"rate": 1, "unset": ["rate"]}`, "not both"},
 		{"GET /v1/queues/q/groups?after=x", "", "next"},
 	} {
 		c.refused(bad[0], bad[1], wire.Invalid, bad[2])
 	}
 	equal(t, "arrived", get[wire.Info](c, "GET /v1/queues/q", "").Counts.Arrived, 0)
+}
+
+func TestChangesToOneGroupAtOnceAreAllKept(t *testing.T) {
+	c := newCaller(t)
+	var calls sync.WaitGroup
+	for _, change := range []string{`{"rate": 1}`, `{"max_in_flight": 2}`, `{"max_messages": 3}`, `{"paused": true}`} {
+		calls.Go(func() { c.do("PATCH /v1/queues/q/groups/g", change) })
+	}
+	calls.Wait()
+	got, _ := json.Marshal(get[wire.Group](c, "GET /v1/queues/q/groups/g", "").GroupOverride)
+	equal(t, "override", string(got), `{"rate":1,"max_in_flight":2,"max_messages":3,"paused":true}`)
 }
 
 func TestAUniqueValueIsFoundMovedAndCancelledWithinItsGroup(t *testing.T) {

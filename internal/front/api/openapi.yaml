@@ -255,6 +255,15 @@ paths:
       responses:
         '200': {$ref: '#/components/responses/GroupInfo'}
         default: {$ref: '#/components/responses/Failure'}
+    patch:
+      operationId: changeGroup
+      tags: [queues]
+      summary: Change a part of a group's override
+      x-right: admin
+      requestBody: {$ref: '#/components/requestBodies/GroupChange'}
+      responses:
+        '200': {$ref: '#/components/responses/GroupInfo'}
+        default: {$ref: '#/components/responses/Failure'}
     delete:
       operationId: resetGroup
       tags: [queues]
@@ -773,6 +782,7 @@ components:
     Release: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Release'}}}}
     Rejection: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Rejection'}}}}
     When: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/When'}}}}
+    GroupChange: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/GroupChange'}}}}
     GroupOverride: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/GroupOverride'}}}}
     Plan: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Plan'}}}}
     Extension: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Extension'}}}}
@@ -1206,6 +1216,19 @@ components:
         max_in_flight: {$ref: '#/components/schemas/Count'}
         max_messages: {$ref: '#/components/schemas/Count'}
         paused: {type: boolean}
+    GroupChange:
+      type: object
+      description: What is left out stays as it is. Zero means no limit.
+      additionalProperties: false
+      properties:
+        rate: {type: number, minimum: 0}
+        max_in_flight: {$ref: '#/components/schemas/Count'}
+        max_messages: {$ref: '#/components/schemas/Count'}
+        paused: {type: boolean, description: '`false` also ends a pause that a release began.'}
+        unset:
+          type: array
+          description: The limits to leave to the queue again.
+          items: {type: string, enum: [rate, max_in_flight, max_messages]}
     GroupInfo:
       type: object
       description: The last four are its override, if it has one.

@@ -72,6 +72,7 @@ func routes() []route {
 	queues(get, "/{name}/groups", auth.See, noBody, (*front).listGroups, "after", "limit")
 	queues(get, "/{name}/groups/{group}", auth.See, noBody, (*front).showGroup)
 	queues(put, "/{name}/groups/{group}", auth.Admin, jsonBody, (*front).overrideGroup)
+	queues(patch, "/{name}/groups/{group}", auth.Admin, jsonBody, (*front).changeGroup)
 	queues(del, "/{name}/groups/{group}", auth.Admin, noBody, (*front).resetGroup)
 	queues(post, "/{name}/redrive", auth.Admin, jsonBody, (*front).startRedrive)
 	queues(del, "/{name}/redrive", auth.Admin, noBody, (*front).cancelRedrive)
