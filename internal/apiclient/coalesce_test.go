@@ -38,6 +38,14 @@ func requestLost(*http.Request, func() *http.Response) (*http.Response, error) {
 	return nil, io.ErrUnexpectedEOF
 }
 
+// older is a release that reads every body as JSON, and answers in JSON.
+func older(request *http.Request, deliver func() *http.Response) (*http.Response, error) {
+	saved := request.Header
+	defer func() { request.Header = saved }()
+	request.Header = http.Header{}
+	return deliver(), nil
+}
+
 func frozen(r *http.Request, _ func() *http.Response) (*http.Response, error) {
 	<-r.Context().Done()
 	return nil, context.Cause(r.Context())
@@ -61,6 +69,7 @@ func withRig(t *testing.T, settings string, test func(r *rig)) {
 		r.admin(http.MethodPut, settings)
 		test(r)
 		time.Sleep(time.Second) // for the requests that everyone has left
+		synctest.Wait()
 		if n := len(r.client.sends.lanes) + len(r.client.deletes.lanes) + len(r.client.extensions.lanes); n > 0 {
 			t.Errorf("%d lanes are left", n)
 		}
@@ -264,7 +273,7 @@ func TestAnAttemptThatArrivesAfterTheRefusalMakesNoSecondCopy(t *testing.T) {
 
 func TestAnEndedContextTouchesNoOtherCallAndFreesItsBuffer(t *testing.T) {
 	withRig(t, `{}`, func(r *rig) {
-		r.plan(nil, requestLost, requestLost)
+		r.plan(nil, older, requestLost) // the turn to JSON reads the bodies once more
 		early, endEarly := context.WithCancel(r.Context())
 		late, endLate := context.WithTimeout(r.Context(), trip*3/2)
 		defer endLate()
@@ -341,13 +350,6 @@ func TestDeletesAndExtensionsShareRequestsAndKeepTheirOwnAnswers(t *testing.T) {
 
 func TestTheClientFollowsTheBrokerBetweenBinaryAndJSON(t *testing.T) {
 	withRig(t, `{}`, func(r *rig) {
-		// An older release reads every body as JSON, and answers in JSON.
-		older := func(request *http.Request, deliver func() *http.Response) (*http.Response, error) {
-			saved := request.Header
-			defer func() { request.Header = saved }()
-			request.Header = http.Header{}
-			return deliver(), nil
-		}
 		r.plan(nil, nil, older, older, older, nil, nil)
 		for i := range 6 {
 			if o := <-r.start(r.Context(), message(fmt.Sprint(i), "")); o.err != nil || o.Repeat {
