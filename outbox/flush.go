@@ -31,8 +31,8 @@ func (t *Table) Flush(ctx context.Context, client *vowq.Client) error {
 		return fmt.Errorf("outbox: reading %s: %w", t.name, err)
 	}
 	flushes := make([]*flush, len(destinations))
-	for i, destination := range destinations {
-		flushes[i] = &flush{route: newRoute(t, client, destination)}
+	for i, d := range destinations {
+		flushes[i] = &flush{route: newRoute(t, client, d.name)}
 		flushes[i].newest = newest
 	}
 	var failures []error
@@ -59,7 +59,7 @@ type flush struct {
 func (f *flush) step(ctx context.Context) (done bool, err error) {
 	var o outcome
 	if f.inMain {
-		o = f.stepMain(ctx)
+		o = f.stepMainIfOld(ctx)
 		f.mainStuck = cmp.Or(f.mainStuck, o.stuck)
 		done = !o.more
 	} else {
@@ -75,4 +75,13 @@ func (f *flush) step(ctx context.Context) (done bool, err error) {
 		return true, f.explain(f.sideStuck, f.mainStuck, o.failure)
 	}
 	return false, nil
+}
+
+// stepMainIfOld leaves the rows that came after the flush began, so that it ends.
+func (f *flush) stepMainIfOld(ctx context.Context) outcome {
+	first, err := f.frontFrom(ctx, f.table.db, mainLane)
+	if err != nil || first.id == 0 || first.id > f.newest || first.lane != mainLane {
+		return outcome{failure: err}
+	}
+	return f.stepMain(ctx)
 }

@@ -70,9 +70,14 @@ type front struct {
 	refused bool
 }
 
+// A reader is a database or a transaction.
+type reader interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
 // frontFrom returns the front of the first lane that has rows, from that name on.
-func (r *route) frontFrom(ctx context.Context, from lane) (f front, err error) {
-	err = r.table.db.QueryRowContext(ctx, r.table.sql(`SELECT lane, id, refusal IS NOT NULL FROM {table} {by lane}
+func (r *route) frontFrom(ctx context.Context, db reader, from lane) (f front, err error) {
+	err = db.QueryRowContext(ctx, r.table.sql(`SELECT lane, id, refusal IS NOT NULL FROM {table} {by lane}
 		WHERE destination = ? AND lane >= ? ORDER BY lane, id LIMIT 1`), r.destination, from).Scan(&f.lane, &f.id, &f.refused)
 	return f, ignoreNoRows(err)
 }
@@ -85,11 +90,11 @@ func (r *route) firstWaiting(ctx context.Context, l lane) (id int64, err error) 
 
 // fronts returns the id at the front of each of these lanes that has rows. It
 // skips along the index, so it makes one query if no side lane has any.
-func (r *route) fronts(ctx context.Context, lanes []lane) (map[lane]int64, error) {
+func (r *route) fronts(ctx context.Context, tx *sql.Tx, lanes []lane) (map[lane]int64, error) {
 	slices.Sort(lanes)
 	found := map[lane]int64{}
 	for len(lanes) > 0 {
-		f, err := r.frontFrom(ctx, lanes[0])
+		f, err := r.frontFrom(ctx, tx, lanes[0])
 		if err != nil || f.id == 0 {
 			return found, err
 		}

@@ -79,13 +79,13 @@ func (r *relay) findRoutes(ctx context.Context) {
 	destinations, err := r.table.destinations(ctx)
 	r.report(ctx, err)
 	routes := make(map[string]*pacedRoute, len(destinations))
-	for _, destination := range destinations {
-		route := r.routes[destination]
+	for _, d := range destinations {
+		route := r.routes[d.name]
 		if route == nil {
-			route = &pacedRoute{route: newRoute(r.table, r.client, destination)}
+			route = &pacedRoute{route: newRoute(r.table, r.client, d.name)}
 		}
-		route.main.idle, route.side.idle = false, false
-		routes[destination] = route
+		route.main.idle, route.side.idle = d.firstLane != mainLane, false
+		routes[d.name] = route
 	}
 	r.routes = routes
 }
@@ -141,24 +141,32 @@ func (r *route) explain(reasons ...error) error {
 	return nil
 }
 
-// destinations returns those that have rows. It skips along the index, so its cost
-// does not grow with the backlog.
-func (t *Table) destinations(ctx context.Context) (destinations []string, err error) {
+// A destination is one that has rows.
+type destination struct {
+	name      string
+	firstLane lane
+}
+
+// destinations skips along the index with one query for each, so its cost does not grow with the backlog.
+func (t *Table) destinations(ctx context.Context) (destinations []destination, err error) {
 	if err := t.migrate(ctx); err != nil {
 		return nil, err
 	}
 	// SQLite can hold a blob there, which sorts after all text and would come up for ever.
 	seen := map[string]bool{}
-	for comparison, destination := ">=", ""; ; comparison = ">" {
-		statement := t.sql(`SELECT destination FROM {table} {by lane} WHERE destination ` + comparison + ` ? ORDER BY destination LIMIT 1`)
-		err := t.db.QueryRowContext(ctx, statement, destination).Scan(&destination)
-		if errors.Is(err, sql.ErrNoRows) || err == nil && seen[destination] {
-			return destinations, nil
+	var d destination
+	for comparison, last := ">=", false; !last; comparison = ">" {
+		err := t.db.QueryRowContext(ctx, t.sql(`SELECT destination, lane, destination = (SELECT max(destination) FROM {table})
+			FROM (SELECT destination, lane FROM {table} {by lane} WHERE destination `+comparison+` ? ORDER BY destination, lane LIMIT 1) d`),
+			d.name).Scan(&d.name, &d.firstLane, &last)
+		if errors.Is(err, sql.ErrNoRows) || err == nil && seen[d.name] {
+			break
 		} else if err != nil {
 			return nil, fmt.Errorf("outbox: reading %s: %w", t.name, err)
 		}
-		seen[destination], destinations = true, append(destinations, destination)
+		seen[d.name], destinations = true, append(destinations, d)
 	}
+	return destinations, nil
 }
 
 func sleep(ctx context.Context, d time.Duration) {

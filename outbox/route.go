@@ -44,12 +44,8 @@ type outcome struct {
 	failure error // why all do; errRival, if only for a moment
 }
 
-// stepMain ships from the main lane, if it has rows.
+// stepMain ships from the main lane.
 func (r *route) stepMain(ctx context.Context) outcome {
-	f, err := r.frontFrom(ctx, mainLane)
-	if err != nil || f.id == 0 || f.id > r.newest || f.lane != mainLane {
-		return outcome{failure: err}
-	}
 	s, err := r.ship(ctx, mainLane, r.mainLimit)
 	if err == nil {
 		r.mainLimit = min(r.mainLimit*growth, maxRows)
@@ -62,7 +58,7 @@ func (r *route) stepMain(ctx context.Context) outcome {
 // stepSide visits the next side lane. A round that changed something is followed
 // by another, since a row that went may have freed one in a lane that came before.
 func (r *route) stepSide(ctx context.Context) outcome {
-	f, err := r.frontFrom(ctx, r.nextLane)
+	f, err := r.frontFrom(ctx, r.table.db, r.nextLane)
 	if err != nil {
 		return outcome{failure: err}
 	}

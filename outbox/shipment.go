@@ -25,7 +25,8 @@ const (
 var errOutOfTime = errors.New("the database or the broker answers too slowly for a relay's lease")
 
 // A shipment takes the first rows of one lane to the broker. One transaction takes
-// the lease and reads them, and a second one writes down what became of each.
+// the lease and reads them, and a second one writes down what became of each. It asks
+// for no other connection: in a busy program, each one has to be queued for.
 type shipment struct {
 	*route
 	from  lane
@@ -89,24 +90,23 @@ func (s *shipment) begin(ctx context.Context, tx *sql.Tx, limit int) error {
 	if err := s.lengthen(ctx, tx, &s.lease, size); err != nil {
 		return err
 	}
-	s.rows, err = s.table.load(ctx, tx, ids)
-	return err
-}
-
-func (s *shipment) sendAll(caller context.Context) (err error) {
-	s.stopped = caller.Err
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(caller), s.lease.ends.Add(-settleTime))
-	defer cancel()
-	defer context.AfterFunc(caller, func() { time.AfterFunc(stopGrace, cancel) })()
-
+	if s.rows, err = s.table.load(ctx, tx, ids); err != nil {
+		return err
+	}
 	var lanes []lane
 	for i := range s.rows {
 		lanes = append(lanes, s.rows[i].ahead...)
 	}
-	if s.fronts, err = s.route.fronts(ctx, lanes); err != nil {
-		return err
-	}
+	s.fronts, err = s.route.fronts(ctx, tx, lanes)
 	delete(s.fronts, s.from) // its front is in this shipment
+	return err
+}
+
+func (s *shipment) sendAll(caller context.Context) error {
+	s.stopped = caller.Err
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(caller), s.lease.ends.Add(-settleTime))
+	defer cancel()
+	defer context.AfterFunc(caller, func() { time.AfterFunc(stopGrace, cancel) })()
 
 	// A row that cannot be sent parts the others, since those after it may have to wait.
 	rows := s.rows
