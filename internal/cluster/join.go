@@ -209,7 +209,7 @@ func completeFounding(s *store.Store, history *store.History) error {
 	return history.Append([]store.Frame{{Mark: latest.Next(latest.Term, 0)}})
 }
 
-// An joiner is a node that asks a cluster for a seat.
+// A joiner is a node that asks to become a member of a cluster.
 type joiner struct {
 	node        *Node
 	own         nodeInfo

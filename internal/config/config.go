@@ -208,7 +208,7 @@ func decodeSetting(p place, d *declare.Declaration) error {
 		return p.errorf("a name that holds a dot goes in quotes, as in [queues.\"orders.fifo\"]")
 	case errors.As(err, &mistyped):
 		return p.errorf("this takes a value of type %s, not a %s", mistyped.Type.Kind(), mistyped.Value)
-	case strings.Contains(err.Error(), "unknown field"):
+	case d.Settings.Field(p.word()) == nil:
 		return p.errorf("unknown setting; see `vowq queue create --help`")
 	}
 	return p.errorf("%w", err)

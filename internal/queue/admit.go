@@ -52,7 +52,7 @@ func (q *queue) checkRoom(p *Prepared, sent []Sent, subscriber bool) error {
 			continue
 		}
 		if u := it.unique; u != nil && q.enforcesUnique() {
-			if (u.ifPending == Keep || u.ifPending == Skip) && (stored[u.value] || q.meet(u).keptBy != 0) {
+			if (u.ifPending == Keep || u.ifPending == Skip) && (stored[u.value] || q.findPending(u).keptBy != 0) {
 				continue
 			}
 			stored[u.value] = it.attempts == 0

@@ -21,7 +21,7 @@ type namedGroup struct {
 	*group
 }
 
-// A groupLabel is how a message brings its group to another queue.
+// A groupLabel names a group in any queue, whereas a group's number holds in one queue only.
 type groupLabel struct {
 	hash uint64
 	name string
@@ -126,7 +126,7 @@ func (s *State) refreshChangedGroups() {
 
 func (q *queue) refresh(g *group, now Time) {
 	g.changed = false
-	q.reline(g, now)
+	q.updateLinePlace(g, now)
 	size := g.size()
 	if size != g.listed && g.listed > 0 {
 		q.bySize.take(sizeOrder(g.listed), g.hash)
@@ -155,7 +155,7 @@ func (q *queue) groupsDue() Time {
 func (d *Decider) relineGroups(q *queue) {
 	for left := maxStep; left > 0 && earliest(&q.wakeTimes) <= d.Now; left-- {
 		_, number, _ := q.wakeTimes.first()
-		q.reline(q.group(number), d.Now)
+		q.updateLinePlace(q.group(number), d.Now)
 	}
 	if from, left := q.sweepFrom, maxStep; from != 0 {
 		q.sweepFrom = 0
@@ -164,7 +164,7 @@ func (d *Decider) relineGroups(q *queue) {
 				q.sweepFrom = g.number
 				break
 			}
-			q.reline(g.group, d.Now)
+			q.updateLinePlace(g.group, d.Now)
 		}
 	}
 	d.state.touch(q)

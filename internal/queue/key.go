@@ -58,7 +58,7 @@ func (q *queue) forgetAllKeys() {
 	q.keys, q.keyAges = index[uint64, uint64, keyUse]{}, index[Time, uint64, uint64]{}
 }
 
-// A send fact brings its own keys. This one is for a send that stored nothing.
+// A send fact holds the keys of its messages. This fact records the key of a send that stored nothing.
 var factRememberKey = queueFact(24, 2, (*State).applyRememberKey)
 
 func (d *Decider) rememberKey(q *queue, key digest, use keyUse) {

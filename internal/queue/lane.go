@@ -42,8 +42,8 @@ func (q *queue) enterLane(e *entry) {
 
 func (q *queue) leaveLane(e *entry) { q.lanes.take(q.laneOf(e), e.seq) }
 
-// lineUp puts m, which is about to be placed, where a receive will find it.
-func (q *queue) lineUp(m *tracked) {
+// makeDeliverable puts m, which is about to be placed, where a receive will find it.
+func (q *queue) makeDeliverable(m *tracked) {
 	switch {
 	case q.ordered():
 		q.enterLane(&m.entry)
@@ -56,8 +56,8 @@ func (q *queue) lineUp(m *tracked) {
 	}
 }
 
-// stepOut undoes lineUp.
-func (q *queue) stepOut(m *tracked) {
+// makeUndeliverable undoes makeDeliverable.
+func (q *queue) makeUndeliverable(m *tracked) {
 	if m.ticket != (ticket{}) {
 		q.returned.take(m.ticket.nextSeq, m.ticket.number)
 		m.ticket = ticket{}

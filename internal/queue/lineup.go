@@ -47,9 +47,9 @@ func (l *lineup) nextTurn() uint64 {
 	return l.turns
 }
 
-// reline puts a group where it now belongs. It goes to the back when it joins
+// updateLinePlace puts a group where it now belongs. It goes to the back when it joins
 // the line, and when its number of messages in flight changes.
-func (q *queue) reline(g *group, now Time) {
+func (q *queue) updateLinePlace(g *group, now Time) {
 	var place linePlace
 	for rank, h := range q.headsOf(g.number) {
 		if h.seq != 0 {
@@ -219,7 +219,7 @@ func (q *queue) nextOfAFreeGroup(now Time) (tracked, bool) {
 		if wait, _ := q.groupWaitsFor(g, now); g == nil || wait == ForWorkers {
 			return m, found
 		}
-		q.reline(g, now)
+		q.updateLinePlace(g, now)
 	}
 	return tracked{}, false
 }

@@ -188,7 +188,7 @@ func (q *queue) place(m *tracked) {
 		q.timers.add(m.until, m.seq)
 	}
 	q.countTracked(m, 1)
-	q.lineUp(m)
+	q.makeDeliverable(m)
 	q.messages.put(m.status, m.seq, *m)
 }
 
@@ -202,7 +202,7 @@ func (q *queue) unplace(seq uint64, m *tracked) bool {
 				q.timers.take(m.until, seq)
 			}
 			q.countTracked(m, -1)
-			q.stepOut(m)
+			q.makeUndeliverable(m)
 			return true
 		}
 	}

@@ -100,9 +100,9 @@ func (d *Decider) storeEach(q *queue, p *Prepared, sent []Sent, all []target) {
 		case it.unique == nil:
 			store()
 		case q.Kind == Topic:
-			d.bringUnique(it.unique, targets, store)
+			d.arriveUnique(it.unique, targets, store)
 		case !d.keepPending(q, it, &sent[i]):
-			effect := d.bringUnique(it.unique, targets, store)
+			effect := d.arriveUnique(it.unique, targets, store)
 			sent[i].Effect = effect
 		}
 	}
@@ -112,7 +112,7 @@ func (d *Decider) storeEach(q *queue, p *Prepared, sent []Sent, all []target) {
 // whether it did. The key is still recorded: a resend must not come to life
 // once the pending message has left.
 func (d *Decider) keepPending(q *queue, it *preparedItem, answer *Sent) bool {
-	pending, found := q.findTracked(q.meet(it.unique).keptBy)
+	pending, found := q.findTracked(q.findPending(it.unique).keptBy)
 	if !found {
 		return false
 	}

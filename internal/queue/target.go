@@ -46,8 +46,8 @@ func (s *State) readTargets(r *reader) []target {
 	return s.targets
 }
 
-// arrive gives the target its copy of m at time at. A message that has a time of
-// its own brings it in until; in a topic it keeps it for later.
+// arrive gives the target its copy of original at time at. If the message has a
+// delay of its own, original.until is its end, which a topic keeps for later.
 func (t *target) arrive(r *reader, original *tracked, group groupLabel, at Time) {
 	if t.needless {
 		return

@@ -78,7 +78,7 @@ func (d *Decider) handOut(topic *queue) {
 	}
 	move := func() { d.move(topic, byHandOut, seqs, targets...) }
 	if first, _ := topic.findTracked(seqs[0]); first.hasUnique() {
-		d.bringUnique(&first.unique, targets, move)
+		d.arriveUnique(&first.unique, targets, move)
 	} else {
 		move()
 	}

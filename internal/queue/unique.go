@@ -83,7 +83,7 @@ func (q *queue) trackUnique(m *tracked) {
 		return
 	}
 	if first, found := q.findTracked(q.firstOf(m.unique.value)); found && first.seq > m.seq {
-		q.stepOut(&first)
+		q.makeUndeliverable(&first)
 	}
 	q.uniques.put(m.unique.value.high, m.seq, m.unique.value.low)
 }
@@ -94,61 +94,62 @@ func (q *queue) untrackUnique(m *tracked) {
 	}
 	q.uniques.take(m.unique.value.high, m.seq)
 	if first, found := q.findTracked(q.firstOf(m.unique.value)); found && first.seq > m.seq {
-		q.lineUp(&first)
+		q.makeDeliverable(&first)
 	}
 }
 
-// A meeting is what an arrival finds of its value in one queue.
-type meeting struct {
+// pendingWork is what a queue already holds of an arriving message's unique value.
+type pendingWork struct {
 	keptBy   uint64   // the seq of the message that makes the arrival needless, or zero
 	replaces []uint64 // or the messages that it takes the place of
-	since    Time     // the earliest of theirs
+	since    Time     // the first send that those messages stand for, from which max_wait counts
 }
 
-// meet looks no further than it has to: an import or a redrive can bring any
+// findPending looks no further than it has to: an import or a redrive can bring any
 // number of messages of one value.
-func (q *queue) meet(u *uniqueness) meeting {
-	met := meeting{since: Never}
+func (q *queue) findPending(u *uniqueness) pendingWork {
+	found := pendingWork{since: Never}
 	if u.ifPending == Join {
-		return met
+		return found
 	}
 	for seq := range q.messagesOf(u.value) {
 		switch m, _ := q.findTracked(seq); {
 		case u.ifPending != Replace && m.deliveries == 0:
-			met.keptBy = seq
-			return met
+			found.keptBy = seq
+			return found
 		case u.ifPending == Skip:
-			met.keptBy = seq
+			found.keptBy = seq
 		case u.ifPending == Replace && m.status != InFlight:
-			met.replaces, met.since = append(met.replaces, seq), min(met.since, m.unique.since)
+			found.replaces, found.since = append(found.replaces, seq), min(found.since, m.unique.since)
 		}
 	}
-	return met
+	return found
 }
 
-// bringUnique has write state the fact that brings one message to the targets,
-// and applies the message's IfPending in each of them around it.
-func (d *Decider) bringUnique(u *uniqueness, targets []target, write func()) (effect Effect) {
-	meetings := make([]meeting, len(targets))
+// arriveUnique applies one message's IfPending in each target. It marks the
+// targets that need no copy, calls write, which writes the fact that stores the
+// message, and then removes the messages that it replaces.
+func (d *Decider) arriveUnique(u *uniqueness, targets []target, write func()) (effect Effect) {
+	pending := make([]pendingWork, len(targets))
 	for i := range targets {
 		t := &targets[i]
-		if meetings[i] = t.queue.meet(u); meetings[i].keptBy != 0 {
+		if pending[i] = t.queue.findPending(u); pending[i].keptBy != 0 {
 			t.needless = true
 			t.queue.tallies.KeptSends++
 		}
 	}
 	write()
 	for i, t := range targets {
-		if t.needless || t.dropped || !t.queue.enforcesUnique() || len(meetings[i].replaces) == 0 && u.maxWait == 0 {
+		if t.needless || t.dropped || !t.queue.enforcesUnique() || len(pending[i].replaces) == 0 && u.maxWait == 0 {
 			continue
 		}
-		d.remove(t.queue, byReplace, meetings[i].replaces)
+		d.remove(t.queue, byReplace, pending[i].replaces)
 		m, _ := t.queue.findTracked(t.queue.NextSeq - 1)
-		since := min(m.unique.since, meetings[i].since)
+		since := min(m.unique.since, pending[i].since)
 		if u.maxWait > 0 {
 			m.until = min(m.until, since.Add(u.maxWait))
 		}
-		if d.setTime(t.queue, m.seq, m.until, since); len(meetings[i].replaces) > 0 {
+		if d.setTime(t.queue, m.seq, m.until, since); len(pending[i].replaces) > 0 {
 			effect = Replaced
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	streakTime   = streakLength * sweepInterval / 2
 )
 
-// A streak counts those reads.
+// A streak counts a connection's latest reads, to tell whether they come in quick succession.
 type streak struct {
 	length int
 	began  time.Time
