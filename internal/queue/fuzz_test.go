@@ -51,7 +51,7 @@ func busyRig(t testing.TB) *rig {
 	must(r.RescheduleUnique("dead", "", "u", When{}))
 	must(r.Receive("dead", Want{Max: 1}, nil))
 	for _, name := range []string{"gone", "s"} {
-		must(0, r.PutSchedule(name, &Plan{Cron: "@daily", CatchUp: CatchUpAll, Target: "dead", Message: Message{Body: []byte{0xff}}}))
+		must(0, r.PutSchedule(name, &Plan{Cron: "@daily", CatchUp: CatchUpAll, Target: "dead", Message: Message{Body: []byte{0xff}}}, func(*Schedule, time.Time) uint64 { return 0 }))
 	}
 	must(0, r.DropSchedule("gone"))
 	must(r.AdvanceSchedule(must(r.Schedule("s")), time.Unix(1, 0), 1, nil))
