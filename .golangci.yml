@@ -149,6 +149,14 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/cron$
             - github.com/vowq/vowq/internal/queue$
+        task-service:
+          list-mode: strict
+          files: ["**/internal/service/task/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/filter$
+            - github.com/vowq/vowq/internal/queue$
         filter:
           list-mode: strict
           files: ["**/internal/filter/*.go", "!$test"]
@@ -213,6 +221,7 @@ linters:
           files: ["**/internal/front/api/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/filter$
             - github.com/vowq/vowq/internal/cron$
             - github.com/vowq/vowq/internal/textfile$
             - github.com/vowq/vowq/internal/auth$

@@ -1,4 +1,4 @@
-// Package filter decides which messages match: it reads and applies SNS's
+// Package filter decides which messages match: a [Search], or one of SNS's
 // subscription filter policies.
 //
 // A policy is a JSON object. All of its keys must match; a key's list matches if

@@ -46,6 +46,7 @@ const (
 	Created Change = iota
 	Dropped
 	Purged
+	TaskStarted
 	ScheduleChanged // Name is the schedule's
 )
 

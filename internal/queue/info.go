@@ -47,6 +47,7 @@ type Info struct {
 	settings.Gauges
 
 	Redrives      []Redrive      // newest first
+	Replays       []Redrive      // likewise
 	Subscriptions []Subscription // of a topic, oldest queue first, then the missing
 	Topics        []string       // that a queue subscribes to, sorted
 }
@@ -99,7 +100,7 @@ func (d *Decider) describe(q *queue) Info {
 		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
 		Gauges: settings.Gauges{Groups: q.groups.size, LimitedGroups: q.limitedGroups},
 		Bytes:  q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
-		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives, Ordered: q.Settings.FIFO,
+		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives, Replays: q.Replays, Ordered: q.Settings.FIFO,
 	}
 	for _, sub := range q.Subscriptions {
 		info.Ordered = info.Ordered || d.state.byID[sub.Queue].Settings.FIFO

@@ -1,10 +1,5 @@
 package queue
 
-import (
-	"cmp"
-	"slices"
-)
-
 // Peek lists up to limit messages in one status, in the order of arrival,
 // whose Sequence is above after. It returns fewer only at the end or when they
 // reach MaxReceiveSize, and changes nothing.
@@ -16,18 +11,8 @@ func (d *Decider) Peek(kind Kind, name string, status Status, after uint64, limi
 	if err != nil || after >= q.NextSeq {
 		return nil, err
 	}
-	d.picks = d.picks[:0]
-	for each := range statuses {
-		if end := len(d.picks) + limit; status == each || status == AnyStatus {
-			q.walk(each, after+1, func(m *tracked) bool {
-				d.picks = append(d.picks, *m)
-				return len(d.picks) < end
-			})
-		}
-	}
-	slices.SortFunc(d.picks, func(a, b tracked) int { return cmp.Compare(a.seq, b.seq) })
 	var shown []Delivery
-	for _, m := range withinSize(d.picks[:min(limit, len(d.picks))], new(int)) {
+	for _, m := range withinSize(d.firstIn(q, status, after+1, limit), new(int)) {
 		shown = d.showWithTries(shown, q, &m)
 	}
 	return shown, nil

@@ -13,6 +13,8 @@ type header struct {
 	PacedAt       Time           `json:"paced_at,omitzero"` // the latest delivery's slot under the rate
 	Counts        Counts         `json:"counts,omitzero"`
 	Redrives      []Redrive      `json:"redrives,omitempty"`      // newest first
+	Replays       []Redrive      `json:"replays,omitempty"`       // likewise
+	Purging       uint64         `json:"purging,omitzero"`        // removed by filtered purges that have yet to end
 	Subscriptions []subscription `json:"subscriptions,omitempty"` // by queue id
 	Orphans       []subscription `json:"orphans,omitempty"`       // by name
 	Finishes      uint64         `json:"finishes,omitzero"`       // entries that its history has ever had

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -28,7 +27,11 @@ type Redrive struct {
 	// back to. Failure then gives the reason for the first of them.
 	Skipped uint64 `json:"skipped,omitzero"`
 	Missing string `json:"missing,omitzero"` // the queue that Failure is about, if any
-	From    uint64 `json:"from,omitzero"`    // the Sequence after the last one skipped
+	From    uint64 `json:"from,omitzero"`    // the Sequence after the last one skipped or searched
+
+	// Filter is the search of a running [Task]. The rules keep it without reading it.
+	Filter   string `json:"filter,omitzero"`
+	Filtered bool   `json:"filtered,omitzero"`
 }
 
 // RedriveStatus is how far a redrive has come.
@@ -48,23 +51,33 @@ const keptRedrives = 10
 // StartRedrive starts one. A queue runs one at a time.
 func (d *Decider) StartRedrive(name, to string, rate float64) (Redrive, error) {
 	q, err := d.open(Queue, name)
-	if err == nil && to != "" {
-		_, err = d.state.lookup(Queue, to)
+	if err == nil {
+		err = d.checkRedrive(q, to, rate)
 	}
-	switch err = cmp.Or(err, checkRate(rate)); {
-	case err != nil:
+	if err != nil {
 		return Redrive{}, err
-	case to == name:
-		return Redrive{}, refuse(ErrInvalid, "queue %q cannot be redriven into itself", name)
-	case q.redriving():
-		return Redrive{}, refuse(ErrConflict, "a redrive out of queue %q is already running", name)
 	}
 	task := Redrive{
 		ID: d.End(), To: to, Rate: rate, Status: RedriveRunning,
 		Total: uint64(q.count(Ready)), Before: q.NextSeq, Started: time.Unix(0, d.Wall).UTC(),
 	}
-	d.record(q, task)
+	d.recordTask(q, false, task)
 	return task, nil
+}
+
+func (d *Decider) checkRedrive(q *queue, to string, rate float64) (err error) {
+	if to != "" {
+		_, err = d.state.lookup(Queue, to)
+	}
+	switch err = cmp.Or(err, checkRate(rate)); {
+	case err != nil:
+		return err
+	case to == q.Name:
+		return refuse(ErrInvalid, "queue %q cannot be redriven into itself", q.Name)
+	case q.redriving():
+		return refuse(ErrConflict, "a redrive out of queue %q is already running", q.Name)
+	}
+	return nil
 }
 
 // CancelRedrive stops the running redrive with that id, or with zero whichever
@@ -91,7 +104,7 @@ func (q *queue) redriving() bool {
 
 func (q *queue) redriveDue() Time {
 	switch {
-	case !q.redriving():
+	case !q.redriving(), q.Redrives[0].Filter != "":
 		return Never
 	case q.Redrives[0].Rate == 0:
 		return 0
@@ -150,32 +163,16 @@ func (d *Decider) skipInRedrive(q *queue, to string, seqs []uint64) {
 	} else {
 		task.Status = RedriveFailed
 	}
-	d.record(q, task)
+	d.recordTask(q, false, task)
 }
 
 func (d *Decider) endRedrive(q *queue, status RedriveStatus) {
 	task := q.Redrives[0]
 	task.Status = status
-	d.record(q, task)
+	d.recordTask(q, false, task)
 }
 
-var factRedrive = queueFact(15, 1, (*State).applyRedrive)
-
-func (d *Decider) record(q *queue, task Redrive) {
-	encoded, _ := json.Marshal(task) // its rate is checked, and nothing else can fail
-	d.begin(factRedrive, q).bytes(encoded)
-	d.apply()
-}
-
-func (*State) applyRedrive(r *reader, q *queue) {
-	var task Redrive
-	r.json(&task)
-	older := q.Redrives
-	if len(older) > 0 && older[0].ID == task.ID {
-		older = older[1:]
-	}
-	q.Redrives = append([]Redrive{task}, older[:min(len(older), keptRedrives-1)]...)
-}
+var factRedrive = queueFact(15, 1, func(_ *State, r *reader, q *queue) { q.Redrives = r.withTask(q.Redrives) })
 
 func (q *queue) noteRedriven(moved uint64, at Time) {
 	if q.redriving() {

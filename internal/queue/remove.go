@@ -89,13 +89,17 @@ func (d *Decider) Purge(kind Kind, name string, forgetKeys bool) (int, error) {
 
 func (s *State) applyPurge(r *reader, q *queue) {
 	q.Counts.Purged += uint64(q.size())
-	if f := s.nextFinish(q, "purged"); f != nil {
-		f.Purged = q.size()
-		s.historian.Finished(f)
-	}
+	s.finishedPurge(q, q.size())
 	s.empty(q)
 	if r.known("flags of a purge", 1) == 1 {
 		q.forgetAllKeys()
+	}
+}
+
+func (s *State) finishedPurge(q *queue, count int) {
+	if f := s.nextFinish(q, "purged"); f != nil {
+		f.Purged = count
+		s.historian.Finished(f)
 	}
 }
 

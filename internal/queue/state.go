@@ -61,7 +61,7 @@ func (s *State) Size() (size int64) {
 	const forQueue, forPlain, forPacked, forTracked, forKey = 1024, 8, 12, 80, 48
 	for _, q := range s.byID {
 		size += int64(forQueue + q.packedSize()*forPlain + (q.packedSize()-q.packed[plainBacklog].size)*forPacked + q.messages.size*forTracked +
-			(q.keys.size+q.groupTimes.size)*forKey + len(q.Overheard)*forKey + q.groups.size + q.headerText + q.detailText)
+			(q.keys.size+q.groupTimes.size)*forKey + len(q.Overheard)*forKey + q.groups.size + q.headerText + q.taskText() + q.detailText)
 	}
 	return size + int64(s.scheduleText)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/nsq"
 	"github.com/vowq/vowq/internal/service/schedule"
+	"github.com/vowq/vowq/internal/service/task"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -21,7 +22,7 @@ type fronts struct {
 	api    http.Handler
 	nsq    *nsqFront
 
-	stopSchedules func()
+	stopSchedules, stopTasks func()
 }
 
 func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
@@ -29,7 +30,7 @@ func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fronts{broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq, stopSchedules: schedule.Start(b, s.logger)}, nil
+	return &fronts{broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq, stopSchedules: schedule.Start(b, s.logger), stopTasks: task.Start(b, s.logger)}, nil
 }
 
 // closeFronts returns the fronts that it closed, or nil if there were none.
@@ -37,6 +38,7 @@ func (s *Server) closeFronts() *fronts {
 	f := s.fronts.Swap(nil)
 	if f != nil {
 		f.stopSchedules()
+		f.stopTasks()
 		f.nsq.close()
 	}
 	return f

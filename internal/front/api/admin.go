@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vowq/vowq/internal/queue"
@@ -84,52 +83,6 @@ func (f *front) configure(c *call, change *wire.Change) error {
 }
 
 func (f *front) drop(c *call) error { return c.done(f.broker.DropUnlessDeadLetter(c.kind, c.name)) }
-
-func (f *front) purge(c *call) error {
-	forgetKeys := c.query.flag("forget_keys")
-	if c.query.err != nil {
-		return c.query.err
-	}
-	n, err := f.broker.Purge(c.kind, c.name, forgetKeys)
-	if err != nil {
-		return err
-	}
-	return c.reply(wire.Purged{Purged: n})
-}
-
-func (f *front) startRedrive(c *call) error {
-	var order wire.RedriveOrder
-	if err := c.decode(&order); err != nil {
-		return err
-	}
-	if order.Selection != (wire.Selection{}) {
-		return wire.Errorf(wire.Invalid, "a redrive takes no filter and no dry_run")
-	}
-	if err := c.key.CheckRedrive(c.name, order.To); err != nil {
-		return err
-	}
-	task, err := f.broker.StartRedrive(c.name, order.To, order.Rate)
-	if err != nil {
-		return err
-	}
-	writeJSON(c.w, http.StatusAccepted, showRedrive(&task))
-	return nil
-}
-
-func (f *front) cancelRedrive(c *call) error {
-	task, err := f.broker.CancelRedrive(c.name, 0)
-	if err != nil {
-		return err
-	}
-	return c.reply(showRedrive(&task))
-}
-
-func showRedrive(task *queue.Redrive) wire.Redrive {
-	return wire.Redrive{
-		ID: strconv.FormatUint(task.ID, 10), To: task.To, Rate: task.Rate,
-		Status: string(task.Status), Failure: task.Failure, Total: task.Total, Moved: task.Moved, Skipped: task.Skipped, StartedAt: task.Started,
-	}
-}
 
 // subscribe leaves a subscription that exists alone: it may carry an SNS filter.
 func (f *front) subscribe(c *call) error {

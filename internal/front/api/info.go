@@ -82,6 +82,9 @@ func (c *call) showInfo(info *queue.Info) wire.Info {
 	for i := range info.Redrives {
 		shown.Redrives = append(shown.Redrives, showRedrive(&info.Redrives[i]))
 	}
+	for i := range info.Replays {
+		shown.Replays = append(shown.Replays, showRedrive(&info.Replays[i]))
+	}
 	for _, topic := range info.Topics {
 		if c.key.May(auth.See, topic) {
 			shown.Topics = append(shown.Topics, topic)

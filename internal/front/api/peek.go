@@ -5,45 +5,40 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
 )
 
 const defaultPeek = 20
 
-func (f *front) peek(c *call) error {
-	limit := c.query.count("limit", defaultPeek, wire.MaxBatch)
+// page reads the parameters of a peek or a history that say which page is wanted.
+func (c *call) page() (after uint64, limit int) {
 	after, err := strconv.ParseUint(cmp.Or(c.query.text("after"), "0"), 10, 63)
 	if err != nil {
 		c.query.refuse("after", `the "next" of the page before`)
 	}
-	status := queue.AnyStatus
-	for known, name := range states {
-		if name == c.query.text("state") {
-			status = known
-		}
+	return after, c.query.count("limit", defaultPeek, wire.MaxBatch)
+}
+
+func (f *front) peek(c *call) error {
+	after, limit := c.page()
+	if c.query.text("state") == "" { // a peek takes that for every state
+		c.query.values.Del("state")
 	}
-	if status == queue.AnyStatus && c.query.text("state") != "" {
-		c.query.refuse("state", "ready, in_flight or delayed")
-	}
-	if c.query.err != nil {
-		return c.query.err
-	}
-	inbox := c.pacedInbox()
-	defer inbox.Release()
-	page, err := f.broker.PeekInto(c.kind, c.name, status, after, limit, inbox)
+	search, _, err := c.selection(wire.Selection{}, inQueue)
 	if err != nil {
 		return err
 	}
-	peeked := wire.Peeked{Messages: showDeliveries(page, time.Now(), false)}
-	if len(page) > 0 {
-		// A short page is not always the last: its messages may be large.
-		last := page[len(page)-1].Sequence
-		if more, err := f.broker.Peek(c.kind, c.name, status, last, 1); err != nil {
-			return err
-		} else if len(more) > 0 {
-			peeked.Next = strconv.FormatUint(last, 10)
-		}
+	inbox := c.pacedInbox()
+	defer inbox.Release()
+	found, page, err := f.broker.Search(c.r.Context(), c.kind, c.name, cmp.Or(search, new(filter.Search)), after+1, limit, inbox)
+	if err != nil {
+		return err
+	}
+	peeked := wire.Peeked{Messages: showDeliveries(found, time.Now(), false)}
+	if page.More {
+		peeked.Next = strconv.FormatUint(page.From-1, 10)
 	}
 	return c.reply(peeked)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-// attributeParameter is the only one that may be given more than once.
-const attributeParameter = "attribute"
+// These are the only parameters that may be given more than once.
+const attributeParameter, idParameter = "attribute", "id"
 
 // A query reads parameters and remembers the last bad one, so that a handler
 // checks once.
@@ -33,7 +33,7 @@ func parseQuery(raw string, known []string) (query, error) {
 		switch {
 		case !slices.Contains(known, name):
 			return query{}, wire.Errorf(wire.Invalid, "unknown query parameter %.100q%s", name, hint(known))
-		case len(list) > 1 && name != attributeParameter:
+		case len(list) > 1 && name != attributeParameter && name != idParameter:
 			return query{}, wire.Errorf(wire.Invalid, "query parameter %s is given twice", name)
 		case slices.ContainsFunc(list, func(value string) bool { return !utf8.ValidString(value) }):
 			return query{}, wire.Errorf(wire.Invalid, "query parameter %s is not valid UTF-8", name)
