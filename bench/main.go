@@ -1,7 +1,7 @@
 // Command bench measures vowq beside its peers, on loopback and on one disk.
 // docs/performance.md gives the method and the figures.
 //
-//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules ...]
+//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules|search ...]
 package main
 
 import (
@@ -25,7 +25,7 @@ var (
 	only     = flag.String("only", "", "regular expression for the shapes to run")
 	without  = flag.String("without", "^$", "regular expression for the peers to leave out")
 	backlogs = flag.String("backlogs", "200000,2000000,20000000", "waiting messages at which to measure")
-	sizes    = flag.String("sizes", "100000,1000000", "waiting messages at which to measure tenants")
+	sizes    = flag.String("sizes", "100000,1000000", "waiting messages at which to measure tenants and searches")
 	against  = flag.String("against", "", "another vowq binary, such as a release, to take turns with in speed, http and scale")
 )
 
@@ -37,7 +37,7 @@ type section struct {
 var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
-	{"schedules", (*bench).schedules},
+	{"schedules", (*bench).schedules}, {"search", (*bench).search},
 }
 
 // A bench is one run of the program.

@@ -132,6 +132,7 @@ func TestEveryOperationMatchesItsDescription(t *testing.T) {
 	s.endedReceive()
 	s.jobs()
 	s.schedules()
+	s.history()
 	s.call(200, "GET /v1/backup", "")
 	s.call(200, "GET /v1/cluster", "")
 	s.call(409, "POST /v1/cluster/transfer", "") // this broker runs alone
@@ -200,6 +201,28 @@ func (s *session) jobs() {
 	s.call(200, "GET "+q+"/groups/g", "")
 	s.call(204, "DELETE "+q+"/groups/g", "")
 	s.call(204, "DELETE "+q+"/unique/u?group=g", "")
+}
+
+func (s *session) history() {
+	const q = "/v1/queues/past"
+	s.call(201, "PUT "+q, `{"history": "1h", "history_bodies": true}`)
+	id := s.call(200, "POST "+q+"/messages?group=g&attribute=a=1", "text").ID
+	receipt := s.call(200, "POST "+q+"/receive?worker=w", "").Messages[0].Receipt
+	s.call(200, "GET "+q+"/messages?id="+id+"&key=text&group=g&failed=false&since=1h&attribute=a=1&text=ex", "")
+	s.call(200, "POST "+q+"/delete", `{"receipts": ["`+receipt+`"], "result": "done"}`)
+	s.call(200, "GET "+q+"/messages/"+id+"?wait=1s", "")
+	s.call(200, "POST "+q+"/replay", `{"filter": {"id": "`+id+`", "outcome": "deleted"}, "dry_run": true}`)
+	s.call(202, "POST "+q+"/replay?group=g", "")
+	receipt = s.call(200, "POST "+q+"/receive?wait=1m", "").Messages[0].Receipt
+	s.call(204, "DELETE "+q+"/receipts/"+receipt, "")
+	s.call(202, "POST "+q+"/replay", `{"rate": 0.001}`)
+	s.call(200, "DELETE "+q+"/replay", "")
+	s.call(200, "POST "+q+"/messages?group=g", "more")
+	s.call(200, "POST "+q+"/redrive?dry_run=true", `{"filter": {"group": "g"}}`)
+	s.call(200, "POST "+q+"/purge", `{"filter": {"group": "g"}}`)
+	s.call(200, "GET "+q+"/history", "")
+	s.call(200, "DELETE "+q+"/history?group=g", "")
+	s.call(200, "GET "+q, "")
 }
 
 func (s *session) schedules() {

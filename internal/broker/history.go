@@ -20,10 +20,6 @@ type (
 	HistoryPage = history.Page
 )
 
-// ReplayOf is the system attribute that names the message which a replay has
-// copied. The history keeps it even without bodies.
-const ReplayOf = history.ReplayOf
-
 // SearchHistory takes one bounded step through a queue's history, outside the
 // lock. Repeat it with After set to the page's Next until that is zero.
 func (b *Broker) SearchHistory(ctx context.Context, name string, query HistoryQuery) (HistoryPage, error) {

@@ -143,15 +143,22 @@ func (b *Broker) Search(ctx context.Context, kind queue.Kind, name string, searc
 		return nil, Page{}, err
 	}
 	var found []queue.Delivery
-	size := 0
+	size, heldBack := 0, uint64(0)
 	s.From, s.withRecords = from, true
 	err = s.page(ctx, func(d *queue.Delivery) bool {
-		found, size, s.record = append(found, *d), size+cap(s.record), nil // it keeps the record
+		if size += int(d.Size); size > queue.MaxReceiveSize && len(found) > 0 {
+			heldBack = d.Sequence
+			return false
+		}
+		found, s.record = append(found, *d), nil // it keeps the record
 		if inbox.slot == nil {
 			inbox.acquire(b.largeReads, size)
 		}
-		return len(found) < limit && size < queue.MaxReceiveSize
+		return len(found) < limit
 	})
+	if heldBack != 0 {
+		s.Page = Page{heldBack, true}
+	}
 	return found, s.Page, cmp.Or(err, b.awaitNewest())
 }
 

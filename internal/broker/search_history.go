@@ -84,12 +84,16 @@ func (b *Broker) FindInHistory(ctx context.Context, name string, search *filter.
 	s, size := b.historySearch(name, search), 0
 	s.query.After = after
 	err = s.page(ctx, limit, func(e *HistoryEntry) bool {
-		if found, size = append(found, *e), size+sizeOf(e); inbox.slot == nil {
+		if size += sizeOf(e); size > queue.MaxReceiveSize && len(found) > 0 {
+			next = found[len(found)-1].Entry
+			return false
+		}
+		if found = append(found, *e); inbox.slot == nil {
 			inbox.acquire(b.largeReads, size)
 		}
-		return len(found) < limit && size < queue.MaxReceiveSize
+		return len(found) < limit
 	})
-	if s.more {
+	if s.more && next == 0 {
 		next = s.query.After
 	}
 	return found, next, err

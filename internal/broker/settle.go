@@ -9,7 +9,15 @@ import (
 // Settle deletes, releases and extends, and fills in each one's outcome. It
 // returns once they are committed.
 func (b *Broker) Settle(name string, list []queue.Settlement) error {
-	return b.call(roomToSettle(list), func(d *queue.Decider) error { return d.Settle(name, list) })
+	return b.call(roomToSettle(list), func(d *queue.Decider) error {
+		// A full disk costs a result, which could use up the reserve, and never the delete.
+		for i := range list {
+			if s := &list[i]; s.Result != "" && len(s.Result) <= queue.MaxResultLength && !b.hasRoom(someRoom) {
+				s.Result = ""
+			}
+		}
+		return d.Settle(name, list)
+	})
 }
 
 // SettleUnanswered is Settle without the wait, for a protocol that gives no OK.

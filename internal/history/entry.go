@@ -10,7 +10,7 @@ import (
 )
 
 // ReplayOf is the system attribute that names the message which a replay has copied.
-const ReplayOf = "vowq.replay_of"
+const ReplayOf = queue.ReplayOfAttribute
 
 // An Entry is a finish, with what was stored of its message. WithBody is false if
 // the message's record was damaged; then the fields below are zero too.

@@ -104,10 +104,23 @@ paths:
     post:
       operationId: purgeQueue
       tags: [queues]
-      summary: Remove every message
+      summary: Remove every message, or those that a filter finds
       x-right: admin
       parameters:
         - {$ref: '#/components/parameters/forgetKeys'}
+        - {$ref: '#/components/parameters/dryRun'}
+        - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
+      requestBody: {$ref: '#/components/requestBodies/Selection'}
       responses:
         '200': {$ref: '#/components/responses/Purged'}
         default: {$ref: '#/components/responses/Failure'}
@@ -140,6 +153,16 @@ paths:
       x-right: receive
       parameters:
         - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
         - {$ref: '#/components/parameters/afterPage'}
         - {$ref: '#/components/parameters/peekLimit'}
       responses:
@@ -163,6 +186,17 @@ paths:
     parameters:
       - {$ref: '#/components/parameters/name'}
       - {$ref: '#/components/parameters/id'}
+    get:
+      operationId: showMessage
+      tags: [queues]
+      summary: Show a message in any state, or how it ended
+      x-right: receive
+      parameters:
+        - {$ref: '#/components/parameters/sequence'}
+        - {$ref: '#/components/parameters/waitForEnd'}
+      responses:
+        '200': {$ref: '#/components/responses/Delivery'}
+        default: {$ref: '#/components/responses/Failure'}
     delete:
       operationId: cancelInQueue
       tags: [queues]
@@ -298,6 +332,7 @@ paths:
         - {$ref: '#/components/parameters/wait'}
         - {$ref: '#/components/parameters/visibility'}
         - {$ref: '#/components/parameters/onePerGroup'}
+        - {$ref: '#/components/parameters/worker'}
         - name: Vowq-Receive-Id
           in: header
           description: A random name of up to 64 bytes, by which `endReceive` can end the wait.
@@ -382,14 +417,110 @@ paths:
       summary: Start moving the ready messages to another queue, with their attempts reset
       description: Also takes the send right on `to`, or without `to` on all names.
       x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/dryRun'}
+        - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
       requestBody: {$ref: '#/components/requestBodies/RedriveOrder'}
       responses:
+        '200': {$ref: '#/components/responses/Matched'}
         '202': {$ref: '#/components/responses/Redrive'}
         default: {$ref: '#/components/responses/Failure'}
     delete:
       operationId: cancelRedrive
       tags: [queues]
       summary: Stop the running redrive
+      x-right: admin
+      responses:
+        '200': {$ref: '#/components/responses/Redrive'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/history:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    get:
+      operationId: searchHistory
+      tags: [queues]
+      summary: List the messages that have left, newest first
+      x-right: receive
+      parameters:
+        - {$ref: '#/components/parameters/outcome'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/afterPage'}
+        - {$ref: '#/components/parameters/peekLimit'}
+      responses:
+        '200': {$ref: '#/components/responses/Peeked'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: eraseHistory
+      tags: [queues]
+      summary: Erase the entries that a filter finds
+      description: The filter is required. It may also come in a body, as for a purge.
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/dryRun'}
+        - {$ref: '#/components/parameters/outcome'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
+      responses:
+        '200': {$ref: '#/components/responses/Erased'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/replay:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    post:
+      operationId: startReplay
+      tags: [queues]
+      summary: Start sending copies of what the history holds, oldest first
+      description: Needs `history_bodies`. Also takes the send right on `to`.
+      x-right: admin
+      parameters:
+        - {$ref: '#/components/parameters/dryRun'}
+        - {$ref: '#/components/parameters/outcome'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
+      requestBody: {$ref: '#/components/requestBodies/RedriveOrder'}
+      responses:
+        '200': {$ref: '#/components/responses/Matched'}
+        '202': {$ref: '#/components/responses/Redrive'}
+        default: {$ref: '#/components/responses/Failure'}
+    delete:
+      operationId: cancelReplay
+      tags: [queues]
+      summary: Stop the running replay
       x-right: admin
       responses:
         '200': {$ref: '#/components/responses/Redrive'}
@@ -476,10 +607,23 @@ paths:
     post:
       operationId: purgeTopic
       tags: [topics]
-      summary: Remove every message
+      summary: Remove every message, or those that a filter finds
       x-right: admin
       parameters:
         - {$ref: '#/components/parameters/forgetKeys'}
+        - {$ref: '#/components/parameters/dryRun'}
+        - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
+      requestBody: {$ref: '#/components/requestBodies/Selection'}
       responses:
         '200': {$ref: '#/components/responses/Purged'}
         default: {$ref: '#/components/responses/Failure'}
@@ -512,6 +656,16 @@ paths:
       x-right: receive
       parameters:
         - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
         - {$ref: '#/components/parameters/afterPage'}
         - {$ref: '#/components/parameters/peekLimit'}
       responses:
@@ -741,7 +895,20 @@ components:
     afterPage: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
     peekLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
     state: {name: state, in: query, schema: {$ref: '#/components/schemas/State'}, description: The default is every state.}
-    dryRun: {name: dry_run, in: query, description: 'Changes nothing, and counts the messages that the call would remove.', schema: {type: boolean}}
+    filterID: {name: id, in: query, schema: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/ID'}}, description: Any of these ids.}
+    filterKey: {name: key, in: query, schema: {type: string, minLength: 1}, description: Only this key.}
+    filterUnique: {name: unique, in: query, schema: {type: string, minLength: 1}, description: Only this unique value.}
+    filterGroup: {name: group, in: query, schema: {type: string, minLength: 1}, description: Only this group.}
+    outcome: {name: outcome, in: query, schema: {$ref: '#/components/schemas/Ending'}, description: How it left.}
+    failed: {name: failed, in: query, schema: {type: boolean}, description: Whether an attempt at it has failed.}
+    since: {name: since, in: query, schema: {$ref: '#/components/schemas/Moment'}, description: 'It arrived, or in a history finished, then or later.'}
+    until: {name: until, in: query, schema: {$ref: '#/components/schemas/Moment'}, description: 'It arrived, or in a history finished, before then.'}
+    filterAttribute: {name: attribute, in: query, schema: {type: array, minItems: 1, maxItems: 256, items: {type: string, minLength: 1}}, description: Each is NAME=VALUE.}
+    error: {name: error, in: query, schema: {type: string, minLength: 1}, description: Part of the last error.}
+    text: {name: text, in: query, schema: {type: string, minLength: 1}, description: Part of the body.}
+    worker: {name: worker, in: query, schema: {type: string, maxLength: 256}, description: The receiver's name in the tries of a history.}
+    waitForEnd: {name: wait, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: 'How long to wait for it to leave the queue, up to a minute.'}
+    dryRun: {name: dry_run, in: query, description: 'Changes nothing, and counts the messages that the call would remove, move or copy.', schema: {type: boolean}}
     sequence:
       name: sequence
       in: query
@@ -786,6 +953,7 @@ components:
     GroupOverride: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/GroupOverride'}}}}
     Plan: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Plan'}}}}
     Extension: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Extension'}}}}
+    Selection: {content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}}
     RedriveOrder: {content: {application/json: {schema: {$ref: '#/components/schemas/RedriveOrder'}}}}
 
   responses:
@@ -835,8 +1003,17 @@ components:
       description: A page of topics.
       content: {application/json: {schema: {$ref: '#/components/schemas/Topics'}}}
     Purged:
-      description: The messages are gone.
-      content: {application/json: {schema: {$ref: '#/components/schemas/Purged'}}}
+      description: How many are gone, or after a dry run would be.
+      content: {application/json: {schema: {oneOf: [{$ref: '#/components/schemas/Purged'}, {$ref: '#/components/schemas/Matched'}]}}}
+    Erased:
+      description: How many are erased, or after a dry run would be.
+      content: {application/json: {schema: {oneOf: [{$ref: '#/components/schemas/Erased'}, {$ref: '#/components/schemas/Matched'}]}}}
+    Matched:
+      description: The count of a dry run.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Matched'}}}
+    Delivery:
+      description: The message.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Delivery'}}}
     Sent:
       description: The message is on disk.
       content: {application/json: {schema: {$ref: '#/components/schemas/Sent'}}}
@@ -868,7 +1045,7 @@ components:
       description: What each receipt did.
       content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
     Redrive:
-      description: The redrive.
+      description: The redrive or replay.
       content: {application/json: {schema: {$ref: '#/components/schemas/Redrive'}}}
 
   schemas:
@@ -880,6 +1057,8 @@ components:
     Unique: {type: string, maxLength: 1024, description: 'Names a piece of work, within its group, for as long as it is pending.'}
     IfPending: {type: string, enum: [keep, replace, skip], description: What a send does if its unique value has messages. The default is keep.}
     State: {type: string, enum: [ready, in_flight, delayed]}
+    Ending: {type: string, enum: [deleted, rejected, dead_lettered, expired, cancelled, replaced, redriven, damaged, dropped, purged]}
+    Moment: {type: string, example: 1h, description: 'A time, or a duration with its unit, which means that long ago.'}
     Time: {type: string, format: date-time}
     Count: {type: integer, format: int64, minimum: 0}
     Seconds: {type: number, minimum: 0}
@@ -1030,6 +1209,7 @@ components:
         ordered: {type: boolean, description: 'It is a FIFO queue, or a topic that feeds one.'}
         counts: {$ref: '#/components/schemas/Counts'}
         redrives: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten out of a queue, newest first.'}
+        replays: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten, newest first.'}
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
         subscriptions: {type: array, items: {$ref: '#/components/schemas/Name'}, description: The queues of a topic.}
         missing_queues: {type: array, items: {$ref: '#/components/schemas/Name'}, description: 'Of its subscriptions: those that SNS keeps for a deleted queue.'}
@@ -1050,6 +1230,45 @@ components:
       required: [purged]
       properties:
         purged: {$ref: '#/components/schemas/Count'}
+    Erased:
+      type: object
+      required: [erased]
+      properties:
+        erased: {$ref: '#/components/schemas/Count'}
+    Filter:
+      type: object
+      description: All conditions must hold. state is for a queue, and outcome for a history. They may come as query parameters instead.
+      additionalProperties: false
+      minProperties: 1
+      properties:
+        state: {$ref: '#/components/schemas/State'}
+        id: {oneOf: [{type: string, minLength: 1}, {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/ID'}}]}
+        key: {type: string, minLength: 1}
+        unique: {type: string, minLength: 1}
+        group: {type: string, minLength: 1}
+        outcome: {$ref: '#/components/schemas/Ending'}
+        failed: {type: boolean}
+        since: {$ref: '#/components/schemas/Moment'}
+        until: {$ref: '#/components/schemas/Moment'}
+        attribute: {oneOf: [{type: string, minLength: 1}, {type: array, minItems: 1, maxItems: 256, items: {type: string, minLength: 1}}]}
+        error: {type: string, minLength: 1}
+        text: {type: string, minLength: 1}
+    Selection:
+      type: object
+      additionalProperties: false
+      properties:
+        filter: {$ref: '#/components/schemas/Filter'}
+        dry_run: {type: boolean, description: Changes nothing and answers matched.}
+    Try:
+      type: object
+      required: [attempt, started_at, duration]
+      properties:
+        attempt: {$ref: '#/components/schemas/Count'}
+        started_at: {$ref: '#/components/schemas/Time'}
+        duration: {$ref: '#/components/schemas/Seconds'}
+        outcome: {type: string, description: 'released, timed_out, or how the message left. Absent while it runs.'}
+        worker: {type: string}
+        error: {type: string, description: Cut at 1024 bytes.}
     Matched:
       type: object
       required: [matched]
@@ -1094,8 +1313,8 @@ components:
         results: {type: array, items: {$ref: '#/components/schemas/Sent'}}
     Delivery:
       type: object
-      description: Holds body if that is UTF-8, and otherwise body_base64. Text also comes in base64 if it is over 8 MiB, or if it is over 4 KiB and escapes would more than triple it.
-      required: [id, sent_at, state, attempts]
+      description: Holds body if that is UTF-8, and otherwise body_base64. Text also comes in base64 if it is over 8 MiB, or if it is over 4 KiB and escapes would more than triple it. A finished message has a body and attributes only with history_bodies, and a purge's entry has no id.
+      required: [state, attempts]
       properties:
         id: {$ref: '#/components/schemas/ID'}
         sequence: {type: integer, format: int64, description: Rises with each arrival. It tells the copies of one id in a queue apart.}
@@ -1111,7 +1330,7 @@ components:
         max_attempts: {type: integer, description: "The queue's, if it has one."}
         priority: {$ref: '#/components/schemas/Priority'}
         unique: {$ref: '#/components/schemas/Unique'}
-        state: {$ref: '#/components/schemas/State'}
+        state: {type: string, enum: [ready, in_flight, delayed, finished]}
         deadline: {$ref: '#/components/schemas/Time'}
         expires_in: {type: number, description: Seconds from this reply to the deadline.}
         ready_at: {$ref: '#/components/schemas/Time'}
@@ -1120,6 +1339,13 @@ components:
         last_error: {type: string}
         source: {type: string, description: The queue that it was dead-lettered from.}
         redrives: {$ref: '#/components/schemas/Count'}
+        arrived_at: {$ref: '#/components/schemas/Time'}
+        replay_of: {$ref: '#/components/schemas/ID'}
+        tries: {type: array, items: {$ref: '#/components/schemas/Try'}, description: 'The first and the last nine, if the queue keeps a history. Not in a receive.'}
+        outcome: {$ref: '#/components/schemas/Ending'}
+        finished_at: {$ref: '#/components/schemas/Time'}
+        result: {type: string}
+        count: {type: integer, description: How many a purge removed.}
     Peeked:
       type: object
       required: [messages]
@@ -1138,6 +1364,7 @@ components:
       required: [receipts]
       properties:
         receipts: {$ref: '#/components/schemas/Receipts'}
+        result: {type: string, maxLength: 65536, description: Kept in the history of each.}
     Release:
       type: object
       description: With an error and no delay, on a queue with no backoff, the message waits 1 s, doubling to an hour. A delay of 0 means no wait.
@@ -1274,18 +1501,21 @@ components:
       type: object
       additionalProperties: false
       properties:
-        to: {type: string, description: The default is where each message was dead-lettered from.}
+        to: {type: string, description: 'The default is where each message was dead-lettered from, or for a replay the queue itself.'}
         rate: {type: number, minimum: 0, description: Messages a second.}
+        filter: {$ref: '#/components/schemas/Filter'}
+        dry_run: {type: boolean, description: Changes nothing and answers matched.}
     Redrive:
       type: object
       required: [id, status, total, moved, skipped, started_at]
       properties:
         id: {type: string}
-        to: {type: string, description: The default is where each message was dead-lettered from.}
+        to: {type: string, description: 'The default is where each message was dead-lettered from, or for a replay the queue itself.'}
         rate: {type: number, minimum: 0, description: Messages a second.}
+        filtered: {type: boolean}
         status: {type: string, enum: [running, completed, cancelled, failed]}
         failure: {type: string}
         total: {$ref: '#/components/schemas/Count'}
         moved: {$ref: '#/components/schemas/Count'}
-        skipped: {type: integer, description: Messages that stay because they have no queue to go back to. failure says why.}
+        skipped: {type: integer, description: 'Messages that have no queue to go back to, or that a replay cannot send. failure says why.'}
         started_at: {$ref: '#/components/schemas/Time'}
