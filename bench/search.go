@@ -9,11 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/vowq/vowq/internal/wire"
 )
-
-const searched = "/v1/queues/searched"
 
 // search times one sender's calls beside each kind of search, and how soon each stops.
 func (b *bench) search() {
@@ -28,8 +24,8 @@ func (b *bench) searchAmong(t table, count int) {
 	p, remove := b.start(b.lone())
 	defer remove()
 	p.call("PUT", "/v1/queues/beside", "")
-	p.call("PUT", searched, `{"history": "1d", "history_bodies": true}`)
-	p.sendJobs(searched, count, noFields)
+	p.call("PUT", jobsPath, `{"history": "1d", "history_bodies": true}`)
+	p.sendJobs(jobsPath, count, noFields)
 	last := fmt.Sprintf("%064d", count-1)
 	beside := func(what string, work func()) {
 		took, waits := p.sendDuring(work)
@@ -37,24 +33,24 @@ func (b *bench) searchAmong(t table, count int) {
 			rounded(waits[len(waits)/2]), rounded(waits[len(waits)*99/100]), rounded(waits[len(waits)-1]))
 	}
 	beside("nothing", func() { time.Sleep(*duration) })
-	beside("a search of the bodies", func() { p.findOne(searched + "/messages?text=" + last) })
-	t.row("%d\tthe broker's CPU time in the second after a search is cut off\t%s", count, p.cpuAfterHangingUp(searched+"/purge?dry_run=true&text=none"))
+	beside("a search of the bodies", func() { p.findOne(jobsPath + "/messages?text=" + last) })
+	t.row("%d\tthe broker's CPU time in the second after a search is cut off\t%s", count, p.cpuAfterHangingUp(jobsPath+"/purge?dry_run=true&text=none"))
 	for left := count; left > 0; left -= jobBatch {
 		p.deleteJobs(p.holdJobs(min(left, jobBatch)))
 	}
-	beside("a search of the history's bodies", func() { p.findOne(searched + "/history?text=" + fmt.Sprintf("%064d", 0)) })
+	beside("a search of the history's bodies", func() { p.findOne(jobsPath + "/history?text=" + fmt.Sprintf("%064d", 0)) })
 	beside("a replay", func() {
-		p.call("POST", searched+"/replay", "")
-		for p.latestReplay().Status == wire.RedriveRunning {
+		p.call("POST", jobsPath+"/replay", "")
+		for p.latestReplay().Status == "running" {
 			time.Sleep(20 * time.Millisecond)
 		}
 	})
-	if sent := p.latestReplay().Moved; sent != uint64(count) {
+	if sent := p.latestReplay().Moved; sent != count {
 		check(fmt.Errorf("the replay sent %d of %d", sent, count))
 	}
-	beside("a purge of the bodies that have a 7", func() { p.call("POST", searched+"/purge?text=7", "") })
-	p.call("POST", searched+"/replay", "")
-	beside("stopping a replay", func() { p.call("DELETE", searched+"/replay", "") })
+	beside("a purge of the bodies that have a 7", func() { p.call("POST", jobsPath+"/purge?text=7", "") })
+	p.call("POST", jobsPath+"/replay", "")
+	beside("stopping a replay", func() { p.call("DELETE", jobsPath+"/replay", "") })
 }
 
 // sendDuring returns how long work took, and the sorted waits of the sends meanwhile.
@@ -82,7 +78,10 @@ func (p *process) sendDuring(work func()) (took time.Duration, waits []time.Dura
 func (p *process) findOne(target string) {
 	found := 0
 	for after, more := "", true; more; more = after != "" {
-		var page wire.Peeked
+		var page struct {
+			Messages []struct{}
+			Next     string
+		}
 		check(json.Unmarshal(p.call("GET", target+"&after="+after, ""), &page))
 		found, after = found+len(page.Messages), page.Next
 	}
@@ -91,9 +90,14 @@ func (p *process) findOne(target string) {
 	}
 }
 
-func (p *process) latestReplay() wire.Replay {
-	var info wire.Info
-	check(json.Unmarshal(p.call("GET", searched, ""), &info))
+type replay struct {
+	Status string
+	Moved  int
+}
+
+func (p *process) latestReplay() replay {
+	var info struct{ Replays []replay }
+	check(json.Unmarshal(p.call("GET", jobsPath, ""), &info))
 	return info.Replays[0]
 }
 
