@@ -1,6 +1,6 @@
 // Package backup copies a running store to a tar file, and makes a data directory of one.
 //
-// The archive holds the checkpoint, the segments, synced and, last of all, meta under the
+// The archive holds the checkpoint, the segments, the history, synced and, last of all, meta under the
 // name [layout.BackupMetaName]. It needs no checksum of its own: every byte that matters is
 // under one of the store's.
 package backup

@@ -15,7 +15,7 @@ import (
 
 // Restore makes dir, which must be empty or missing, the directory of a lone broker with
 // what the archive holds. After a failure dir is empty. A damaged archive is an error that
-// comes with a report.
+// comes with a report, unless only its history is damaged.
 func Restore(ctx context.Context, dir string, archive io.Reader, o repair.Options) (_ *repair.Report, err error) {
 	d := layout.Dir{FS: cmp.Or(o.FS, vfs.OS()), Root: dir}
 	if err := d.FS.MkdirAll(dir); err != nil {
@@ -43,7 +43,7 @@ func Restore(ctx context.Context, dir string, archive io.Reader, o repair.Option
 		return nil, err
 	}
 	report, err := repair.RebuildIfSound(ctx, d, o.Progress)
-	if err == nil && !report.Sound() {
+	if err == nil && !report.QueuesSound() {
 		err = errors.New("the backup is damaged; to keep what it still holds, unpack it with tar and run `vowq repair` there")
 	}
 	return report, err

@@ -44,7 +44,8 @@ func (b *Broker) Declare(list []Declaration) error {
 }
 
 func (b *Broker) createDeclared(declared *Declaration) (Commit, error) {
-	settings, changed := queue.DefaultSettings(), queue.DefaultSettings().Editable()
+	settings := b.NativeSettings(declared.Kind)
+	changed := settings.Editable()
 	refusal := declared.Change(&changed)
 	settings.CopyFixed(&changed) // the others may refer to queues that do not exist yet
 	return b.submit(anyRoom, func(d *queue.Decider) error {

@@ -43,6 +43,8 @@ func repairOutcome(report *repair.Report, dir string) string {
 		return fmt.Sprintf("Repaired. The originals and a full report are kept as %s*", filepath.Join(dir, report.Aside))
 	case report.Finished != "":
 		return "Finished an interrupted repair. What it could not save is listed in " + report.Finished
+	case len(report.HistoryDamage) > 0:
+		return "Repaired. The history keeps what was sound of those files."
 	}
 	return fmt.Sprintf("No damage in %s, so nothing was changed.", dir)
 }

@@ -72,6 +72,7 @@ type Keeper struct {
 	erasures []erasure
 	erased   uint64 // how many erasures there have been
 	savedAt  time.Time
+	unread   error // why a file is left out that may be sound
 	scratch  []byte
 }
 
@@ -88,7 +89,7 @@ type erasure struct {
 	entries       []uint64 // ascending
 }
 
-// Open finds the files. One that cannot be read is logged, and left out.
+// Open finds the files. A damaged one is left out. After any other failure, searches fail until the next save.
 func Open(home Home) *Keeper {
 	k := &Keeper{folder: folder{home.Dir, home.Salt}, home: home, maxUnsaved: maxUnsaved, unsaved: map[uint64]*unsaved{}, savedAt: time.Now()}
 	if err := k.refresh(); err != nil {
@@ -133,6 +134,9 @@ func (k *Keeper) refresh() (failure error) {
 	if !slices.Equal(files, k.files) {
 		k.publish(files)
 	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.unread = failure
 	return failure
 }
 
@@ -271,7 +275,7 @@ func (k *Keeper) Wants() (soon, now bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	stale := len(k.files)+len(k.unsaved) > 0 && time.Since(k.savedAt) >= tidyInterval
-	return stale || len(k.erasures) > 0, k.memory >= saveAt
+	return stale || len(k.erasures) > 0 || k.unread != nil, k.memory >= saveAt
 }
 
 // Bytes returns about how much a queue's history takes, with what has expired and is not removed yet.

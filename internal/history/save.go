@@ -281,8 +281,8 @@ func (s *Save) tidy() error {
 	return nil
 }
 
-// rewrite replaces neighbouring files by one, or by none.
-func (s *Save) rewrite(start, end int, erases bool) error {
+// rewrite replaces neighbouring files by one, or by none. With mustGo, they go even if it cannot be written.
+func (s *Save) rewrite(start, end int, mustGo bool) error {
 	k := s.keeper
 	var sections []*section
 	var names []string
@@ -292,7 +292,7 @@ func (s *Save) rewrite(start, end int, erases bool) error {
 	f, err := s.write(k.files[start].id+1, k.files[end-1].through, sections)
 	switch {
 	case err == nil:
-	case !erases: // the files are as good as before
+	case !mustGo: // the files are as good as before
 		k.home.Logger.Warn("cannot tidy the history's files", "error", err)
 		return nil
 	case !s.givesUp(err):

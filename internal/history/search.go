@@ -48,6 +48,7 @@ type View struct {
 	closed   []block
 	open     block
 	erasures []erasure
+	unread   error
 }
 
 // View is quick. Call it while no fact is being applied.
@@ -55,6 +56,7 @@ func (k *Keeper) View(h queue.History, now time.Time) *View {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	v := &View{keeper: k, version: k.version, history: h, expired: now.Add(-h.Keep).UnixNano(), filed: k.filed[h.Queue], erasures: k.erasures}
+	v.unread = k.unread
 	if u := k.unsaved[h.Queue]; u != nil {
 		if v.closed = u.closed; len(u.rows) > 0 {
 			v.open = u.open
@@ -126,6 +128,9 @@ func (v *View) Search(q Query) (Page, error) {
 	s := &search{View: v, Query: q, since: v.expired, until: math.MaxInt64, page: Page{Queue: h.Queue, Newest: h.Next - 1}}
 	if h.Keep == 0 {
 		return s.page, nil
+	}
+	if v.unread != nil {
+		return Page{}, v.unread
 	}
 	sections := v.sections()
 	s.prepare(v.keeper.floor(h, sections))

@@ -14,6 +14,7 @@ func (s sink) broker(b *broker.Broker) {
 	queues, _ := b.List(queue.Queue, "", "", queue.MaxQueues)
 	for i := range queues {
 		s.queue(&queues[i])
+		s.gauge("queue_history_bytes", "Bytes of the queue's history.", float64(b.HistoryBytes(queues[i].Number)), "queue", queues[i].Name)
 	}
 	topics, _ := b.List(queue.Topic, "", "", queue.MaxQueues)
 	for i := range topics {

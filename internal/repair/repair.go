@@ -69,6 +69,8 @@ func Repair(ctx context.Context, dir string, o Options) (_ *Report, err error) {
 	case files.isUnpackedBackup(), files.clustered && o.Alone:
 	case s.report.Sound():
 		return s.report, nil
+	case s.report.QueuesSound():
+		return s.report, s.history.Mend()
 	case files.clustered:
 		return nil, ErrClustered
 	}
@@ -77,14 +79,14 @@ func Repair(ctx context.Context, dir string, o Options) (_ *Report, err error) {
 }
 
 // RebuildIfSound turns the unpacked backup in d, which the caller has locked, into a lone
-// broker's directory. If the report shows damage, nothing was changed.
+// broker's directory. If the report shows damage to the queues, nothing was changed.
 func RebuildIfSound(ctx context.Context, d layout.Dir, progress func(done, total int64)) (*Report, error) {
 	files := &scanner{dir: d, progress: progress}
 	s, err := examine(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	if !s.report.Sound() {
+	if !s.report.QueuesSound() {
 		return s.report, nil
 	}
 	originals := files.asidePrefix()
@@ -96,6 +98,9 @@ func RebuildIfSound(ctx context.Context, d layout.Dir, progress func(done, total
 
 func (s *salvage) rebuild(ctx context.Context) error {
 	snapshot := s.state.Snapshot()
+	if err := s.saveHistory(snapshot); err != nil {
+		return err
+	}
 	return s.files.rebuild(ctx, newContents{
 		state: snapshot.Encode, live: snapshot.Records, format: s.state.Format(), report: s.report.Text(allIDs),
 		nextPosition: leapTo(time.Now().UnixNano()), nextTerm: leapTo(time.Now().UnixMicro()),

@@ -13,6 +13,8 @@ import (
 type Report struct {
 	Damage []Damage `json:"damage"`
 	Queues []Queue  `json:"queues"`
+	// HistoryDamage is in the files of finished messages. It costs that history, and no message.
+	HistoryDamage []Damage `json:"history_damage,omitempty"`
 	// FactsLost means that a part of the log is gone, with the sends, deletes and changes in it.
 	FactsLost bool `json:"facts_lost"`
 	// CheckpointLost means that a part of the checkpoint is gone, and the log cannot replace it.
@@ -46,7 +48,10 @@ type Queue struct {
 }
 
 // Sound reports whether nothing is damaged.
-func (r *Report) Sound() bool { return len(r.Damage) == 0 }
+func (r *Report) Sound() bool { return r.QueuesSound() && len(r.HistoryDamage) == 0 }
+
+// QueuesSound reports whether nothing is damaged, except perhaps the history.
+func (r *Report) QueuesSound() bool { return len(r.Damage) == 0 }
 
 func (r *Report) fill(damage []*layout.DamageError, lost []queue.Holding, summaries []queue.Summary, missing map[uint64]uint64) {
 	r.Damage, r.Queues = []Damage{}, []Queue{}
@@ -74,15 +79,18 @@ func (r *Report) Text(maxIDs int) string {
 	for _, d := range r.Damage {
 		fmt.Fprintf(&out, "%s is damaged at offset %d: %s\n", d.File, d.Offset, d.Reason)
 	}
+	for _, d := range r.HistoryDamage {
+		fmt.Fprintf(&out, "%s is damaged at offset %d: %s. This costs some history, and no message.\n", d.File, d.Offset, d.Reason)
+	}
 	kept, lost := 0, 0
 	for _, q := range r.Queues {
 		kept, lost = kept+q.Kept, lost+len(q.Lost)
-		if !r.Sound() {
+		if !r.QueuesSound() {
 			q.describe(&out, r.RecoveredQueue, maxIDs)
 		}
 	}
 	switch {
-	case r.Sound():
+	case r.QueuesSound():
 	case r.CheckpointLost:
 		out.WriteString("The checkpoint is lost, wholly or in part. Queues, settings, subscriptions, delays and attempt counts\n" +
 			"may be missing, and deleted messages may come again.\n")

@@ -9,15 +9,17 @@ import (
 	"slices"
 	"time"
 
+	finished "github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
 )
 
 // A salvage is the state of the queues that a directory's surviving files add up to. It is the
 // logVisitor of their scanner.
 type salvage struct {
-	files  *scanner
-	state  *queue.State
-	report *Report
+	files   *scanner
+	state   *queue.State
+	report  *Report
+	history *finished.Keeper
 
 	// If the checkpoint is damaged, replayed is the state that the log before it still adds up to.
 	replayed      *queue.State
@@ -36,12 +38,17 @@ func examine(ctx context.Context, files *scanner) (*salvage, error) {
 		return nil, err
 	}
 	s := &salvage{files: files, state: queue.NewState(id), report: &Report{}}
+	s.openHistory()
+	for _, damage := range s.history.Check() {
+		s.report.HistoryDamage = append(s.report.HistoryDamage, Damage(*damage))
+	}
 	from := files.checkpointEnd()
 	if files.loadState(func(state io.Reader) error { return s.checkNewer(s.state.Load(state)) }) {
 		s.countUnseen()
 	} else {
 		s.state, s.replayed, from = queue.NewState(id), queue.NewState(id), 0
 	}
+	cmp.Or(s.replayed, s.state).SetHistorian(s)
 	if err := files.walkLog(ctx, from, s); err != nil {
 		return nil, err
 	}
@@ -107,6 +114,7 @@ func (s *salvage) joinAtCheckpoint(position uint64) {
 		s.state = s.replayed // the whole log is still there, and says the same
 	}
 	s.replayed = nil
+	s.state.SetHistorian(s)
 	s.countUnseen()
 }
 

@@ -21,7 +21,14 @@ const (
 func (w *world) declare() error {
 	var list []broker.Declaration
 	add := func(kind queue.Kind, name string, adjust func(*queue.Settings), subscribers ...string) {
-		change := func(s *queue.Settings) error { adjust(s); return nil }
+		change := func(s *queue.Settings) error {
+			if adjust(s); kind == queue.Queue {
+				if s.History, s.HistoryBodies = historyPeriod, name != "left"; name == "right" {
+					s.History = 0
+				}
+			}
+			return nil
+		}
 		list = append(list, broker.Declaration{Origin: name, Kind: kind, Name: name, Change: change, Subscribers: subscribers})
 	}
 	asIs := func(*queue.Settings) {}

@@ -226,6 +226,9 @@ func (w *world) open() (err error) {
 		violate("a tag is %q, not %q", tag, w.tags)
 	}
 	w.tags[0] = info.Settings.Tags["n"]
+	if err := w.auditFinished(); err != nil {
+		return err
+	}
 	return w.auditGroups()
 }
 

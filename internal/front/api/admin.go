@@ -16,7 +16,7 @@ func (f *front) create(c *call) error {
 	if err := c.decode(&change); err != nil {
 		return err
 	}
-	settings := queue.DefaultSettings()
+	settings := f.broker.NativeSettings(c.kind)
 	change.Apply(&settings)
 	if err := c.checkChange(&queue.Settings{}, &settings); err != nil {
 		return err
