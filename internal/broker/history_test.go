@@ -177,8 +177,10 @@ func TestErasedTextLeavesTheDisk(t *testing.T) {
 
 func TestTheOldestHistoryGoesBeforeASendIsRefused(t *testing.T) {
 	withHistory(t, func(t *testing.T, r *rig) {
-		r.finish(0, 2000)
-		r.checkpoint()
+		for n := 0; n < 2000; n += 250 {
+			r.finish(n, n+250)
+			r.checkpoint()
+		}
 		r.disk.SetCapacity(r.disk.Used() + 64<<10)
 		time.Sleep(time.Second)
 		shrunk := false
@@ -230,6 +232,7 @@ func TestABackupCarriesTheHistory(t *testing.T) {
 		must(backup.Restore(t.Context(), "/data", file, repair.Options{FS: r.disk.Process()}))
 		r.start()
 		r.remembers(1, 119)
+		time.Sleep(time.Hour) // for the key to be forgotten
 		r.finish(119, 130)
 		r.checkpoint()
 		r.remembers(1, 130)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"io"
 	"time"
 
@@ -83,7 +84,7 @@ func (s *Store) endWipe(reclaimed []*segmentUse) error {
 		err = s.dir.Sync()
 	}
 	if err == nil && !w.wanted {
-		err = s.dir.Remove(layout.WipingName)
+		err = cmp.Or(s.dir.Remove(layout.WipingName), s.dir.Sync())
 	}
 	if err == nil {
 		w.running = false
