@@ -1,7 +1,7 @@
 // Command bench measures vowq beside its peers, on loopback and on one disk.
 // docs/performance.md gives the method and the figures.
 //
-//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules|search ...]
+//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules|search|history ...]
 package main
 
 import (
@@ -26,6 +26,7 @@ var (
 	without  = flag.String("without", "^$", "regular expression for the peers to leave out")
 	backlogs = flag.String("backlogs", "200000,2000000,20000000", "waiting messages at which to measure")
 	sizes    = flag.String("sizes", "100000,1000000", "waiting messages at which to measure tenants and searches")
+	finished = flag.String("finished", "1000000,10000000", "finished messages at which to measure the history")
 	against  = flag.String("against", "", "another vowq binary, such as a release, to take turns with in speed, http and scale")
 )
 
@@ -37,6 +38,7 @@ type section struct {
 var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
+	{"history", (*bench).history},
 	{"schedules", (*bench).schedules}, {"search", (*bench).search},
 }
 

@@ -2,7 +2,7 @@
 // PostgreSQL and raw Redis. It is a module of its own, so that users of the
 // library do not inherit River. docs/performance.md gives the method.
 //
-//	go -C bench/jobs run . [flags] [peers|lone|fifo|before|long ...]
+//	go -C bench/jobs run . [flags] [peers|lone|fifo|history|before|long ...]
 package main
 
 import (
@@ -27,7 +27,7 @@ var (
 )
 
 var sections = map[string]func(*bench) error{
-	"peers": (*bench).peers, "lone": (*bench).lone, "fifo": (*bench).fifo, "before": (*bench).before, "long": (*bench).long,
+	"peers": (*bench).peers, "lone": (*bench).lone, "fifo": (*bench).fifo, "history": (*bench).history, "before": (*bench).before, "long": (*bench).long,
 }
 
 // A bench is one run of the program.
@@ -51,7 +51,7 @@ func run(names []string) error {
 	}
 	for _, name := range names {
 		if sections[name] == nil {
-			return fmt.Errorf("there is no section %q; there are peers, lone, fifo, before and long", name)
+			return fmt.Errorf("there is no section %q; there are peers, lone, fifo, history, before and long", name)
 		}
 	}
 	if *rounds < 1 || *duration <= 0 || *long <= 0 || *groups < 1 {

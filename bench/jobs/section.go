@@ -37,6 +37,10 @@ func (b *bench) fifo() error {
 	return compare(measure, b.vowq("FIFO, "+n+" groups", thisCheckout, "-groups", n), b.vowq("a standard queue", thisCheckout))
 }
 
+func (b *bench) history() error {
+	return compare(measure, b.vowq("the default history", thisCheckout), b.vowq("no history", thisCheckout, "-set", `{"history":0}`))
+}
+
 func (b *bench) before() error {
 	mixed := contender{"this client, the release's broker", func() (result, error) {
 		return b.runVowq(*release, thisCheckout, *duration, nil)

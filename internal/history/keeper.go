@@ -31,7 +31,7 @@ const (
 type Files interface {
 	// List returns them by name.
 	List() []vfs.Entry
-	// Write makes a new one, whole or not at all. Write and Remove are durable.
+	// Write durably makes a new one, whole or not at all.
 	Write(name string, contents func(io.Writer) error) error
 	Remove(names ...string) error
 }

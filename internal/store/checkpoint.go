@@ -154,6 +154,9 @@ func (s *Store) prepare(c Checkpoint) error {
 	if err == nil && c.Before != nil {
 		err = c.Before(s.pins.Load() > 0)
 	}
+	if err == nil && c.Wipe { // a removed file must not come back once the erasure has left the log
+		err = s.dir.Sync()
+	}
 	if err != nil {
 		return err
 	}

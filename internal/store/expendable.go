@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"io"
 	"log/slog"
 	"slices"
@@ -53,8 +54,11 @@ func (e *Expendable) Write(name string, contents func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
+	if err := s.dir.Sync(); err != nil {
+		return errors.Join(err, s.dir.Remove(name))
+	}
 	e.add(vfs.Entry{Name: name, Size: size})
-	return s.dir.Sync()
+	return nil
 }
 
 type countingWriter struct {
@@ -67,20 +71,14 @@ func (w countingWriter) Write(p []byte) (int, error) {
 	return w.Writer.Write(p)
 }
 
-// Remove durably removes files. It first syncs the name of whatever replaces them.
+// Remove removes files. That is durable with the checkpoint.
 func (e *Expendable) Remove(names ...string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	if err := e.store.dir.Sync(); err != nil {
-		return err
-	}
 	for _, name := range names {
 		if err := e.remove(name); err != nil {
 			return err
 		}
 	}
-	return e.store.dir.Sync()
+	return nil
 }
 
 func (e *Expendable) add(file vfs.Entry) {

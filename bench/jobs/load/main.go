@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"runtime/pprof"
 	"strconv"
@@ -26,12 +27,24 @@ var (
 	senders  = flag.Int("senders", 64, "goroutines that send")
 	handlers = flag.Int("handlers", 500, "that run at once; with none, sends are counted")
 	groups   = flag.Int("groups", 0, "of a FIFO queue; zero for a standard one")
+	set      = flag.String("set", "", "settings of the queue to change, as JSON")
 	profile  = flag.String("cpuprofile", "", "file for a CPU profile")
 )
 
 func check(err error) {
 	if err != nil {
 		log.Fatal(err)
+	}
+}
+
+// changeSettings goes round the library, whose first release lacks the later settings.
+func changeSettings() {
+	request, err := http.NewRequest(http.MethodPatch, "http://"+*url+"/v1/queues/q", bytes.NewBufferString(*set))
+	check(err)
+	response, err := http.DefaultClient.Do(request)
+	check(err)
+	if check(response.Body.Close()); response.StatusCode != http.StatusOK {
+		log.Fatal("-set is refused: ", response.Status)
 	}
 }
 
@@ -46,6 +59,9 @@ func main() {
 	check(err)
 	queue := client.Queue("q")
 	check(queue.Create(ctx, vowq.Settings{FIFO: *groups > 0}))
+	if *set != "" {
+		changeSettings()
+	}
 	if *profile != "" {
 		file, err := os.Create(*profile)
 		check(err)
