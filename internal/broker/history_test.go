@@ -322,3 +322,15 @@ func TestAWaitEndsWithItsMessage(t *testing.T) {
 		})
 	}
 }
+
+func TestANewDeclaredQueueHasAHistory(t *testing.T) {
+	withHistory(t, func(t *testing.T, r *rig) {
+		asIs := func(*queue.Settings) error { return nil }
+		for range 2 {
+			must(0, r.Declare([]broker.Declaration{{Name: "new", Change: asIs}, {Name: "q", Change: asIs}, {Kind: queue.Topic, Name: "t", Change: asIs}}))
+		}
+		if fresh, old := r.info("new").Settings.History, r.info("q").Settings.History; fresh != 24*time.Hour || old != 0 {
+			t.Fatalf("a new queue has %v, and one that existed has %v", fresh, old)
+		}
+	})
+}
