@@ -34,7 +34,7 @@ func (b *bench) searchAmong(t table, count int) {
 	}
 	beside("nothing", func() { time.Sleep(*duration) })
 	beside("a search of the bodies", func() { p.findOne(jobsPath + "/messages?text=" + last) })
-	t.row("%d\tthe broker's CPU time in the second after a search is cut off\t%s", count, p.cpuAfterHangingUp(jobsPath+"/purge?dry_run=true&text=none"))
+	t.row("%d\t(CPU in the second after a search is cut off)\t%s\t\t\t\t", count, p.cpuAfterHangingUp(jobsPath+"/purge?dry_run=true&text=none"))
 	for left := count; left > 0; left -= jobBatch {
 		p.deleteJobs(p.holdJobs(min(left, jobBatch)))
 	}

@@ -12,8 +12,8 @@ import (
 
 const (
 	// scanStep is how many messages a search takes in one turn at the lock, and
-	// changeStep how many it removes or moves.
-	scanStep, changeStep = 256, 128
+	// changeStep how many it removes or moves. Each of those may rewrite a packed chunk.
+	scanStep, changeStep = 256, 64
 
 	// A page of a search ends once it has looked at this many messages, or read
 	// this many bytes, so that its caller hears from it every second or so.

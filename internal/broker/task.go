@@ -9,8 +9,8 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// maxReplayStep is the bytes after which a step of a replay takes no further message.
-const maxReplayStep = 256 << 10
+// A step of a replay ends after so many messages, or bytes.
+const replayStep, maxReplayStep = 256, 256 << 10
 
 // A TaskOrder asks for a redrive with a filter, or for a replay.
 type TaskOrder struct {
@@ -84,9 +84,12 @@ func (b *Broker) FailTask(task *queue.Task, why string) error {
 // rate makes it wait. The step is committed when it returns, so a task never runs
 // ahead of the disk. queue.ErrNotFound means that the task has ended.
 func (b *Broker) StepTask(ctx context.Context, task *queue.Task, search *filter.Search) (wait time.Duration, err error) {
-	limit := 0
+	limit := changeStep
+	if task.Replay {
+		limit = replayStep
+	}
 	err = b.step(ctx, func(d *queue.Decider) (err error) {
-		limit, wait, err = d.NextStep(task, changeStep)
+		limit, wait, err = d.NextStep(task, limit)
 		return err
 	})
 	switch {

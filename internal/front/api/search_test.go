@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker/brokertest"
+	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/service/task"
 	"github.com/vowq/vowq/internal/vfs"
@@ -234,4 +236,40 @@ func TestALongSearchComesInPagesThatMayBeEmpty(t *testing.T) {
 	first := get[wire.Peeked](c, "GET /v1/queues/q/messages?text=needle", "")
 	equal(t, "first page", fmt.Sprint(first.Messages, first.Next != ""), "[] true")
 	equal(t, "all pages", c.bodies("/v1/queues/q/messages?text=needle"), "needle")
+}
+
+// A stoppingContext has ended from a certain look at it on.
+type stoppingContext struct {
+	context.Context
+	looks *int
+	stop  func()
+}
+
+func (c stoppingContext) Err() error {
+	if *c.looks--; *c.looks > 0 {
+		return nil
+	}
+	c.stop()
+	return context.Canceled
+}
+
+func TestAPurgeThatIsCutOffStillHasItsEntry(t *testing.T) {
+	for _, crash := range []bool{false, true} {
+		withOrders(t, func(c *caller, disk *vfs.Mem) {
+			c.sendOrders(900)
+			ctx := stoppingContext{c.t.Context(), new(6), func() {
+				if c.ok("GET "+orders, ""); crash { // that call commits the steps so far
+					_ = c.broker.Abandon()
+				}
+			}}
+			if _, err := c.broker.PurgeMatching(ctx, queue.Queue, "orders", &filter.Search{Text: []byte("o")}); err == nil {
+				c.t.Fatal("the purge was not cut off")
+			}
+			if crash {
+				c = serving(c.t, disk)
+			}
+			left, history := get[wire.Info](c, "GET "+orders, "").Ready, c.found(orders+"/history?")
+			equal(c.t, "entries, messages", fmt.Sprint(len(history), history[0].Count+left, left > 0 && left < 900), "1 900 true")
+		})
+	}
 }
