@@ -104,7 +104,7 @@ func (p *process) latestReplay() replay {
 func (p *process) cpuAfterHangingUp(target string) time.Duration {
 	soon, cancel := context.WithTimeout(context.Background(), 2*time.Millisecond)
 	defer cancel()
-	if response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(soon, "POST", "http://"+p.http+target, nil))); err == nil {
+	if response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(soon, http.MethodPost, "http://"+p.http+target, nil))); err == nil {
 		check(response.Body.Close())
 		check(fmt.Errorf("the search ended before it could be cut off; raise -sizes"))
 	}

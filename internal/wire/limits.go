@@ -17,7 +17,8 @@ const (
 
 	// MaxResult is the most bytes in a delete's result, and MaxResults in that result
 	// times the delete's receipts.
-	MaxResult, MaxResults = 64 << 10, 1 << 20
+	MaxResult  = 64 << 10
+	MaxResults = 1 << 20
 	// MaxWorker is the most bytes in a receiver's name.
 	MaxWorker = 256
 	// MaxFilterSize is the most bytes in all of a filter's values.

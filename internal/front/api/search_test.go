@@ -248,8 +248,9 @@ type stoppingContext struct {
 func (c stoppingContext) Err() error {
 	if *c.looks--; *c.looks > 0 {
 		return nil
+	} else if *c.looks == 0 {
+		c.stop()
 	}
-	c.stop()
 	return context.Canceled
 }
 
