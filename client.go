@@ -3,7 +3,9 @@ package vowq
 import (
 	"context"
 	"fmt"
+	"iter"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/vowq/vowq/internal/apiclient"
@@ -71,7 +73,7 @@ func (c *Client) Queue(name string) *Queue { return &Queue{target{c, wire.Queues
 // Topic returns a handle on the topic with that name, which need not exist yet.
 func (c *Client) Topic(name string) *Topic { return &Topic{target{c, wire.Topics, name}} }
 
-// A target is a queue or a topic, with the calls that both have.
+// A target is a queue, a topic or a schedule: a name that calls go to.
 type target struct {
 	client     *Client
 	collection string
@@ -83,4 +85,53 @@ func (t *target) call(ctx context.Context, call apiclient.Call, path ...string) 
 	call.Path = wire.Path(append([]string{t.collection, t.name}, path...)...)
 	reply, err := t.client.api.Do(ctx, call)
 	return reply, publicError(err)
+}
+
+func targetOf(to Sender) (*target, error) {
+	switch to := to.(type) {
+	case *Queue:
+		return &to.target, nil
+	case *Topic:
+		return &to.target, nil
+	}
+	return nil, publicError(wire.Errorf(wire.Invalid, "messages go to a *Queue or a *Topic, not to a %T", to))
+}
+
+// paged yields the entries of one page after another, and ends after an error. A
+// page may be empty and still have a next one.
+func paged[T any](page func(after string) (entries []T, next string, err error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for after := ""; ; {
+			entries, next, err := page(after)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, entry := range entries {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			if after = next; after == "" {
+				return
+			}
+		}
+	}
+}
+
+// pageAfter adds a page's place to its query.
+func pageAfter(query url.Values, after string) url.Values {
+	if after != "" {
+		query.Set("after", after)
+	}
+	return query
+}
+
+// longPoll shortens wait to fit the HTTP client's timeout, at which that would hang
+// up, perhaps on an answer.
+func (c *Client) longPoll(wait time.Duration) time.Duration {
+	if own := c.config.HTTPClient; own != nil && own.Timeout > 0 {
+		return min(wait, own.Timeout/2)
+	}
+	return wait
 }

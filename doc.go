@@ -10,6 +10,8 @@
 //	err = emails.Work(ctx, sendEmail, vowq.WorkOptions{Concurrency: 70})
 //
 // A [Kind] is a job with typed arguments, declared once for senders and workers.
+// A [Schedule] sends a message at set times. [Queue.Lookup] tells what became of a
+// message, and a [Filter] finds those to look at, redrive, replay or remove.
 //
 // A message can be delivered more than once, because a worker can die between
 // its effect and its delete. Package once turns repeated deliveries into one

@@ -12,7 +12,7 @@ var (
 	// ErrInvalid means that the call can never succeed as it is: a bad name,
 	// setting or receipt, or a message that is too large.
 	ErrInvalid = errors.New("vowq: invalid")
-	// ErrNotFound means that there is no such queue, topic or message.
+	// ErrNotFound means that there is no such queue, topic, schedule or message.
 	ErrNotFound = errors.New("vowq: not found")
 	// ErrConflict means that the call does not fit how things stand: the queue or
 	// topic exists with other settings, a message to move is in flight, a limit on
@@ -27,6 +27,9 @@ var (
 	// again, left the queue or reached the hold limit. It is also the
 	// [context.Cause] with which a worker cancels a handler.
 	ErrHoldLost = errors.New("vowq: the hold on the message is lost")
+	// ErrNotDone is how [Queue.Wait] says that a message has left its queue in another
+	// way than by a delete, as when it was dead-lettered or cancelled.
+	ErrNotDone = errors.New("vowq: the message's work was not done")
 )
 
 // FullGroup returns the group that an [ErrFull] is about, if only that group is

@@ -55,25 +55,15 @@ func (q *Queue) Group(ctx context.Context, name string) (GroupInfo, error) {
 // error. It asks for a thousand at a time, so a group whose backlog changes
 // meanwhile can come twice or not at all.
 func (q *Queue) Groups(ctx context.Context) iter.Seq2[GroupInfo, error] {
-	return func(yield func(GroupInfo, error) bool) {
-		query := url.Values{"limit": {strconv.Itoa(wire.MaxGroupPage)}}
-		for {
-			var page wire.Groups
-			if _, err := q.target.call(ctx, apiclient.Call{Method: http.MethodGet, Query: query, Out: &page}, "groups"); err != nil {
-				yield(GroupInfo{}, err)
-				return
-			}
-			for i := range page.Groups {
-				if !yield(groupFromWire(&page.Groups[i]), nil) {
-					return
-				}
-			}
-			if page.Next == "" {
-				return
-			}
-			query.Set("after", page.Next)
+	return paged(func(after string) (groups []GroupInfo, next string, err error) {
+		var page wire.Groups
+		query := pageAfter(url.Values{"limit": {strconv.Itoa(wire.MaxGroupPage)}}, after)
+		_, err = q.target.call(ctx, apiclient.Call{Method: http.MethodGet, Query: query, Out: &page}, "groups")
+		for i := range page.Groups {
+			groups = append(groups, groupFromWire(&page.Groups[i]))
 		}
-	}
+		return groups, page.Next, err
+	})
 }
 
 // OverrideGroup gives a group limits of its own, in place of any earlier override.

@@ -16,8 +16,9 @@ var exited = failure{reason: errNoReturn.Error()}
 // process sees one message through: it runs the handler while it keeps the
 // hold, and then deletes or releases. Most handlers end before their hold needs
 // an extension, and cost only this goroutine and a timer.
-func (w *worker) process(handlers context.Context, d *Delivery, hold time.Duration) {
-	ctx, cancelHandler := context.WithCancelCause(handlers)
+func (w *worker) process(a *attempt, hold time.Duration) {
+	handlers, d := a.Context, &a.delivery
+	ctx, cancelHandler := context.WithCancelCause(a)
 	defer cancelHandler(nil)
 
 	finished, failed := make(chan struct{}), &exited
@@ -32,7 +33,7 @@ func (w *worker) process(handlers context.Context, d *Delivery, hold time.Durati
 			cancelHandler(ErrHoldLost)
 		}
 		<-finished
-		w.settle(calls, d, failed)
+		w.settle(calls, a, failed)
 	}
 	firstExtension := time.AfterFunc(untilExtension(d.Deadline), accompany)
 	defer func() {
@@ -42,7 +43,7 @@ func (w *worker) process(handlers context.Context, d *Delivery, hold time.Durati
 		case handlers.Err() != nil:
 			accompany()
 		default:
-			w.settle(w.calls, d, failed)
+			w.settle(w.calls, a, failed)
 		}
 	}()
 	failed = w.handle(ctx, *d)
@@ -93,9 +94,10 @@ func (w *worker) keepExtending(calls context.Context, d *Delivery, hold time.Dur
 
 // settle is worth a try even if the hold was lost: the receipt is good until
 // the message is delivered again, and harmless after that.
-func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
+func (w *worker) settle(ctx context.Context, a *attempt, failed *failure) {
+	d := &a.delivery
 	if failed == nil {
-		if err := w.queue.Delete(ctx, d.Receipt); err != nil {
+		if err := w.delete(ctx, a); err != nil {
 			w.loggerFor(d).Warn("the work is done but its message is not deleted, so it may be done again", "error", err)
 		}
 		return
@@ -106,6 +108,20 @@ func (w *worker) settle(ctx context.Context, d *Delivery, failed *failure) {
 	default:
 	}
 	w.release(ctx, []Delivery{*d}, failed)
+}
+
+// delete gives up the result if the broker will not take it, since the work would
+// otherwise be done again.
+func (w *worker) delete(ctx context.Context, a *attempt) error {
+	d := &a.delivery
+	if result := a.result.Load(); result != nil {
+		err := w.queue.DeleteWithResult(ctx, d.Receipt, *result)
+		if !isUnsupported(err) && !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrFull) {
+			return err
+		}
+		w.loggerFor(d).Warn("the broker refuses a result, so the message is deleted without it", "error", err)
+	}
+	return w.queue.Delete(ctx, d.Receipt)
 }
 
 func (w *worker) release(ctx context.Context, deliveries []Delivery, why *failure) {

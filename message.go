@@ -75,6 +75,8 @@ type Delivery struct {
 	Priority   int
 	Unique     string
 	SentAt     time.Time
+	// ArrivedAt is when it came into this queue: for a dead letter, when it failed.
+	ArrivedAt time.Time
 
 	// Attempts counts the deliveries so far, this one included, less those that
 	// were snoozed.
@@ -90,6 +92,18 @@ type Delivery struct {
 	LastError string
 	// Source is the queue that a dead letter came from.
 	Source string
+	// ReplayOf is the id of the message that [Queue.Replay] made this one from.
+	ReplayOf string
+}
+
+// EffectKey returns the key to give package once and a provider. That is key
+// itself, unless the message is a replay: its effect is wanted again, so it gets
+// a key of its own, which is the same in each of its deliveries.
+func (d Delivery) EffectKey(key string) string {
+	if d.ReplayOf == "" || key == "" {
+		return key
+	}
+	return key + "/replay-" + d.ID
 }
 
 // messageToWire adds the trace context.
@@ -111,22 +125,28 @@ func deliveriesFromWire(messages []wire.Delivery, answered time.Time) ([]Deliver
 	for i := range messages {
 		m := &messages[i]
 		body, err := m.Bytes()
-		if err != nil {
+		if bodiless := m.State == wire.Finished && m.Body == nil; err != nil && !bodiless {
 			return nil, publicError(err)
 		}
 		d := Delivery{
 			ID: m.ID, Receipt: m.Receipt, Body: bytes.Clone(body), Key: m.Key, Group: m.Group, SentAt: m.SentAt.Time,
 			Attempts: int(m.Attempts), LastError: m.LastError, Source: m.Source,
 			Sequence: m.Sequence, Priority: m.Priority, Unique: m.Unique, MaxAttempts: m.MaxAttempts,
-			Attributes: make(map[string]string, len(m.Attributes)),
+			ArrivedAt: m.ArrivedAt.Time, ReplayOf: m.ReplayOf,
+			Attributes: attributesFromWire(m.Attributes),
 		}
 		if m.State == wire.InFlight {
 			d.Deadline = answered.Add(time.Duration(m.ExpiresIn))
 		}
-		for name, attribute := range m.Attributes {
-			d.Attributes[name] = string(attribute.Value)
-		}
 		deliveries[i] = d
 	}
 	return deliveries, nil
+}
+
+func attributesFromWire(named map[string]wire.Attribute) map[string]string {
+	attributes := make(map[string]string, len(named))
+	for name, attribute := range named {
+		attributes[name] = string(attribute.Value)
+	}
+	return attributes
 }

@@ -24,14 +24,9 @@ func chainSends(middleware []func(SendFunc) SendFunc) SendFunc {
 }
 
 func sendDirectly(ctx context.Context, to Sender, messages []Message) ([]Sent, error) {
-	var t *target
-	switch to := to.(type) {
-	case *Queue:
-		t = &to.target
-	case *Topic:
-		t = &to.target
-	default:
-		return nil, publicError(wire.Errorf(wire.Invalid, "middleware sends to a queue or a topic, not to a %T", to))
+	t, err := targetOf(to)
+	if err != nil {
+		return nil, err
 	}
 	if len(messages) != 1 {
 		return t.sendBatch(ctx, messages)

@@ -30,6 +30,8 @@ type ReceiveOptions struct {
 	// OnePerGroup takes at most one message of each group from a FIFO queue, so
 	// that all of them can be worked on at once.
 	OnePerGroup bool
+	// Worker names the receiver in the messages' [Record.Tries], in up to 256 bytes.
+	Worker string
 }
 
 // Receive holds ready messages until their deadline, and returns none if none
@@ -57,6 +59,9 @@ func (q *Queue) receiveRequest(options ReceiveOptions) apiclient.Receive {
 	if options.OnePerGroup {
 		query.Set("one_per_group", "true")
 	}
+	if options.Worker != "" {
+		query.Set("worker", options.Worker)
+	}
 	return apiclient.Receive{Queue: q.Name(), Query: query, Wait: options.Wait}
 }
 
@@ -76,7 +81,16 @@ func (q *Queue) Peek(ctx context.Context, limit int) ([]Delivery, error) {
 // Delete says that the work is done. Deleting a message that has already left
 // the queue succeeds. If it was delivered again, the error is [ErrHoldLost].
 func (q *Queue) Delete(ctx context.Context, receipt string) error {
-	return publicError(q.target.client.api.Delete(ctx, q.Name(), receipt))
+	return q.DeleteWithResult(ctx, receipt, "")
+}
+
+// DeleteWithResult is [Queue.Delete] with up to 64 KiB of text for the queue's
+// history to keep. A worker's handler calls [SetResult] instead.
+func (q *Queue) DeleteWithResult(ctx context.Context, receipt, result string) error {
+	if err := checkResult(result); err != nil {
+		return err
+	}
+	return publicError(q.target.client.api.DeleteWithResult(ctx, q.Name(), receipt, result))
 }
 
 // Release gives back a message whose work has failed, to be ready after delay or

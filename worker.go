@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/vowq/vowq/internal/apiclient"
 	"github.com/vowq/vowq/internal/wire"
@@ -24,7 +28,7 @@ const (
 // An error or a panic releases it, with the error's text for peeks to show. It
 // comes again after the queue's backoff or, if that is not set, after 1 s that
 // doubles with each attempt up to an hour. See also [RetryAfter], [Snooze],
-// [Permanent] and [PauseGroup].
+// [Permanent], [PauseGroup] and [SetResult].
 //
 // ctx is cancelled with the cause [ErrHoldLost] when somebody else may have the
 // message, and when a shutdown's drain runs out. The handler should then stop.
@@ -62,6 +66,10 @@ type WorkOptions struct {
 	// MaxAttempts. A snooze is no failure, nor is work that a shutdown cuts off.
 	OnError func(ctx context.Context, d Delivery, err error, last bool)
 
+	// Name tells this worker from others in a message's [Record.Tries], in up to 256
+	// bytes. The default is the host's name and the process id, as in "web-3:4127".
+	Name string
+
 	// UntilIdle makes Work return once no handler runs and the queue has nothing to
 	// deliver. It is for tests and short-lived programs.
 	UntilIdle bool
@@ -96,8 +104,8 @@ type worker struct {
 	settings   *Settings // the queue's; nil until they are read
 	brokerSeen bool      // the broker has been seen at this address
 	leastHold  time.Duration
-	// singlyUntil is when to ask again for one message of each group, of a broker that has refused.
-	singlyUntil time.Time
+	// plainUntil is when to try a name and OnePerGroup again, on a broker that has refused them.
+	plainUntil time.Time
 }
 
 // Work runs handler for each message until ctx ends. It receives only what it
@@ -111,6 +119,9 @@ type worker struct {
 func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) error {
 	if handler == nil || options.Concurrency < 0 || options.Visibility < 0 || options.Timeout < 0 {
 		return publicError(wire.Errorf(wire.Invalid, "a worker needs a handler, and a concurrency, visibility and timeout that are not negative"))
+	}
+	if options.Name = cmp.Or(options.Name, processName()); len(options.Name) > wire.MaxWorker || !utf8.ValidString(options.Name) {
+		return publicError(wire.Errorf(wire.Invalid, "a worker's name is UTF-8 text of at most %d bytes", wire.MaxWorker))
 	}
 	ctx, stop := context.WithCancel(ctx)
 	w := &worker{
@@ -138,6 +149,11 @@ func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) 
 	return err
 }
 
+func processName() string {
+	host, _ := os.Hostname() // without it, the process id is still of use
+	return fmt.Sprintf("%.60s:%d", strings.ToValidUTF8(host, ""), os.Getpid())
+}
+
 // poll receives until ctx ends, and starts handlers under their own context.
 func (w *worker) poll(ctx, handlers context.Context) error {
 	for {
@@ -148,10 +164,10 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		noneRunning := free == len(w.busy)
 		deliveries, hold, err := w.receive(ctx, free)
 		for i := range deliveries {
-			d := new(deliveries[i]) // so that a slow handler does not pin the others' bodies
+			a := &attempt{Context: handlers, delivery: deliveries[i]} // a copy, so that a slow handler does not pin the others' bodies
 			w.running.Go(func() {
 				defer w.freeSlots(1)
-				w.process(handlers, d, hold)
+				w.process(a, hold)
 			})
 		}
 		w.freeSlots(free - len(deliveries))

@@ -11,7 +11,7 @@ const (
 	// pollWait is short enough to notice soon that a node has frozen.
 	pollWait = 5 * time.Second
 
-	// upgradeCheck is how long a broker that does not know one_per_group is taken to stay that way.
+	// upgradeCheck is how long a broker that knows neither a worker's name nor one_per_group is taken to stay that way.
 	upgradeCheck = time.Minute
 
 	// minHold leaves an extension, which waits for the disk, two thirds of a second.
@@ -30,20 +30,20 @@ func (w *worker) receive(ctx context.Context, free int) (deliveries []Delivery, 
 		}
 		w.settings, w.brokerSeen = &info.Settings, true
 	}
-	options := ReceiveOptions{Max: free, Wait: pollWait, Visibility: w.holdToAskFor()}
-	if own := w.queue.target.client.config.HTTPClient; own != nil && own.Timeout > 0 {
-		options.Wait = min(pollWait, own.Timeout/2) // at its timeout it would hang up, perhaps on an answer
-	}
+	options := ReceiveOptions{Max: free, Wait: w.queue.target.client.longPoll(pollWait), Visibility: w.holdToAskFor()}
 	if w.options.UntilIdle {
 		options.Wait = 0
 	}
-	// Of several messages of one group, only the first could start.
-	if options.OnePerGroup = w.settings.FIFO; options.OnePerGroup && time.Now().Before(w.singlyUntil) {
-		options.OnePerGroup, options.Max = false, 1
+	// Of several messages of one FIFO group, only the first could start.
+	plain := time.Now().Before(w.plainUntil)
+	if !plain {
+		options.Worker, options.OnePerGroup = w.options.Name, w.settings.FIFO
+	} else if w.settings.FIFO {
+		options.Max = 1
 	}
 	got, err := w.queue.target.client.api.ReceiveToEnd(ctx, w.queue.receiveRequest(options))
-	if options.OnePerGroup && errors.Is(publicError(err), ErrInvalid) {
-		w.singlyUntil = time.Now().Add(upgradeCheck)
+	if !plain && errors.Is(publicError(err), ErrInvalid) {
+		w.plainUntil = time.Now().Add(upgradeCheck)
 		return nil, 0, nil
 	}
 	if err != nil {

@@ -8,6 +8,9 @@
 // own orders, the tenant belongs in the key too: otherwise one tenant's order 1042
 // passes for another's, and has no effect.
 //
+// Pass a delivery's key through its EffectKey method, or a replay would find its
+// original's record and have no effect.
+//
 // A key's record is on disk before the call returns, even where the database is
 // set not to wait for that, so a message is never deleted ahead of its effect.
 // On MySQL and MariaDB that takes innodb_flush_log_at_trx_commit = 1, their default.

@@ -20,8 +20,8 @@ const (
 
 // Sent returns the messages that were sent to the queue or topic of that name,
 // oldest first, whether or not they have been worked since. It sees every client of
-// the broker, and an outbox's rows once they are relayed. It does not see SNS, nor
-// the copies that a topic makes.
+// the broker, and an outbox's rows once they are relayed. It does not see SNS, the
+// copies that a topic makes, or a schedule's occurrences: [vowq.Queue.Find] shows those.
 //
 // A send that stored nothing, because of its key or unique value, is left out. So
 // is a key that the client made up. The test fails if over 64 MiB were sent in all.

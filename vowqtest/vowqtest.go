@@ -22,12 +22,11 @@ type Broker struct {
 	// Client calls this broker.
 	Client *vowq.Client
 
-	t       testing.TB
-	mu      sync.Mutex
-	config  server.Config
-	server  *server.Server // nil while stopped
-	skipped time.Duration  // by Advance
-	sends   sendRecord
+	t      testing.TB
+	mu     sync.Mutex
+	config server.Config
+	server *server.Server // nil while stopped
+	sends  sendRecord
 }
 
 // New starts an empty broker, and stops it when the test ends.
@@ -66,15 +65,17 @@ const maxSkipped = 100 * 365 * 24 * time.Hour
 //
 // Dates stay in step with [time.Now], so a message that the code under test sends
 // for an hour from now is ready after Advance(time.Hour), whatever came before.
-// A handler's timeout is not the broker's, and counts real time.
+// Only schedules have a calendar that moves: each occurrence on the way is sent in
+// its turn, up to 100,000 in one call. A handler's timeout is not the broker's,
+// and counts real time.
 func (b *Broker) Advance(d time.Duration) {
 	b.t.Helper()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.server == nil || d < 0 || d > maxSkipped-b.skipped {
+	if b.server == nil || d < 0 || d > maxSkipped-b.config.Advanced {
 		b.t.Fatalf("vowqtest: cannot advance by %s: the broker must be running, and its clock goes only forward, by 100 years in all", d)
 	}
-	b.skipped += d
+	b.config.Advanced += d
 	if err := b.server.Advance(d); err != nil {
 		b.t.Fatalf("vowqtest: %v", err)
 	}

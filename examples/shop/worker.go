@@ -50,10 +50,11 @@ func (w *worker) confirm(ctx context.Context, job vowq.Job[confirmation]) error 
 		defer w.sends.Release(1)
 		return sendEmail(ctx, w.options, job.Args.Order, key)
 	}
+	key := job.EffectKey(job.Key) // so that a replay sends the email again
 	if w.NoTable {
-		return send(ctx, job.Key)
+		return send(ctx, key)
 	}
-	return w.sent.Do(ctx, job.Key, send)
+	return w.sent.Do(ctx, key, send)
 }
 
 func runWorker(ctx context.Context, o options, client *vowq.Client) error {

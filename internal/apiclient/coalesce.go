@@ -47,6 +47,7 @@ type laneKey struct {
 	collection, name string
 	unique           bool          // of sends
 	visibility       time.Duration // of extensions
+	result           string        // of deletes
 }
 
 func (k laneKey) path(verb string) string { return wire.Path(k.collection, k.name, verb) }

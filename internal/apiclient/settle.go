@@ -18,11 +18,17 @@ type settleEntry = entry[string, settlement]
 
 // Delete deletes one message. It may share a request with other calls.
 func (c *Client) Delete(ctx context.Context, queue, receipt string) error {
-	result, err := c.deletes.call(ctx, laneKey{collection: wire.Queues, name: queue}, receipt, len(receipt))
+	return c.DeleteWithResult(ctx, queue, receipt, "")
+}
+
+// DeleteWithResult shares a request only with calls that have the same result,
+// since a request carries one. The broker stores it for each, so each counts its size.
+func (c *Client) DeleteWithResult(ctx context.Context, queue, receipt, result string) error {
+	settled, err := c.deletes.call(ctx, laneKey{collection: wire.Queues, name: queue, result: result}, receipt, len(receipt)+len(result))
 	if err != nil {
 		return err
 	}
-	return result.outcome.DeleteErr()
+	return settled.outcome.DeleteErr()
 }
 
 // Extend hides a message for visibility, or the queue's timeout if that is zero, and
@@ -40,7 +46,7 @@ func (c *Client) Extend(ctx context.Context, queue, receipt string, visibility t
 }
 
 func deletion(to laneKey, receipts []string) Call {
-	return Call{Path: to.path("delete"), In: wire.Deletion{Receipts: receipts}}
+	return Call{Path: to.path("delete"), In: wire.Deletion{Receipts: receipts, Result: to.result}}
 }
 
 func extension(to laneKey, receipts []string) Call {

@@ -39,6 +39,8 @@ type Options struct {
 	Wall func() time.Time
 	// Now is where the broker's clock starts. Zero counts the downtime by Wall.
 	Now queue.Time
+	// Advanced is the sum of a test's calls to [Broker.Advance] before this start.
+	Advanced time.Duration
 	// Confirm makes every answer, even to a read, wait for a batch that was
 	// sealed after the call came. That commit proves to a cluster's leader that
 	// it still led when it answered.

@@ -9,8 +9,13 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// Wall reads the wall clock that schedules follow.
-func (b *Broker) Wall() time.Time { return b.wall(time.Now()).Round(0) }
+// Wall reads the wall clock that schedules follow. Of all dates, only theirs
+// move with [Broker.Advance].
+func (b *Broker) Wall() time.Time { return b.wall(time.Now()).Round(0).Add(b.schedulesAhead()) }
+
+func (b *Broker) schedulesAhead() time.Duration {
+	return b.options.Advanced + time.Duration(b.skipped.Load())
+}
 
 // Schedule returns one by its name. The result must not be changed.
 func (b *Broker) Schedule(name string) (*queue.Schedule, error) {
@@ -43,6 +48,7 @@ func (b *Broker) changeSchedule(n need, name string, guard ScheduleGuard, change
 		if s, err := d.Schedule(name); err == nil && guard != (ScheduleGuard{s.Kind, s.Target}) {
 			return nil, fmt.Errorf("%w: another call has just changed schedule %q", queue.ErrConflict, name)
 		}
+		d.SchedulesAhead = b.schedulesAhead()
 		err := change(d)
 		s, _ := d.Schedule(name)
 		return s, err
@@ -87,7 +93,7 @@ func (b *Broker) AdvanceSchedule(from *queue.Schedule, position time.Time, skipp
 	room := someRoom
 	if send {
 		message = new(queue.Prepared)
-		if err := message.Prepare([]queue.Message{from.MessageFor(position)}, b.Wall()); err != nil {
+		if err := message.Prepare([]queue.Message{from.MessageFor(position)}, b.wall(time.Now())); err != nil {
 			return from, err
 		}
 		room = roomToSend(message.Size())

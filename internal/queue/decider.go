@@ -1,5 +1,7 @@
 package queue
 
+import "time"
+
 import "fmt"
 
 // A Decider turns calls into facts. Each of its methods reads the state,
@@ -11,6 +13,8 @@ import "fmt"
 type Decider struct {
 	// Moment is the time of the call. The owner sets it; Now never goes back.
 	Moment
+	// SchedulesAhead is how far a test has put the schedules' clock ahead of Wall.
+	SchedulesAhead time.Duration
 
 	state *State
 	term  uint64

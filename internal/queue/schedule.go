@@ -86,6 +86,8 @@ func (s *State) scheduleIndex(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.schedules, name, func(s *Schedule, name string) int { return strings.Compare(s.Name, name) })
 }
 
+func (d *Decider) scheduleTime() time.Time { return d.onWall(d.Now).Add(d.SchedulesAhead).UTC() }
+
 // Schedule returns one by its name.
 func (d *Decider) Schedule(name string) (*Schedule, error) {
 	if i, found := d.state.scheduleIndex(name); found {
@@ -116,7 +118,7 @@ func (d *Decider) PutSchedule(name string, plan *Plan, owed func(old *Schedule, 
 	if err := cmp.Or(checkName("schedule", name), plan.check()); err != nil {
 		return err
 	}
-	next, now := Schedule{Name: name}, d.onWall(d.Now).UTC()
+	next, now := Schedule{Name: name}, d.scheduleTime()
 	if old, err := d.Schedule(name); err == nil {
 		before, _ := json.Marshal(&old.Plan)
 		if after, _ := json.Marshal(plan); bytes.Equal(before, after) {
@@ -166,7 +168,7 @@ func (d *Decider) PauseSchedule(name string, paused bool) error {
 	}
 	next := *old
 	if next.Paused = paused; !paused {
-		next.ResumedAt = d.onWall(d.Now).UTC()
+		next.ResumedAt = d.scheduleTime()
 	}
 	d.writeSchedule(&next)
 	return nil

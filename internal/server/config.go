@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/tls"
 	"log/slog"
+	"time"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
@@ -26,6 +27,8 @@ type Config struct {
 	Store     store.Options
 	// OnSend lets a test see each send; see [broker.Options].
 	OnSend func(name string, messages []queue.Message, sent []queue.Sent)
+	// Advanced is the sum of a test's calls to [Server.Advance] before this start.
+	Advanced time.Duration
 
 	// These two count only while there is no key.
 	Open       bool     // ports may be beyond loopback

@@ -23,7 +23,7 @@ func (s *Server) metrics() *metrics.Metrics {
 }
 
 func (s *Server) brokerOptions() broker.Options {
-	return broker.Options{Logger: s.logger, OnCommit: s.metrics().ObserveCommit, OnSend: s.config.OnSend}
+	return broker.Options{Logger: s.logger, OnCommit: s.metrics().ObserveCommit, OnSend: s.config.OnSend, Advanced: s.config.Advanced}
 }
 
 func (s *Server) reading() metrics.Reading {

@@ -14,6 +14,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
+	"github.com/vowq/vowq/internal/service/schedule"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -113,13 +114,13 @@ func (s *Server) openStore() *store.Store {
 	return s.store.Load()
 }
 
-// Advance moves the broker's clock forward, for a test.
+// Advance moves the broker's clock forward, for a test, and fires the schedules on the way.
 func (s *Server) Advance(by time.Duration) error {
 	f := s.fronts.Load()
 	if f == nil {
 		return broker.ErrStopped
 	}
-	return f.broker.Advance(by)
+	return schedule.Advance(f.broker, s.logger, by)
 }
 
 // Failed is closed when the server has ended by itself. Stop then says why.
