@@ -32,6 +32,8 @@ func (q *Queue) Purge(ctx context.Context, filter Filter, options RemoveOptions)
 
 // EraseHistory is [Queue.Purge] for the queue's history, as when a customer asks to
 // be forgotten. It leaves the queue's messages and its dead-letter queue alone.
+//
+// It always needs a condition. To forget everything, set [Settings.History] to zero.
 func (q *Queue) EraseHistory(ctx context.Context, filter Filter, options RemoveOptions) (int, error) {
 	return q.remove(ctx, http.MethodDelete, "history", &filter, options)
 }
@@ -46,7 +48,7 @@ func (q *Queue) remove(ctx context.Context, method, path string, filter *Filter,
 		wire.Purged
 		wire.Erased
 	}
-	call := apiclient.Call{Method: method, In: selection, Out: &answer, Once: !options.DryRun, Wait: maxSearchTime}
+	call := apiclient.Call{Method: method, In: selection, Out: &answer, Once: !options.DryRun, Slow: maxSearchTime}
 	_, err = q.target.call(ctx, call, path)
 	return answer.Matched.Matched + answer.Purged.Purged + answer.Erased.Erased, err
 }
@@ -66,8 +68,9 @@ type ResendOptions struct {
 // A filter without a condition is an [ErrInvalid], unless it has All set.
 //
 // It returns when the broker has finished, with the number that were moved, also
-// beside an error. If ctx ends first it stops the redrive, and the rest stay. If this
-// process dies or loses the broker, the redrive goes on.
+// beside an error. If ctx ends first it stops the redrive, and the rest stay. That can
+// take two calls of up to 5 s each. If this process dies or cannot reach the broker,
+// the redrive goes on.
 func (q *Queue) Redrive(ctx context.Context, filter Filter, options ResendOptions) (int, error) {
 	return q.resend(ctx, "redrive", &filter, options, func(info *wire.Info) []wire.Redrive { return info.Redrives })
 }
@@ -89,8 +92,8 @@ func (q *Queue) resend(ctx context.Context, verb string, filter *Filter, options
 		wire.Matched
 		wire.Redrive
 	}
-	call := apiclient.Call{Method: http.MethodPost, In: order, Out: &answer, Once: !options.DryRun, Wait: maxSearchTime}
-	if _, err := q.target.call(ctx, call, verb); err != nil || options.DryRun {
+	call := apiclient.Call{Method: http.MethodPost, In: order, Out: &answer, Once: !options.DryRun, Slow: maxSearchTime}
+	if err := q.startTask(ctx, call, verb); err != nil || options.DryRun {
 		return answer.Matched.Matched, err
 	}
 	task := answer.Redrive
@@ -115,6 +118,27 @@ func (q *Queue) resend(ctx context.Context, verb string, filter *Filter, options
 			verb, task.Status, task.Moved, task.Skipped, cmp.Or(task.Failure, "somebody stopped it"))
 	}
 	return int(task.Moved), nil
+}
+
+// startTask waits a little for an answer that is on its way when ctx ends, since only
+// that says that there is a redrive or replay to stop.
+func (q *Queue) startTask(ctx context.Context, call apiclient.Call, verb string) error {
+	if ctx.Err() != nil {
+		return publicError(ctx.Err())
+	}
+	request, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	stop := context.AfterFunc(ctx, func() {
+		pause(request.Done(), shutdownCallTimeout)
+		hangUp()
+	})
+	defer stop()
+	call.NoRetry = ctx.Done()
+	_, err := q.target.call(request, call, verb)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w, after: %w", ctx.Err(), err)
+	}
+	return err
 }
 
 // stopTask cancels a redrive or replay whose ctx has ended, and returns the error to report.

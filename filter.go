@@ -34,8 +34,8 @@ type Filter struct {
 	// Error is part of the last error, and Text part of the body.
 	Error, Text *string
 
-	// All allows a call that changes something to have no condition, and so to take
-	// every message. Searches need no such leave.
+	// All lets a purge, redrive or replay have no condition, and so take every
+	// message. A search does not need it.
 	All bool
 }
 

@@ -121,7 +121,7 @@ func (q *Queue) lookup(ctx context.Context, id string, wait time.Duration) (Reco
 // other end it returns the record and [ErrNotDone].
 //
 // The queue needs a [Settings.History]. Without one, a message that has left is
-// an [ErrNotFound].
+// an [ErrNotFound]. An outage that outlasts [Config.RetryFor] ends the wait too.
 func (q *Queue) Wait(ctx context.Context, id string) (Record, error) {
 	for {
 		asked := time.Now()
@@ -131,6 +131,8 @@ func (q *Queue) Wait(ctx context.Context, id string) (Record, error) {
 			return record, err
 		case record.State != wire.Finished:
 			pause(ctx.Done(), askPause-time.Since(asked)) // a broker that is stopping answers at once
+		case record.Outcome == "":
+			return record, publicError(wire.Errorf(wire.NotFound, "message %s has left queue %q, and no history says how", id, q.Name()))
 		case record.LastError == "":
 			return record, fmt.Errorf("%w: %s", ErrNotDone, record.Outcome)
 		default:

@@ -25,8 +25,13 @@ func TestAWorkerReleasesWhatTheOldReleaseCannotSnoozeRejectOrPause(t *testing.T)
 	_, err := vowq.Kind[int]{Name: "newer"}.Send(ctx, jobs, 0)
 	check(t, err)
 
-	handler := vowq.Dispatch(known.Handle(func(_ context.Context, job vowq.Job[int]) error { return endings[job.Args] }))
+	handler := vowq.Dispatch(known.Handle(func(ctx context.Context, job vowq.Job[int]) error {
+		return errors.Join(vowq.SetResult(ctx, "a result"), endings[job.Args])
+	}))
 	check(t, jobs.Work(ctx, handler, vowq.WorkOptions{UntilIdle: true, Logger: slog.New(slog.DiscardHandler)}))
+	if n, err := jobs.Purge(ctx, vowq.Filter{Group: new("nobody")}, vowq.RemoveOptions{}); !errors.Is(err, vowq.ErrInvalid) {
+		t.Errorf("a purge with a filter removed %d, with the error %v", n, err)
+	}
 	info, err := jobs.Info(ctx)
 	check(t, err)
 	left, err := jobs.Peek(ctx, 10)

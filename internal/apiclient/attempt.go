@@ -34,7 +34,7 @@ func (c *Client) firstTimeout(call *Call, size int) time.Duration {
 	if len(c.addresses) > 1 && !call.Once && c.retryFor > 0 {
 		base = timeoutInCluster
 	}
-	return base + time.Duration(size>>20)*timeoutPerMiB
+	return base + call.Slow + time.Duration(size>>20)*timeoutPerMiB
 }
 
 func (c *Client) attempt(ctx context.Context, address string, call *Call, body *body, timeout time.Duration) (Reply, error) {

@@ -120,6 +120,9 @@ type Call struct {
 	Out    any // decoded from the reply, unless nil
 
 	Wait time.Duration // how long the broker may wait before it answers, as in a long poll
+	// Slow is more time for an answer that takes work, as a search does. Unlike Wait,
+	// it adds nothing to the time for retries.
+	Slow time.Duration
 	// Once marks a call that must not happen twice, such as a purge. It is
 	// tried again only if no connection was made.
 	Once bool
