@@ -91,6 +91,7 @@ type worker struct {
 	logger  *slog.Logger
 
 	busy    chan struct{} // holds a token for each message in hand or asked for
+	ended   chan struct{} // holds a token if a job has ended since poll last took one
 	running sync.WaitGroup
 
 	// calls is for deletes and releases, which may wait out an outage, but not keep
@@ -128,6 +129,7 @@ func (q *Queue) Work(ctx context.Context, handler Handler, options WorkOptions) 
 		queue: q, handler: options.wrap(handler), options: options,
 		logger:   cmp.Or(options.Logger, slog.Default()).With("queue", q.Name()),
 		busy:     make(chan struct{}, max(options.Concurrency, 1)),
+		ended:    make(chan struct{}, 1),
 		stopping: ctx.Done(), pollEnded: make(chan struct{}), leastHold: minHold,
 	}
 	handlers, stopHandlers := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -166,7 +168,7 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 		for i := range deliveries {
 			a := &attempt{Context: handlers, delivery: deliveries[i]} // a copy, so that a slow handler does not pin the others' bodies
 			w.running.Go(func() {
-				defer w.freeSlots(1)
+				defer w.endJob()
 				w.process(a, hold)
 			})
 		}
@@ -177,7 +179,10 @@ func (w *worker) poll(ctx, handlers context.Context) error {
 			if noneRunning {
 				return nil
 			}
-			w.running.Wait() // their ends can make more messages ready
+			select {
+			case <-w.ended: // that can make more messages ready
+			case <-ctx.Done():
+			}
 		case w.isFatal(err):
 			return err
 		default:
@@ -211,6 +216,14 @@ func (w *worker) claimSlots(ctx context.Context) (n int) {
 		w.busy <- struct{}{} // nobody else adds any
 	}
 	return n
+}
+
+func (w *worker) endJob() {
+	w.freeSlots(1)
+	select {
+	case w.ended <- struct{}{}:
+	default:
+	}
 }
 
 func (w *worker) freeSlots(n int) {

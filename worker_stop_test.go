@@ -168,3 +168,26 @@ func TestManyStopsOfABusyWorkerStrandNothing(t *testing.T) {
 	r.must(err)
 	r.equal("dead letters", len(letters), 0)
 }
+
+func TestAWorkerThatWaitsToBeIdleCanBeStopped(t *testing.T) {
+	withRig(t, vowq.Settings{}, func(r *rig) {
+		r.send("x")
+		handler, _ := takes(time.Hour)
+		stop := r.work(vowq.WorkOptions{Concurrency: 2, UntilIdle: true, Drain: time.Second}, handler)
+		r.equal("time to stop", r.timeToStop(stop), time.Second)
+		r.equal("backlog", r.backlog(), "1/0/0")
+	})
+}
+
+func TestASlowJobDoesNotIdleTheOtherHandlers(t *testing.T) {
+	withRig(t, vowq.Settings{FIFO: true}, func(r *rig) {
+		_, err := r.direct.SendBatch(r.Context(), []vowq.Message{{Group: "slow"}, {Group: "quick"}, {Group: "quick"}, {Group: "quick"}})
+		r.must(err)
+		r.work(vowq.WorkOptions{Concurrency: 3, UntilIdle: true}, func(_ context.Context, d vowq.Delivery) error {
+			time.Sleep(map[string]time.Duration{"slow": 9 * time.Second, "quick": time.Second}[d.Group])
+			return nil
+		})
+		time.Sleep(4 * time.Second)
+		r.equal("backlog", r.backlog(), "0/1/0")
+	})
+}
