@@ -16,18 +16,31 @@ type Backlog struct {
 	// Reasons say why rows wait or are refused, as the relays last found it: up to
 	// three sentences for each queue or topic, each starting with queue/NAME or
 	// topic/NAME. Old rows without a reason mean that no relay is running or keeping up.
+	// A table that lacks its migration gives that as the only reason.
 	Reasons []string
 }
 
 // Backlog reads the whole table, and works in any process, with or without a relay.
 func (t *Table) Backlog(ctx context.Context) (Backlog, error) {
-	if err := t.migrate(ctx); err != nil {
-		return Backlog{}, err
+	if err := t.migrate(ctx, briefPatience); err != nil {
+		return t.unmigratedBacklog(ctx, err)
 	}
 	b, err := t.readBacklog(ctx)
 	if err != nil {
 		return Backlog{}, fmt.Errorf("outbox: counting the rows of %s: %w", t.name, err)
 	}
+	return b, nil
+}
+
+// unmigratedBacklog keeps alerts working while no relay can.
+func (t *Table) unmigratedBacklog(ctx context.Context, why error) (Backlog, error) {
+	b := Backlog{Reasons: []string{why.Error()}}
+	var age int64
+	if t.db.QueryRowContext(ctx, t.sql(`SELECT count(*) - count(refusal), count(refusal),
+		coalesce({now} - min(CASE WHEN refusal IS NULL THEN stored_at END), 0) FROM {table}`)).Scan(&b.Waiting, &b.Refused, &age) != nil {
+		return Backlog{}, why
+	}
+	b.OldestAge = time.Duration(max(age, 0)) * time.Millisecond
 	return b, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/internal/sqldb"
 )
 
 const (
@@ -149,7 +150,7 @@ type destination struct {
 
 // destinations skips along the index with one query for each, so its cost does not grow with the backlog.
 func (t *Table) destinations(ctx context.Context) (destinations []destination, err error) {
-	if err := t.migrate(ctx); err != nil {
+	if err := t.migrate(ctx, sqldb.CreatePatience); err != nil {
 		return nil, err
 	}
 	// SQLite can hold a blob there, which sorts after all text and would come up for ever.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/vowq/vowq/internal/sqldb"
 )
@@ -52,6 +53,10 @@ var dialects = map[Dialect]dialect{
 // leaseSuffix names the second table, in which relays take turns.
 const leaseSuffix = "_relay"
 
+// briefPatience is how long a migration waits for its lock where no relay asks for it.
+// A dump can keep the table in use for hours, and sends work without the migration.
+const briefPatience = 3 * time.Second
+
 // A Table holds messages from their transaction until the broker has them. It
 // is safe for concurrent use, also by several processes.
 type Table struct {
@@ -88,19 +93,26 @@ func (t *Table) Migration() string { return sqldb.Script(t.migration()...) }
 
 // Create runs what is needed of [Table.Schema] or [Table.Migration]. Every process may
 // call it at its start: where nothing is needed, it takes no lock and need not own the table.
+// If the table is too busy to migrate, Create leaves that to the relays.
 func (t *Table) Create(ctx context.Context) error {
 	if err := t.db.Create(ctx, t.kind, t.table()...); err != nil {
 		return fmt.Errorf("outbox: creating table %s: %w", t.name, err)
 	}
-	return t.migrate(ctx)
+	if err := t.migrate(ctx, briefPatience); !sqldb.TimedOutOnLock(err) || ctx.Err() != nil {
+		return err
+	}
+	return nil
 }
 
 // migrate comes before a relay's work too, since not every program calls Create.
-func (t *Table) migrate(ctx context.Context) error {
+func (t *Table) migrate(ctx context.Context, patience time.Duration) error {
 	if t.upToDate.Load() {
 		return nil
 	}
-	if err := t.db.Create(ctx, t.kind, t.migration()...); err != nil {
+	switch err := t.db.CreateWithin(ctx, t.kind, patience, t.migration()...); {
+	case sqldb.TimedOutOnLock(err):
+		return fmt.Errorf("outbox: table %s is out of date, and a long transaction keeps its migration waiting: %w", t.name, err)
+	case err != nil:
 		return fmt.Errorf("outbox: table %s is missing or out of date, and its owner has to run its schema or migration: %w", t.name, err)
 	}
 	t.upToDate.Store(true)

@@ -86,7 +86,14 @@ func TestCreate(t *testing.T) {
 		if err := released.Flush(ctx, broker.Client); err == nil || !strings.Contains(err.Error(), "its owner has to run") {
 			t.Errorf("a released table that the relay may not migrate: got %v", err)
 		}
+		if b, err := released.Backlog(ctx); err != nil || b.Waiting == 0 || b.Refused != 1 || b.OldestAge <= 0 ||
+			len(b.Reasons) != 1 || !strings.Contains(b.Reasons[0], "its owner has to run") {
+			t.Errorf("the backlog of that table: got %+v and %v", b, err)
+		}
 		missing, _ := tables(t, app, "missing")
+		if _, err := missing.Backlog(ctx); err == nil {
+			t.Error("a missing table has a backlog")
+		}
 		if err := missing.Create(ctx); err == nil || !strings.Contains(err.Error(), "permission denied") {
 			t.Errorf("creating a table without the right: got %v", err)
 		}
@@ -106,6 +113,40 @@ func TestCreate(t *testing.T) {
 		send(ctx, t, db, box)
 		check(t, writer.Commit())
 		check(t, <-created)
+	})
+
+	t.Run("leaves the migration to a relay while a dump runs", func(t *testing.T) {
+		db := p.open(t)
+		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL]+"DELETE FROM released")
+		box, _ := tables(t, db, "released")
+		dump, err := db.BeginTx(ctx, nil)
+		check(t, err)
+		_, err = dump.ExecContext(ctx, "LOCK released IN ACCESS SHARE MODE")
+		check(t, err)
+		check(t, box.Create(ctx))
+		send(ctx, t, db, box)
+		check(t, dump.Commit())
+		broker := vowqtest.New(t)
+		broker.Queue("q", vowq.Settings{})
+		check(t, box.Flush(ctx, broker.Client))
 		execute(t, db, "DROP INDEX released_lanes")
+	})
+
+	t.Run("finds a table further along the search path", func(t *testing.T) {
+		db, shared := p.open(t), p.schema()
+		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL]+"DELETE FROM released")
+		create(ctx, t, db, "outbox")
+		p.newSchema(t)
+		app := connect(t, "pgx", p.url(p.schema())+"&search_path="+p.schema()+","+shared)
+		broker := vowqtest.New(t)
+		broker.Queue("q", vowq.Settings{})
+		for _, name := range []string{"outbox", "released", "released"} { // the last is a restart
+			box, _ := tables(t, app, name)
+			send(ctx, t, app, box)
+			check(t, box.Flush(ctx, broker.Client))
+		}
+		// As CREATE TABLE does, Create gives the first schema a table of its own.
+		create(ctx, t, app, "outbox")
+		execute(t, app, "DROP INDEX "+p.schema()+".outbox_lanes; DROP TABLE "+p.schema()+".outbox_relay")
 	})
 }
