@@ -81,7 +81,7 @@ func writeFormat(t *testing.T, to string) {
 	r.must(os.Mkdir(to, 0o755)) // what a release wrote is never written again
 	for _, h := range r.all() {
 		r.must(os.Mkdir(filepath.Join(to, h.name), 0o755))
-		for _, name := range h.files("/meta", "/checkpoint", "/synced", ".pack", ".log") {
+		for _, name := range h.files("/meta", "/checkpoint", "/synced", "/committed", ".pack", ".log") {
 			r.must(os.WriteFile(filepath.Join(to, h.name, filepath.Base(name)), h.disk.Contents(name), 0o644))
 		}
 	}

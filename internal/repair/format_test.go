@@ -99,6 +99,9 @@ func (r running) inventory() string {
 			}
 			out.WriteString("\n")
 		}
+		if strings.Contains(q.Name, jobsQueue) {
+			r.jobsInventory(&out, q.Name)
+		}
 	}
 	return out.String()
 }
@@ -115,7 +118,7 @@ func writeFormat(to string) {
 	ok(os.WriteFile(filepath.Join(to, "inventory.txt"), []byte(r.inventory()), 0o644))
 	ok(os.WriteFile(filepath.Join(to, "receipts.txt"), []byte(receipts), 0o644))
 	ok(r.Abandon())
-	for _, suffix := range []string{"/meta", "/checkpoint", "/synced", ".pack", ".log"} {
+	for _, suffix := range []string{"/meta", "/checkpoint", "/synced", ".pack", ".log", ".history"} {
 		names := filesEnding(disk, suffix)
 		if len(names) == 0 {
 			panic("no file ends in " + suffix)
@@ -196,6 +199,8 @@ func everyKindOfState(r running, era string) queue.Receipt {
 	ok(r.Subscribe(era+"events", queue.Subscription{Queue: era + "mail"}))
 	send(queue.Topic, "events", "fanned out", plain)
 	must(r.Unsubscribe(era+"events", era+"mail"))
+
+	everyKindOfJob(r, era)
 
 	// Dead bytes make the checkpoint rewrite their neighbours as a pack.
 	create(queue.Queue, "dropped", queue.Settings{})
