@@ -74,6 +74,7 @@ func addDeliveryRows(t textTable, m *wire.Delivery) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Attributes)) {
 		t.row("attribute", name+"="+string(m.Attributes[name].Value))
 	}
+	rowIfSet(t, "replay of", m.ReplayOf)
 	rowIfSet(t, "source", m.Source)
 	rowIfSet(t, "last error", m.LastError)
 	t.row("body", string(body))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -25,23 +27,14 @@ func (c collection) peekCommand(call string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "peek " + strings.ToUpper(c.noun),
 		Short:             "Look at messages without changing anything",
-		Example:           "  " + call + "\n  " + call + " --state ready --limit 100 --json",
+		Example:           "  " + call + "\n  " + call + " --state ready --limit 100 --json\n  " + call + " --group acme --error timeout --since 1h",
 		Args:              argumentsBetween(1, 1),
 		ValidArgsFunction: completeNames(c),
 	}
-	state := cmd.Flags().String("state", "", "only messages in this `state`: ready, in-flight or delayed")
+	filter := addFilterFlags(cmd, byState)
 	limit := cmd.Flags().Int("limit", 20, "most messages to show, oldest first")
-	states := cobra.FixedCompletions([]string{"ready", "in-flight", "delayed"}, cobra.ShellCompDirectiveNoFileComp)
-	_ = cmd.RegisterFlagCompletionFunc("state", states) // the flag exists
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
-		if *limit < 1 {
-			return errors.New("--limit is at least 1")
-		}
-		messages := []wire.Delivery{}
-		err := r.peek(cmd.Context(), c.path(args[0], "messages"), strings.ReplaceAll(*state, "-", "_"), *limit, func(page []wire.Delivery) error {
-			messages = append(messages, page...)
-			return nil
-		})
+		messages, err := r.search(cmd.Context(), c.path(args[0], "messages"), filter.query, *limit)
 		if err != nil {
 			return err
 		}
@@ -49,12 +42,27 @@ func (c collection) peekCommand(call string) *cobra.Command {
 	})
 }
 
-// peek hands over up to limit messages, a page at a time.
-func (r *remote) peek(ctx context.Context, path, state string, limit int, each func([]wire.Delivery) error) error {
-	query := url.Values{}
-	if state != "" {
-		query.Set("state", state)
+// everything is a limit that nothing reaches.
+const everything = math.MaxInt
+
+// search returns up to limit messages of a queue, a topic or a history.
+func (r *remote) search(ctx context.Context, path string, filter url.Values, limit int) ([]wire.Delivery, error) {
+	if limit < 1 {
+		return nil, errors.New("--limit is at least 1")
 	}
+	messages := []wire.Delivery{}
+	err := r.peek(ctx, path, filter, limit, func(page []wire.Delivery) error {
+		messages = append(messages, page...)
+		return nil
+	})
+	return messages, err
+}
+
+// peek hands over up to limit messages, a page at a time. A page may be short
+// or empty and still have a next.
+func (r *remote) peek(ctx context.Context, path string, filter url.Values, limit int, each func([]wire.Delivery) error) error {
+	query := url.Values{}
+	maps.Copy(query, filter)
 	for {
 		var page wire.Peeked
 		query.Set("limit", strconv.Itoa(min(limit, wire.MaxBatch)))

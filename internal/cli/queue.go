@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"reflect"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -89,25 +87,6 @@ func (c collection) pauseOrResumeCommand(verb, short string) *cobra.Command {
 			return err
 		}
 		return printResult(cmd, info, "%sd %s %s", verb, c.noun, info.Name)
-	})
-}
-
-func (c collection) purgeCommand() *cobra.Command {
-	cmd := c.namedCommand("purge", "Remove every message of a "+c.noun+", in whatever state", "--forget-keys")
-	forgetKeys := cmd.Flags().Bool("forget-keys", false, "also forget the keys of recent sends, so that they can be sent again")
-	return remoteCommand(addYesFlag(addJSONFlag(cmd)), func(cmd *cobra.Command, r *remote, args []string) error {
-		if err := r.confirmEmptying(cmd, "Purging", c, args[0]); err != nil {
-			return err
-		}
-		var purged wire.Purged
-		err := r.call(cmd.Context(), apiclient.Call{
-			Method: http.MethodPost, Path: c.path(args[0], "purge"), Out: &purged, Once: true,
-			Query: url.Values{"forget_keys": {strconv.FormatBool(*forgetKeys)}},
-		})
-		if err != nil {
-			return err
-		}
-		return printResult(cmd, purged, "purged %s from %s %s", counted(purged.Purged, "message"), c.noun, args[0])
 	})
 }
 

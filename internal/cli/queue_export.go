@@ -6,7 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +18,13 @@ func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export NAME [FILE]",
 		Short: "Write a queue's messages as JSON Lines, leaving them in the queue",
-		Long: "Write a queue's messages, in every state and in their order of arrival, as JSON Lines.\n" +
+		Long: "Write a queue's messages, or those that a filter finds, in their order of arrival, as JSON Lines.\n" +
 			"They stay in the queue. Without FILE they go to standard output.",
 		Example:           "  vowq queue export emails emails.jsonl\n  vowq queue export emails | vowq queue import emails --url http://other:9324",
 		Args:              argumentsBetween(1, 2),
 		ValidArgsFunction: completeNames(queues),
 	}
+	filter := addFilterFlags(cmd, byState)
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
 		info, err := r.info(cmd.Context(), queues, args[0])
 		if err != nil {
@@ -31,12 +32,12 @@ func newExportCommand() *cobra.Command {
 		}
 		// Users purge a queue once its export has succeeded, so the output is synced to disk.
 		if len(args) == 1 || args[1] == "-" {
-			_, err = r.export(cmd.Context(), &info, cmd.OutOrStdout())
+			_, err = r.export(cmd.Context(), &info, filter.query, cmd.OutOrStdout())
 			return cmp.Or(err, syncIfFile(cmd.OutOrStdout()))
 		}
 		var n int
 		err = writeNewFile(vfs.OS(), args[1], func(file io.Writer) (err error) {
-			n, err = r.export(cmd.Context(), &info, file)
+			n, err = r.export(cmd.Context(), &info, filter.query, file)
 			return err
 		})
 		if err != nil {
@@ -46,11 +47,15 @@ func newExportCommand() *cobra.Command {
 	})
 }
 
-func (r *remote) export(ctx context.Context, info *wire.Info, out io.Writer) (n int, err error) {
-	bar := newMessageProgress("exporting", info.Ready+info.InFlight+info.Delayed)
+func (r *remote) export(ctx context.Context, info *wire.Info, filter url.Values, out io.Writer) (n int, err error) {
+	total := info.Ready + info.InFlight + info.Delayed
+	if len(filter) > 0 {
+		total = -1
+	}
+	bar := newMessageProgress("exporting", total)
 	defer clearProgress(bar)
 	buffered := bufio.NewWriter(out)
-	err = r.peek(ctx, queues.path(info.Name, "messages"), "", math.MaxInt, func(page []wire.Delivery) error {
+	err = r.peek(ctx, queues.path(info.Name, "messages"), filter, everything, func(page []wire.Delivery) error {
 		for i := range page {
 			page[i].Hold, page[i].Sequence, page[i].Exhausted = wire.Hold{}, 0, false // they mean nothing in another queue
 			if err := wire.Encode(buffered, &page[i]); err != nil {

@@ -19,67 +19,109 @@ const (
 	redriveCancelled = "cancelled"
 )
 
+// A taskKind is a redrive or a replay. The broker runs either in the background.
+type taskKind struct {
+	name  string
+	done  string // what it has done to a message
+	tasks func(*wire.Info) []wire.Redrive
+}
+
+var (
+	redrives = taskKind{"redrive", "moved", func(info *wire.Info) []wire.Redrive { return info.Redrives }}
+	replays  = taskKind{"replay", "copied", func(info *wire.Info) []wire.Redrive { return info.Replays }}
+)
+
 func newRedriveCommand() *cobra.Command {
-	var order wire.RedriveOrder
 	cmd := queues.namedCommand("redrive", "Move a dead-letter queue's messages back, with their attempts reset")
 	cmd.Example = `  vowq queue redrive emails-dead
+  vowq queue redrive emails-dead --group acme --error timeout --dry-run
   vowq queue redrive emails-dead --to emails --rate 50 --detach
   vowq queue redrive emails-dead --cancel`
+	selection := addSelectionFlags(cmd, byState)
+	return redrives.command(cmd, "move them to this `queue`, not to where each came from", selection, selection.filter)
+}
+
+func newReplayCommand() *cobra.Command {
+	cmd := queues.namedCommand("replay", "Send copies of what a filter finds in a queue's history")
+	cmd.Long = cmd.Short + ".\nThe copies have new ids and no attempts. The queue needs --history-bodies."
+	cmd.Example = `  vowq queue replay emails --outcome deleted --since 2h --until 1h --dry-run
+  vowq queue replay emails --all --to emails-test --rate 50 --detach
+  vowq queue replay emails --cancel`
+	selection := addSelectionFlags(cmd, byOutcome)
+	all := cmd.Flags().Bool("all", false, "replay the whole history")
+	return replays.command(cmd, "send the copies to this other `queue`", selection, func(r *remote) (*wire.Filter, error) {
+		return selection.filterOrAll(r, *all)
+	})
+}
+
+func (k taskKind) command(cmd *cobra.Command, toUsage string, selection selectionFlags, filter func(*remote) (*wire.Filter, error)) *cobra.Command {
+	var order wire.RedriveOrder
 	flags := cmd.Flags()
-	flags.StringVar(&order.To, "to", "", "move them to this `queue`, not to where each came from")
-	flags.Float64Var(&order.Rate, "rate", 0, "most messages to move in a second")
+	flags.StringVar(&order.To, "to", "", toUsage)
+	flags.Float64Var(&order.Rate, "rate", 0, "most messages in a second")
 	detach := flags.Bool("detach", false, "do not wait for the end")
-	cancel := flags.Bool("cancel", false, "stop the redrive that is running")
+	cancel := flags.Bool("cancel", false, "stop the "+k.name+" that is running")
 	completeQueueFlag(cmd, "to")
-	cmd.MarkFlagsMutuallyExclusive("cancel", "to")
-	cmd.MarkFlagsMutuallyExclusive("cancel", "rate")
-	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
+	for _, other := range []string{"to", "rate", "dry-run"} {
+		cmd.MarkFlagsMutuallyExclusive("cancel", other)
+	}
+	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) (err error) {
 		var task wire.Redrive
-		call := apiclient.Call{Method: http.MethodPost, Path: queues.path(args[0], "redrive"), In: order, Out: &task, Once: true}
-		if *cancel {
-			call.Method, call.In = http.MethodDelete, nil
+		call := apiclient.Call{Method: http.MethodDelete, Path: queues.path(args[0], k.name), Out: &task, Once: true}
+		if *cancel && len(selection.query) > 0 {
+			return errors.New("--cancel takes no filter")
 		}
-		err := r.call(cmd.Context(), call)
-		if err == nil && !*detach {
-			err = r.followRedrive(cmd.Context(), args[0], &task)
+		if !*cancel {
+			if order.Filter, err = filter(r); err != nil {
+				return err
+			}
+			order.DryRun = *selection.dryRun
+			call.Method, call.In, call.Wait = http.MethodPost, order, longestSearch
+		}
+		if order.DryRun {
+			return printDryRun(cmd, k.name, func() (int, error) { return r.countMatches(cmd, call.Method, call.Path, order) })
+		}
+		if err = r.call(cmd.Context(), call); err == nil && !*detach {
+			err = k.follow(cmd.Context(), r, args[0], &task)
 		}
 		if err != nil {
 			return err
 		}
-		// A script may purge what is left if this command succeeds, so an unfinished redrive fails it.
+		// A script may purge what is left if this command succeeds, so an unfinished task fails it.
 		if !*cancel && (task.Failure != "" || task.Status == redriveCancelled) {
-			return errors.New("redrive " + describeRedrive(&task))
+			return errors.New(k.name + " " + k.describe(&task))
 		}
-		return printResult(cmd, task, "redrive %s", describeRedrive(&task))
+		return printResult(cmd, task, "%s %s", k.name, k.describe(&task))
 	})
 }
 
-// followRedrive updates task until it has ended.
-func (r *remote) followRedrive(ctx context.Context, name string, task *wire.Redrive) error {
-	bar := newMessageProgress("moving", int(task.Total))
+// follow updates task until it has ended.
+func (k taskKind) follow(ctx context.Context, r *remote, name string, task *wire.Redrive) error {
+	bar := newMessageProgress(k.name, int(task.Total))
 	defer clearProgress(bar)
 	for task.Status == wire.RedriveRunning {
 		select {
 		case <-time.After(redrivePoll):
 		case <-ctx.Done():
-			return errors.New("stopped watching; the redrive goes on unless you give --cancel")
+			return fmt.Errorf("stopped watching; the %s goes on unless you give --cancel", k.name)
 		}
 		info, err := r.info(ctx, queues, name)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(info.Redrives, func(other wire.Redrive) bool { return other.ID == task.ID })
+		tasks := k.tasks(&info)
+		i := slices.IndexFunc(tasks, func(other wire.Redrive) bool { return other.ID == task.ID })
 		if i < 0 {
-			return fmt.Errorf("queue %q no longer knows of the redrive", name)
+			return fmt.Errorf("queue %q no longer knows of the %s", name, k.name)
 		}
-		addProgress(bar, int(info.Redrives[i].Moved+info.Redrives[i].Skipped-task.Moved-task.Skipped))
-		*task = info.Redrives[i]
+		addProgress(bar, int(tasks[i].Moved+tasks[i].Skipped-task.Moved-task.Skipped))
+		*task = tasks[i]
 	}
 	return nil
 }
 
-func describeRedrive(task *wire.Redrive) string {
-	text := fmt.Sprintf("%s: moved %d of %s", task.Status, task.Moved, counted(task.Total, "message"))
+func (k taskKind) describe(task *wire.Redrive) string {
+	text := fmt.Sprintf("%s: %s %d of %s", task.Status, k.done, task.Moved, counted(task.Total, "message"))
 	if task.Skipped > 0 {
 		text += fmt.Sprintf(" and skipped %d", task.Skipped)
 	}

@@ -105,8 +105,10 @@ func backlogRows(t textTable, c collection, info *wire.Info) {
 	rowIfSet(t, "topics", strings.Join(info.Topics, " "))
 	rowIfSet(t, "subscriptions", strings.Join(info.Subscriptions, " "))
 	rowIfSet(t, "missing queues", strings.Join(info.MissingQueues, " "))
-	if len(info.Redrives) > 0 {
-		t.row("redrive", describeRedrive(&info.Redrives[0]))
+	for _, kind := range []taskKind{redrives, replays} {
+		if tasks := kind.tasks(info); len(tasks) > 0 {
+			t.row(kind.name, kind.describe(&tasks[0]))
+		}
 	}
 }
 

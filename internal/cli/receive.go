@@ -34,11 +34,15 @@ func newReceiveCommand() *cobra.Command {
 	addDurationFlag(flags, &wait, "wait", "how long to wait for the first message")
 	addDurationFlag(flags, &visibility, "visibility", "how long to hold them, instead of the queue's timeout")
 	onePerGroup := flags.Bool("one-per-group", false, "from a FIFO queue, take only the first message of each group")
+	worker := flags.String("worker", "", "a `name` for this receiver, which the messages' tries show")
 	thenDelete := flags.Bool("delete", false, "delete them once they are printed")
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
 		query := url.Values{"max": {strconv.Itoa(*most)}}
 		if flags.Changed("visibility") {
 			query.Set("visibility", visibility.String())
+		}
+		if *worker != "" {
+			query.Set("worker", *worker)
 		}
 		if *onePerGroup {
 			query.Set("one_per_group", "true")

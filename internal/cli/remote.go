@@ -33,22 +33,25 @@ type remote struct {
 // remoteCommand gives cmd --url and --key, and has it run with their broker.
 func remoteCommand(cmd *cobra.Command, run func(cmd *cobra.Command, r *remote, args []string) error) *cobra.Command {
 	cmd.Flags().String("url", "", "the broker's `URL`, or several with commas (default $VOWQ_URL or "+apiclient.DefaultURL+")")
-	cmd.Flags().String("key", "", "access key, as `ID:SECRET` (default $VOWQ_KEY)")
+	if cmd.Flag("key") == nil { // in `vowq find` it is a message's key
+		cmd.Flags().String("key", "", "access key, as `ID:SECRET` (default $VOWQ_KEY)")
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := newRemote(cmd)
 		if err != nil {
 			return err
 		}
 		defer r.Close()
-		return withAdvice(run(cmd, r, args))
+		return withAdvice(cmd, run(cmd, r, args))
 	}
 	return cmd
 }
 
 func newRemote(cmd *cobra.Command) (r *remote, err error) {
+	key, _ := cmd.Flags().GetString("key") // empty where the flag is a filter's
 	r = &remote{
 		url: cmp.Or(cmd.Flag("url").Value.String(), os.Getenv("VOWQ_URL")),
-		key: cmp.Or(cmd.Flag("key").Value.String(), os.Getenv("VOWQ_KEY")),
+		key: cmp.Or(key, os.Getenv("VOWQ_KEY")),
 	}
 	if r.key != "" && !strings.Contains(r.key, ":") {
 		return nil, errors.New("--key and VOWQ_KEY take an access key, ID:SECRET; a message's key is --idempotency-key")
@@ -57,8 +60,11 @@ func newRemote(cmd *cobra.Command) (r *remote, err error) {
 	return r, err
 }
 
-func withAdvice(err error) error {
+func withAdvice(cmd *cobra.Command, err error) error {
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.Unauthenticated {
+		if _, notAccessKey := cmd.Flags().GetString("key"); notAccessKey != nil {
+			return fmt.Errorf("%w; set VOWQ_KEY", err)
+		}
 		return fmt.Errorf("%w; set VOWQ_KEY or --key", err)
 	}
 	if apiclient.NeverConnected(err) {

@@ -14,7 +14,8 @@ import (
 
 func newDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{Short: "Delete received messages: their work is done", Example: `  vowq delete emails "$receipt"`}
-	return settleCommand(cmd, "delete", "deleted", func(receipts []string) any { return wire.Deletion{Receipts: receipts} })
+	result := cmd.Flags().String("result", "", "`text` for the queue's history to keep, up to 64 KiB")
+	return settleCommand(cmd, "delete", "deleted", func(receipts []string) any { return wire.Deletion{Receipts: receipts, Result: *result} })
 }
 
 func newReleaseCommand() *cobra.Command {

@@ -35,6 +35,15 @@ interface Listing extends Partial<Record<Kind, Info[]>> {
 
 type Attribute = string | { type?: string; value?: string; value_base64?: string };
 
+interface Try {
+  attempt: number;
+  started_at: string;
+  duration: number;
+  outcome?: string;
+  worker?: string;
+  error?: string;
+}
+
 interface Message {
   id: string;
   sequence?: number;
@@ -53,6 +62,9 @@ interface Message {
   exhausted?: boolean;
   last_error?: string;
   source?: string;
+  arrived_at?: string;
+  replay_of?: string;
+  tries?: Try[];
 }
 
 interface Peeked {

@@ -3,7 +3,7 @@
 import { cancel } from "./action.js";
 import { call, reasonOf } from "./api.js";
 import { button, definitions, h, link, redraw } from "./dom.js";
-import { clip, count, counted, relative, stateNames } from "./format.js";
+import { clip, count, counted, relative, span, stateNames } from "./format.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Track } from "./track.js" */
@@ -108,6 +108,14 @@ function attributeText(attribute) {
 /** @param {string | undefined} timestamp */
 const moment = (timestamp) => timestamp && `${new Date(timestamp).toLocaleString()} (${relative(timestamp)})`;
 
+/** @param {Try} one @returns {[string, Child]} */
+function describeTry(one) {
+  const took = one.duration < 1 ? `${Math.round(one.duration * 1000)} ms` : span(one.duration);
+  const ending = one.outcome ? `${one.outcome.replaceAll("_", " ")} after ${took}` : `running for ${took}`;
+  const text = `${moment(one.started_at)}${one.worker ? ` by ${one.worker}` : ""}: ${ending} `;
+  return [`Try ${one.attempt}`, h("span", {}, text, one.error && h("code", { class: "error" }, one.error))];
+}
+
 /** @param {Track} track @param {Message} message */
 function whole(track, message) {
   const body = message.body ?? message.body_base64 ?? "";
@@ -120,12 +128,15 @@ function whole(track, message) {
     ["Priority", message.priority?.toString()],
     ["Unique value", message.unique],
     ["Sent", moment(message.sent_at)],
+    ["Arrived in this queue", moment(message.arrived_at)],
     ["Ready", moment(message.ready_at)],
     ["Deadline", moment(message.deadline)],
     ["Dead-lettered from", message.source && link("queues", message.source)],
+    ["Replay of", message.replay_of],
     ["Last error", message.last_error && h("code", { class: "error" }, message.last_error)],
   ];
   const attributes = Object.entries(message.attributes ?? {});
+  const tries = message.tries ?? [];
   return h(
     "div",
     { class: "whole" },
@@ -133,6 +144,8 @@ function whole(track, message) {
     h("pre", { tabindex: 0 }, clip(body, bodyLength)),
     body.length > bodyLength && h("p", { class: "quiet" }, "That is its start; vowq peek --json prints all of it."),
     definitions(facts, "facts"),
+    tries.length > 0 && h("h3", {}, "Tries"),
+    tries.length > 0 && definitions(tries.map(describeTry), "facts"),
     attributes.length > 0 && h("h3", {}, "Attributes"),
     definitions(
       attributes.map(([name, value]) => [name, clip(attributeText(value), bodyLength)]),
