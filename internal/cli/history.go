@@ -71,6 +71,9 @@ func newHistoryEraseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if *all { // the route insists on a filter
+			filter = &wire.Filter{Until: "0s"}
+		}
 		var erased wire.Erased
 		call := apiclient.Call{
 			Method: http.MethodDelete, Path: queues.path(args[0], "history"), In: wire.Selection{Filter: filter}, Out: &erased, Once: true, Wait: longestSearch,

@@ -94,6 +94,7 @@ func messageVariables(queue string, d *vowq.Delivery) []string {
 		"VOWQ_MESSAGE_GROUP=" + d.Group,
 		"VOWQ_MESSAGE_PRIORITY=" + strconv.Itoa(d.Priority),
 		"VOWQ_MESSAGE_UNIQUE=" + d.Unique,
+		"VOWQ_MESSAGE_REPLAY_OF=" + d.ReplayOf,
 		"VOWQ_MESSAGE_ATTEMPTS=" + strconv.Itoa(d.Attempts),
 		"VOWQ_MESSAGE_MAX_ATTEMPTS=" + strconv.Itoa(d.MaxAttempts),
 		"VOWQ_MESSAGE_ATTRIBUTES=" + string(attributes),

@@ -50,6 +50,10 @@ func printStory(out io.Writer, s story, width int) error {
 
 func (s *stay) addEvents(t textTable, first bool, width int) {
 	event := func(at wire.Time, text string) { t.row(at.Format("2006-01-02T15:04:05.000Z07:00"), text) }
+	if s.State == wire.Finished && s.Outcome == "" {
+		t.row("now", "gone from "+s.Queue+"; no history says how")
+		return
+	}
 	arrived, tries := cmp.Or(s.ArrivedAt, s.SentAt), s.Tries
 	for ; len(tries) > 0 && tries[0].StartedAt.Before(arrived.Time); tries = tries[1:] {
 		if first { // otherwise the queue that they come from has told them

@@ -33,7 +33,7 @@ cuts off does not count as an attempt. The worker stops at SIGINT, SIGTERM or
 SIGHUP, and when nobody reads its output any more.
 
 The program also gets VOWQ_QUEUE, VOWQ_MESSAGE_ID, VOWQ_MESSAGE_KEY,
-VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_PRIORITY, VOWQ_MESSAGE_UNIQUE,
+VOWQ_MESSAGE_GROUP, VOWQ_MESSAGE_PRIORITY, VOWQ_MESSAGE_UNIQUE, VOWQ_MESSAGE_REPLAY_OF,
 VOWQ_MESSAGE_ATTEMPTS, VOWQ_MESSAGE_MAX_ATTEMPTS and VOWQ_MESSAGE_ATTRIBUTES (JSON).`,
 		Example:           "  vowq work emails -- ./send-email\n  vowq work emails --concurrency 70 -- sh -c 'jq -r .to | xargs ./notify'",
 		ValidArgsFunction: completeNames(queues),
