@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -165,7 +166,9 @@ func (f *finder) storiesOf(ids []string) ([]story, error) {
 		}
 		for _, m := range found {
 			if at := slices.Index(ids, m.ID); at >= 0 && f.owns(p, &m) {
-				justLeft := func(s stay) bool { return s.Queue == p.queue && s.Sequence == m.Sequence }
+				justLeft := func(s stay) bool { // it was seen in the queue a moment ago
+					return p.isHistory && s.Queue == p.queue && s.State != wire.Finished && s.ArrivedAt.Sub(m.ArrivedAt.Time).Abs() <= time.Millisecond
+				}
 				stories[at] = append(slices.DeleteFunc(stories[at], justLeft), stay{p.queue, m})
 			}
 		}
