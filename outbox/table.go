@@ -147,13 +147,14 @@ func (t *Table) relayParts() []sqldb.Part {
 }
 
 func (t *Table) migration() []sqldb.Part {
-	addOptions := `ALTER TABLE {table} ADD COLUMN options {text}`
-	if t.kind == sqldb.PostgreSQL { // SQLite cannot give a column a default afterwards
-		addOptions += `, ALTER COLUMN stored_at SET DEFAULT {now}, ALTER COLUMN header SET DEFAULT ''`
+	add, defaults := `ALTER TABLE {table} ADD COLUMN `, ""
+	if t.kind == sqldb.PostgreSQL { // SQLite has neither
+		add += `IF NOT EXISTS ` // a relay may have come before the migration tool
+		defaults = `, ALTER COLUMN stored_at SET DEFAULT {now}, ALTER COLUMN header SET DEFAULT ''`
 	}
 	return append([]sqldb.Part{
-		{Name: t.name.Table, Column: "options", Statement: t.sql(addOptions)},
-		{Name: t.name.Table, Column: "lane", Statement: t.sql(`ALTER TABLE {table} ADD COLUMN lane {lane} NOT NULL DEFAULT ''`)},
+		{Name: t.name.Table, Column: "options", Statement: t.sql(add + `options {text}` + defaults)},
+		{Name: t.name.Table, Column: "lane", Statement: t.sql(add + `lane {lane} NOT NULL DEFAULT ''`)},
 	}, t.relayParts()...)
 }
 

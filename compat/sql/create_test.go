@@ -115,6 +115,14 @@ func TestCreate(t *testing.T) {
 		check(t, <-created)
 	})
 
+	t.Run("may come before a migration tool", func(t *testing.T) {
+		db := p.open(t)
+		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL])
+		box, _ := tables(t, db, "released")
+		check(t, box.Create(ctx))
+		execute(t, db, box.Migration())
+	})
+
 	t.Run("leaves the migration to a relay while a dump runs", func(t *testing.T) {
 		db := p.open(t)
 		execute(t, db, sqlsuite.ReleasedTable[outbox.PostgreSQL]+"DELETE FROM released")
