@@ -61,7 +61,7 @@ func (b *Broker) Queue(name string, settings vowq.Settings) *vowq.Queue {
 const maxSkipped = 100 * 365 * 24 * time.Hour
 
 // Advance makes d pass for the broker at once: for delays, backoffs, holds, rates,
-// pauses, key windows and retention. Real time goes on passing too.
+// pauses, key windows, retention and history. Real time goes on passing too.
 //
 // Dates stay in step with [time.Now], so a message that the code under test sends
 // for an hour from now is ready after Advance(time.Hour), whatever came before.

@@ -277,7 +277,7 @@ func (b *Broker) seal() (*batch, []byte) {
 	facts := b.decider.Seal(b.spare, t.extraFrame.gap())
 	t.mark = b.sealed.Next(b.term, len(facts))
 	if t.wantsSnapshot {
-		t.snapshot, t.released = new(capture(b.state, b.history, t.mark, time.Unix(0, b.decider.Wall))), b.state.Released()
+		t.snapshot, t.released = new(capture(b.state, b.history, t.mark)), b.state.Released()
 	}
 	b.sealed, b.writing, b.open, b.spare = t.extraFrame.after(t.mark), t, newBatch(), nil
 	return t, facts

@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
@@ -26,7 +25,7 @@ func (b *Broker) SearchHistory(ctx context.Context, name string, query HistoryQu
 	for ctx.Err() == nil {
 		view, err := ask(b, anyRoom, func(d *queue.Decider) (*history.View, error) {
 			h, err := d.History(name)
-			return b.history.View(h, time.Unix(0, d.Wall)), err
+			return b.history.View(h, d.Now), err
 		})
 		if err != nil {
 			return HistoryPage{}, err
@@ -78,8 +77,8 @@ func keepHistory(state *queue.State, s *store.Store) *history.Keeper {
 }
 
 // capture returns a state and its history as a checkpoint.
-func capture(state *queue.State, keeper *history.Keeper, at store.Mark, now time.Time) store.Checkpoint {
+func capture(state *queue.State, keeper *history.Keeper, at store.Mark) store.Checkpoint {
 	snapshot := state.Snapshot()
-	save := keeper.Capture(snapshot.Histories, now)
+	save := keeper.Capture(snapshot.Histories, state.Clock().Now)
 	return store.Checkpoint{At: at, State: snapshot.Encode, Live: snapshot.Records, Before: save.Run, Wipe: save.Erases()}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -333,4 +334,30 @@ func TestANewDeclaredQueueHasAHistory(t *testing.T) {
 			t.Fatalf("a new queue has %v, and one that existed has %v", fresh, old)
 		}
 	})
+}
+
+func TestAStepOfTheWallClockExpiresNoHistoryAndKeepsNoneLonger(t *testing.T) {
+	for _, step := range []time.Duration{1000 * time.Hour, -1000 * time.Hour} {
+		withHistory(t, func(t *testing.T, r *rig) {
+			var offset atomic.Int64
+			r.options.Wall = func() time.Time { return time.Now().Add(time.Duration(offset.Load())) }
+			r.restart()
+			r.finish(0, 10)
+			r.checkpoint()
+			r.finish(10, 20)
+			offset.Store(int64(step))
+			time.Sleep(time.Second)
+			r.finish(20, 30)
+			r.checkpoint()
+			r.remembers(0, 30)
+			offset.Store(0)
+			time.Sleep(23 * time.Hour)
+			r.restart()
+			r.remembers(0, 30)
+			time.Sleep(3 * time.Hour)
+			if r.remembers(0, 0); len(r.historyFiles()) > 0 {
+				t.Errorf("after a step of %v, %v outlive their day", step, r.historyFiles())
+			}
+		})
+	}
 }

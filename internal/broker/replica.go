@@ -3,7 +3,6 @@ package broker
 import (
 	"cmp"
 	"errors"
-	"time"
 
 	"github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
@@ -27,7 +26,7 @@ func (r Replica) WantsCheckpoint() (soon, now bool) { return r.history.Wants() }
 
 // Capture returns the state as a checkpoint at the last frame that it has applied.
 func (r Replica) Capture(at store.Mark) store.Checkpoint {
-	return capture(r.State, r.history, at, time.Now())
+	return capture(r.State, r.history, at)
 }
 
 // Sound reports whether a message's record is undamaged. A record that only a

@@ -45,6 +45,7 @@ var (
 type row struct {
 	number     uint64
 	finishedAt int64
+	drift      int64 // how many milliseconds the wall clock was ahead of the broker's
 	id         queue.ID
 	details    []byte
 	form       uint64
@@ -52,8 +53,15 @@ type row struct {
 	size       int // of the encoding
 }
 
+func driftOf(f *queue.Finish) int64 {
+	return time.Duration(f.FinishedAt.UnixNano() - int64(f.Clock)).Milliseconds()
+}
+
+// clock is finishedAt on the broker's clock, which never steps.
+func (r *row) clock() queue.Time { return queue.Time(r.finishedAt - r.drift*int64(time.Millisecond)) }
+
 func (r *row) appendTo(p []byte) []byte {
-	p = binary.AppendUvarint(p, r.number)
+	p = binary.AppendVarint(binary.AppendUvarint(p, r.number), r.drift)
 	p = le.AppendUint64(le.AppendUint64(p, uint64(r.finishedAt)), uint64(r.id))
 	p = binary.AppendUvarint(appendText(p, r.details), r.form)
 	return appendText(p, r.content)
@@ -63,7 +71,10 @@ func (r *row) appendTo(p []byte) []byte {
 func appendRows(rows []row, block []byte) ([]row, error) {
 	for d := (decoder{rest: block}); len(d.rest) > 0; {
 		before := len(d.rest)
-		r := row{number: d.number(), finishedAt: int64(d.fixed()), id: queue.ID(d.fixed()), details: d.bytes(), form: d.number(), content: d.bytes()}
+		r := row{
+			number: d.number(), drift: d.signed(), finishedAt: int64(d.fixed()), id: queue.ID(d.fixed()),
+			details: d.bytes(), form: d.number(), content: d.bytes(),
+		}
 		if d.err != nil || r.form > withBody {
 			return rows, errMalformed
 		}
@@ -156,7 +167,7 @@ func appendAttributes(p []byte, list []queue.Attribute) []byte {
 func (r *row) entry(queueNumber uint64) (Entry, error) {
 	var e Entry
 	d := decoder{rest: r.details}
-	e.Queue, e.Entry, e.ID, e.FinishedAt = queueNumber, r.number, r.id, time.Unix(0, r.finishedAt)
+	e.Queue, e.Entry, e.ID, e.FinishedAt, e.Clock = queueNumber, r.number, r.id, time.Unix(0, r.finishedAt), r.clock()
 	if e.Outcome, e.Purged = d.text(), int(d.number()); r.id == 0 {
 		return e, d.err
 	}

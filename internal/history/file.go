@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store/layout"
 )
 
@@ -50,7 +51,8 @@ type extent struct{ offset, size int64 }
 // A block is rows in ascending order.
 type block struct {
 	first, last    uint64
-	oldest, newest int64 // finishing times, which need not ascend
+	oldest, newest int64      // finishing times, which need not ascend
+	clock          queue.Time // the latest of its rows
 	weight         int64
 	extent
 	memory *memoryBlock // in place of the extent
@@ -67,7 +69,7 @@ func (b *block) include(r *row) {
 		b.first, b.oldest, b.newest = r.number, r.finishedAt, r.finishedAt
 	}
 	b.last, b.oldest, b.newest = r.number, min(b.oldest, r.finishedAt), max(b.newest, r.finishedAt)
-	b.weight += r.weight()
+	b.clock, b.weight = max(b.clock, r.clock()), b.weight+r.weight()
 }
 
 func bucketOf(term uint32, buckets int) int { return int(uint64(term) * uint64(buckets) >> 32) }
@@ -151,7 +153,7 @@ func (f *file) encodeDirectory() []byte {
 	for _, s := range f.sections {
 		p = appendNumbers(p, s.queue, uint64(len(s.blocks)))
 		for _, b := range s.blocks {
-			p = appendNumbers(p, b.first, b.last-b.first, uint64(b.oldest), uint64(b.newest-b.oldest), uint64(b.weight), uint64(b.size))
+			p = appendNumbers(p, b.first, b.last-b.first, uint64(b.oldest), uint64(b.newest-b.oldest), uint64(b.clock), uint64(b.weight), uint64(b.size))
 		}
 		p = appendNumbers(p, uint64(len(s.buckets)))
 		for _, b := range s.buckets {
@@ -180,7 +182,7 @@ func (f *file) decodeDirectory(p []byte, end int64) error {
 			b := &s.blocks[i]
 			b.first = d.number()
 			b.last, b.oldest = b.first+d.number(), int64(d.number())
-			b.newest, b.weight, b.extent = b.oldest+int64(d.number()), int64(d.number()), next()
+			b.newest, b.clock, b.weight, b.extent = b.oldest+int64(d.number()), queue.Time(d.number()), int64(d.number()), next()
 			s.weight += b.weight
 		}
 		s.buckets = make([]extent, d.count())
@@ -244,12 +246,12 @@ func (w *fileWriter) endBlock() {
 }
 
 // endSection writes the index of the rows since the last call, if there were any.
-func (w *fileWriter) endSection(queue uint64) {
+func (w *fileWriter) endSection(queueNumber uint64) {
 	if w.endBlock(); len(w.section.blocks) == 0 {
 		return
 	}
 	s := w.section
-	s.file, s.queue, s.blocks = w.file, queue, slices.Clone(s.blocks)
+	s.file, s.queue, s.blocks = w.file, queueNumber, slices.Clone(s.blocks)
 	buckets := make([][]byte, len(w.slots)/slotsPerBucket+1)
 	for _, slot := range w.slots {
 		b := &buckets[bucketOf(uint32(slot), len(buckets))]

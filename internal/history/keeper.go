@@ -204,7 +204,7 @@ func (k *Keeper) Finished(f *queue.Finish) {
 		k.unsaved[f.Queue] = u
 	}
 	k.scratch = appendDetails(k.scratch[:0], f)
-	r := row{number: f.Entry, finishedAt: f.FinishedAt.UnixNano(), id: f.ID, details: k.scratch}
+	r := row{number: f.Entry, drift: driftOf(f), finishedAt: f.FinishedAt.UnixNano(), id: f.ID, details: k.scratch}
 	if f.Size > 0 {
 		k.scratch = appendNumbers(k.scratch, f.Position, uint64(f.Size))
 		if r.form, r.content = inLog, k.scratch[len(r.details):]; f.WithBody {
@@ -280,7 +280,7 @@ func (k *Keeper) Wants() (soon, now bool) {
 
 // Bytes returns about how much a queue's history takes, with what has expired and is not removed yet.
 func (k *Keeper) Bytes(queueNumber uint64) (bytes int64) {
-	for _, s := range k.View(queue.History{Queue: queueNumber}, time.Time{}).sections() {
+	for _, s := range k.View(queue.History{Queue: queueNumber}, 0).sections() {
 		bytes += s.weight
 	}
 	return bytes

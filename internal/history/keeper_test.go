@@ -21,7 +21,8 @@ func (noFiles) Remove(...string) error                    { return nil }
 
 var sample = Entry{
 	Finish: queue.Finish{
-		Queue: 1, Entry: 300, Outcome: "deleted", FinishedAt: time.Unix(90, 1), ID: 77, WithBody: true, Priority: -2, Attempts: 2,
+		Queue: 1, Entry: 300, Outcome: "deleted", FinishedAt: time.Unix(90, 1), Clock: 5e9 + 1, ID: 77,
+		WithBody: true, Priority: -2, Attempts: 2,
 		ArrivedAt: time.Unix(99, 2), LastError: "no", Source: "mail", Result: "yes",
 		Tries: []queue.Try{{Attempt: 1, Started: time.Unix(80, 3), Took: time.Second, Ending: "released", Worker: "w", Error: "no"}},
 	},
@@ -32,7 +33,7 @@ var sample = Entry{
 
 func rowOf(e *Entry) *row {
 	m := queue.Message{Key: e.Key, Group: e.Group, Unique: e.Unique, SentAt: e.SentAt, Body: e.Body, System: e.System, Attributes: e.Attributes}
-	r := &row{number: e.Entry, finishedAt: e.FinishedAt.UnixNano(), id: e.ID, details: appendDetails(nil, &e.Finish), form: withoutBody}
+	r := &row{number: e.Entry, drift: driftOf(&e.Finish), finishedAt: e.FinishedAt.UnixNano(), id: e.ID, details: appendDetails(nil, &e.Finish), form: withoutBody}
 	if r.content = appendContent(nil, &m, e.WithBody); e.WithBody {
 		r.form = withBody
 	}
@@ -72,7 +73,7 @@ func TestMemoryIsBoundedWithoutCheckpoints(t *testing.T) {
 			t.Fatalf("%d entries take %d bytes", f.Entry, held)
 		}
 	}
-	page, err := k.View(queue.History{Queue: 1, From: 1, Next: f.Entry, Keep: time.Hour, MaxBytes: 1 << 30}, f.FinishedAt).Search(Query{})
+	page, err := k.View(queue.History{Queue: 1, From: 1, Next: f.Entry, Keep: time.Hour, MaxBytes: 1 << 30}, f.Clock).Search(Query{})
 	if err != nil || len(page.Entries) != stepEntries || page.Entries[0].Entry != kept {
 		t.Fatalf("the newest entries are not kept: %d of them, and %v", len(page.Entries), err)
 	}

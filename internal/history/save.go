@@ -27,7 +27,7 @@ var errNothingLeft = errors.New("no row is left")
 type Save struct {
 	keeper    *Keeper
 	histories iter.Seq[queue.History]
-	now       time.Time
+	now       queue.Time
 	unsaved   []*section
 	erasures  []erasure
 
@@ -39,15 +39,15 @@ type Save struct {
 type bounds struct {
 	known bool
 	floor uint64
-	since int64
+	since queue.Time
 }
 
-func (b bounds) keep(number uint64, finishedAt int64) bool {
-	return b.known && number >= b.floor && finishedAt >= b.since
+func (b bounds) keep(number uint64, clock queue.Time) bool {
+	return b.known && number >= b.floor && clock >= b.since
 }
 
 // Capture is quick. Call it together with the state's snapshot, whose histories it takes.
-func (k *Keeper) Capture(histories iter.Seq[queue.History], now time.Time) *Save {
+func (k *Keeper) Capture(histories iter.Seq[queue.History], now queue.Time) *Save {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s := &Save{keeper: k, histories: histories, now: now, erasures: k.erasures}
@@ -121,7 +121,7 @@ func (s *Save) findBounds() {
 	s.kept = map[uint64]bounds{}
 	for h := range s.histories {
 		floor := s.keeper.floor(h, slices.Concat(s.keeper.filed[h.Queue], newest[h.Queue]))
-		s.kept[h.Queue] = bounds{true, floor, s.now.Add(-h.Keep).UnixNano()}
+		s.kept[h.Queue] = bounds{true, floor, s.now.Add(-h.Keep)}
 	}
 }
 
@@ -206,7 +206,7 @@ func (c *copier) copySection(from *section) (err error) {
 	}
 	for i := 0; i < len(from.blocks) && c.to.err == nil; i++ {
 		b := &from.blocks[i]
-		if !kept.keep(b.last, b.newest) {
+		if !kept.keep(b.last, b.clock) {
 			continue
 		}
 		if c.rows, err = c.keeper.rows(c.rows, from, b); err != nil && !c.keeper.isLoss(err) && !c.lastTry {
@@ -215,7 +215,7 @@ func (c *copier) copySection(from *section) (err error) {
 		erased := erasedIn(c.erasures, from.queue, b.first, b.last)
 		for i := range c.rows {
 			r := &c.rows[i]
-			if !kept.keep(r.number, r.finishedAt) || has(erased, r.number) {
+			if !kept.keep(r.number, r.clock()) || has(erased, r.number) {
 				continue
 			}
 			if err := c.records.fill(r); err != nil && !errors.Is(err, ErrGone) && !c.lastTry {
@@ -231,7 +231,7 @@ func (c *copier) copySection(from *section) (err error) {
 func (s *Save) liveWeight(of *section) (weight int64) {
 	kept := s.kept[of.queue]
 	for i := range of.blocks {
-		if b := &of.blocks[i]; kept.keep(b.last, b.newest) {
+		if b := &of.blocks[i]; kept.keep(b.last, b.clock) {
 			weight += b.weight
 		}
 	}

@@ -43,7 +43,7 @@ type View struct {
 	keeper   *Keeper
 	version  uint64
 	history  queue.History
-	expired  int64 // what finished before this time
+	expired  queue.Time // what finished before this time
 	filed    []*section
 	closed   []block
 	open     block
@@ -52,10 +52,10 @@ type View struct {
 }
 
 // View is quick. Call it while no fact is being applied.
-func (k *Keeper) View(h queue.History, now time.Time) *View {
+func (k *Keeper) View(h queue.History, now queue.Time) *View {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	v := &View{keeper: k, version: k.version, history: h, expired: now.Add(-h.Keep).UnixNano(), filed: k.filed[h.Queue], erasures: k.erasures}
+	v := &View{keeper: k, version: k.version, history: h, expired: now.Add(-h.Keep), filed: k.filed[h.Queue], erasures: k.erasures}
 	v.unread = k.unread
 	if u := k.unsaved[h.Queue]; u != nil {
 		if v.closed = u.closed; len(u.rows) > 0 {
@@ -125,7 +125,7 @@ type search struct {
 // Search takes one bounded step. Damage is logged and passed over.
 func (v *View) Search(q Query) (Page, error) {
 	h := v.history
-	s := &search{View: v, Query: q, since: v.expired, until: math.MaxInt64, page: Page{Queue: h.Queue, Newest: h.Next - 1}}
+	s := &search{View: v, Query: q, since: math.MinInt64, until: math.MaxInt64, page: Page{Queue: h.Queue, Newest: h.Next - 1}}
 	if h.Keep == 0 {
 		return s.page, nil
 	}
@@ -158,7 +158,7 @@ func (s *search) prepare(floor uint64) {
 		s.Limit = stepEntries
 	}
 	if !s.Since.IsZero() {
-		s.since = max(s.since, nanoseconds(s.Since))
+		s.since = nanoseconds(s.Since)
 	}
 	if !s.Until.IsZero() {
 		s.until = nanoseconds(s.Until)
@@ -232,7 +232,7 @@ func (s *search) section(of *section) error {
 	for n := 0; n < len(of.blocks) && s.page.Next == 0; n++ {
 		i := s.inOrder(n, len(of.blocks))
 		b := &of.blocks[i]
-		if b.last < s.low || b.first > s.high || b.newest < s.since || b.oldest > s.until || indexed && !has(listed, i) {
+		if b.last < s.low || b.first > s.high || b.clock < s.expired || b.newest < s.since || b.oldest > s.until || indexed && !has(listed, i) {
 			continue
 		}
 		if err := s.block(of, b); err != nil {
@@ -262,7 +262,8 @@ func (s *search) block(of *section, b *block) (err error) {
 			continue
 		}
 		s.work += r.weight()
-		if r.finishedAt >= s.since && r.finishedAt <= s.until && !has(erased, r.number) && (len(s.IDs) == 0 || slices.Contains(s.IDs, r.id)) {
+		inTime := r.clock() >= s.expired && r.finishedAt >= s.since && r.finishedAt <= s.until
+		if inTime && !has(erased, r.number) && (len(s.IDs) == 0 || slices.Contains(s.IDs, r.id)) {
 			if err := s.consider(r); err != nil {
 				return err
 			}

@@ -26,7 +26,8 @@ type Finish struct {
 	Entry      uint64 // rises from 1 within the queue
 	Outcome    string // such as "deleted" or "dead_lettered"
 	FinishedAt time.Time
-	Purged     int // how many, if it is a purge; then the rest is zero
+	Clock      Time // the same moment on the broker's clock, by which the entry expires
+	Purged     int  // how many, if it is a purge; then the rest is zero
 
 	ID       ID
 	Position uint64 // of its record, which stays readable until the next checkpoint
@@ -86,7 +87,10 @@ func (s *State) nextFinish(q *queue, outcome string) *Finish {
 	if q.Finishes++; s.historian == nil {
 		return nil
 	}
-	s.finish = Finish{Queue: q.ID, Entry: q.Finishes, Outcome: outcome, FinishedAt: time.Unix(0, s.totals.Clock.Wall), Tries: s.finish.Tries[:0]}
+	s.finish = Finish{
+		Queue: q.ID, Entry: q.Finishes, Outcome: outcome,
+		FinishedAt: time.Unix(0, s.totals.Clock.Wall), Clock: s.totals.Clock.Now, Tries: s.finish.Tries[:0],
+	}
 	return &s.finish
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"time"
 
 	finished "github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
@@ -35,7 +34,7 @@ func (s *salvage) saveHistory(snapshot *queue.Snapshot) error {
 	if err := s.history.Mend(); err != nil {
 		return err
 	}
-	save := s.history.Capture(snapshot.Histories, time.Now())
+	save := s.history.Capture(snapshot.Histories, s.state.Clock().Now)
 	if save.Erases() {
 		if err := (historyFiles{s.files.dir}).Write(layout.WipingName, contents(nil)); err != nil {
 			return err
