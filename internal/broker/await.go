@@ -3,6 +3,8 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/vowq/vowq/internal/history"
 	"github.com/vowq/vowq/internal/queue"
@@ -18,12 +20,14 @@ type awaitedQueue struct {
 
 type awaitedMessage struct {
 	waiters int
-	left    chan struct{} // closed when it may have
+	copies  []uint64      // the Sequence of each that is awaited
+	left    chan struct{} // closed when one may have
 }
 
 // AwaitFinish returns nil once the queue holds no message with that id, and that is
 // committed; the history then tells how it ended. If ctx ends first, it returns its error.
-func (b *Broker) AwaitFinish(ctx context.Context, name string, id queue.ID) error {
+// For sequence, see [queue.Decider.Cancel].
+func (b *Broker) AwaitFinish(ctx context.Context, name string, id queue.ID, sequence uint64) error {
 	for {
 		var m *awaitedMessage
 		var number uint64
@@ -32,8 +36,11 @@ func (b *Broker) AwaitFinish(ctx context.Context, name string, id queue.ID) erro
 			if err != nil {
 				return err
 			}
-			if _, missing := d.Find(name, id, 0); missing == nil {
-				number, m = h.Queue, b.awaited.join(h.Queue, name, id)
+			found, err := d.Find(name, id, sequence)
+			if err == nil {
+				number, m = h.Queue, b.awaited.join(h.Queue, name, &found)
+			} else if !errors.Is(err, queue.ErrNotFound) {
+				return err
 			}
 			return nil
 		})
@@ -59,16 +66,19 @@ func (b *Broker) AwaitFinish(ctx context.Context, name string, id queue.ID) erro
 	}
 }
 
-func (a awaited) join(number uint64, name string, id queue.ID) *awaitedMessage {
+func (a awaited) join(number uint64, name string, found *queue.Delivery) *awaitedMessage {
 	if a[number] == nil {
 		a[number] = &awaitedQueue{name, map[queue.ID]*awaitedMessage{}}
 	}
-	messages := a[number].messages
-	if messages[id] == nil {
-		messages[id] = &awaitedMessage{left: make(chan struct{})}
+	m := a[number].messages[found.ID]
+	if m == nil {
+		m = &awaitedMessage{left: make(chan struct{})}
+		a[number].messages[found.ID] = m
 	}
-	messages[id].waiters++
-	return messages[id]
+	if m.waiters++; !slices.Contains(m.copies, found.Sequence) {
+		m.copies = append(m.copies, found.Sequence)
+	}
+	return m
 }
 
 func (a awaited) wake(number uint64, id queue.ID) {
@@ -99,9 +109,11 @@ func (a awaited) changed(d *queue.Decider, name string) {
 		case err != nil || h.Queue != number:
 			a.wakeAll(number)
 		case h.Keep == 0:
-			for id := range q.messages {
-				if _, missing := d.Find(name, id, 0); missing != nil {
-					a.wake(number, id)
+			for id, m := range q.messages {
+				for _, sequence := range m.copies {
+					if _, missing := d.Find(name, id, sequence); missing != nil {
+						a.wake(number, id)
+					}
 				}
 			}
 		}

@@ -286,7 +286,7 @@ func TestDamageCostsOnlyThatHistory(t *testing.T) {
 func TestASearchShowsNothingUncommitted(t *testing.T) {
 	withHistory(t, func(t *testing.T, r *rig) {
 		id := must(r.Send(queue.Queue, "h", queue.Message{}))[0].ID
-		awaited := begin(func() { must(0, r.AwaitFinish(t.Context(), "h", id)) })
+		awaited := begin(func() { must(0, r.AwaitFinish(t.Context(), "h", id, 0)) })
 		r.stall()
 		begin(func() { must(r.Cancel(queue.Queue, "h", id, 0)) })
 		searched := begin(func() { r.search(broker.HistoryQuery{}) })
@@ -309,9 +309,9 @@ func TestAWaitEndsWithItsMessage(t *testing.T) {
 			for _, name := range []string{"q", "h"} {
 				id := must(r.Send(queue.Queue, name, queue.Message{}))[0].ID
 				var err error
-				ended := begin(func() { err = r.AwaitFinish(t.Context(), name, id) })
+				ended := begin(func() { err = r.AwaitFinish(t.Context(), name, id, 0) })
 				brief, cancel := context.WithTimeout(t.Context(), time.Second)
-				if err := r.AwaitFinish(brief, name, id); !errors.Is(err, context.DeadlineExceeded) || ended() {
+				if err := r.AwaitFinish(brief, name, id, 0); !errors.Is(err, context.DeadlineExceeded) || ended() {
 					t.Fatalf("a wait in %s ends early, with %v", name, err)
 				}
 				cancel()

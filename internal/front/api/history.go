@@ -89,7 +89,7 @@ func (f *front) showOne(c *call) error {
 		inbox.Release()
 		waiting, cancel := context.WithTimeout(c.r.Context(), wait)
 		defer cancel()
-		if err := f.broker.AwaitFinish(waiting, c.name, id); err != nil && waiting.Err() == nil {
+		if err := f.broker.AwaitFinish(waiting, c.name, id, sequence); err != nil && waiting.Err() == nil {
 			return err
 		}
 		d, err = f.broker.Find(c.name, id, sequence, inbox)

@@ -274,3 +274,24 @@ func TestAPurgeThatIsCutOffStillHasItsEntry(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitIsForTheCopyThatItNames(t *testing.T) {
+	for _, history := range []string{"0", "1h"} {
+		withOrders(t, func(c *caller, _ *vfs.Mem) {
+			c.ok("PATCH /v1/queues/q", `{"history": "`+history+`"}`)
+			c.ok("PUT /v1/topics/t", "")
+			c.ok("PUT /v1/topics/t/subscriptions/q", "")
+			c.ok("PUT /v1/topics/t/subscriptions/orders", "")
+			c.ok("POST /v1/topics/t/messages", "twice in q")
+			c.settleOrders(1, "reject", "")
+			copies := c.found("/v1/queues/q/messages?")
+			pathOf := func(i int) string {
+				return fmt.Sprint("/v1/queues/q/messages/", copies[i].ID, "?sequence=", copies[i].Sequence)
+			}
+			began := time.Now()
+			time.AfterFunc(time.Second, func() { c.ok("DELETE "+pathOf(1), "") })
+			m := get[wire.Delivery](c, "GET "+pathOf(1)+"&wait=30s", "")
+			equal(t, "with history "+history, fmt.Sprint(m.State, " ", time.Since(began).Round(time.Second)), "finished 1s")
+		})
+	}
+}
