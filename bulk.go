@@ -33,7 +33,7 @@ func (q *Queue) Purge(ctx context.Context, filter Filter, options RemoveOptions)
 // EraseHistory is [Queue.Purge] for the queue's history, as when a customer asks to
 // be forgotten. It leaves the queue's messages and its dead-letter queue alone.
 //
-// It always needs a condition. To forget everything, set [Settings.History] to zero.
+// It always needs a condition. To erase everything, give an Until that lies ahead.
 func (q *Queue) EraseHistory(ctx context.Context, filter Filter, options RemoveOptions) (int, error) {
 	return q.remove(ctx, http.MethodDelete, "history", &filter, options)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/vowq/vowq/internal/backup"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/repair"
 	"github.com/vowq/vowq/internal/vfs"
@@ -357,6 +358,30 @@ func TestAStepOfTheWallClockExpiresNoHistoryAndKeepsNoneLonger(t *testing.T) {
 			time.Sleep(3 * time.Hour)
 			if r.remembers(0, 0); len(r.historyFiles()) > 0 {
 				t.Errorf("after a step of %v, %v outlive their day", step, r.historyFiles())
+			}
+		})
+	}
+}
+
+func TestAnErasureTakesWhatTheSettingsHide(t *testing.T) {
+	for name, hide := range map[string]func(*queue.Settings){
+		"expired":      func(s *queue.Settings) { s.History = time.Second },
+		"over the cap": func(s *queue.Settings) { s.HistoryMaxBytes = 10_000 },
+		"turned off":   func(s *queue.Settings) { s.History = 0 },
+	} {
+		withHistory(t, func(t *testing.T, r *rig) {
+			configure := func(change func(*queue.Settings)) {
+				must(r.Configure(queue.Queue, "h", func(s *queue.Settings) error { change(s); return nil }))
+			}
+			r.finish(0, 100)
+			r.checkpoint()
+			time.Sleep(time.Minute)
+			configure(hide)
+			n := must(r.EraseMatching(t.Context(), "h", &filter.Search{Key: "key0"}, false))
+			configure(func(s *queue.Settings) { s.History, s.HistoryMaxBytes = time.Hour, 1<<30 })
+			time.Sleep(10 * time.Second)
+			if files := r.filesWith(secret(0)); n != 0 || len(files) > 0 || len(r.search(broker.HistoryQuery{Key: "key0"})) > 0 {
+				t.Errorf("%s: %d were counted, and the entry is back, or in %v", name, n, files)
 			}
 		})
 	}

@@ -101,14 +101,20 @@ func (b *Broker) FindInHistory(ctx context.Context, name string, search *filter.
 
 // EraseMatching erases the entries that match, of those that are there at its
 // start, and returns their number. With dryRun it only counts them.
+//
+// It also erases, uncounted, those that the settings hide. They are still on the
+// disk, and a longer history or a larger cap would show them again.
 func (b *Broker) EraseMatching(ctx context.Context, name string, search *filter.Search, dryRun bool) (n int, err error) {
-	for s := b.historySearch(name, search); s.more && err == nil; {
+	s := b.historySearch(name, search)
+	for s.query.WithHidden = !dryRun; s.more && err == nil; {
 		var entries []uint64
 		err = s.page(ctx, scanStep, func(e *HistoryEntry) bool {
-			entries = append(entries, e.Entry)
+			if entries = append(entries, e.Entry); !e.Hidden {
+				n++
+			}
 			return len(entries) < queue.MaxReceiveCount
 		})
-		if n += len(entries); err == nil && !dryRun {
+		if err == nil && !dryRun {
 			err = b.EraseHistory(s.number, entries)
 		}
 	}

@@ -21,6 +21,7 @@ type Entry struct {
 	System             []queue.Attribute // only ReplayOf, unless WithBody
 	Attributes         []queue.Attribute
 	Body               []byte
+	Hidden             bool // see Query.WithHidden
 }
 
 // The forms of a row's content.

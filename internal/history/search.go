@@ -24,6 +24,8 @@ type Query struct {
 	Key, Unique  string
 	Since, Until time.Time // FinishedAt is neither before Since nor after Until; zero is no bound
 	OldestFirst  bool
+	// WithHidden also finds what the settings no longer keep, as long as it is stored.
+	WithHidden bool
 	// After is where to go on: a [Page.Next], or the number of the last entry that was used. Zero is the start.
 	After uint64
 	// Limit is the most entries in a page. It is at most 1,000, and zero means that.
@@ -114,7 +116,8 @@ type search struct {
 	*View
 	Query
 	terms        []uint32 // or none, to look at every block
-	low, high    uint64   // the entries that are left to look at
+	kept         bounds
+	low, high    uint64 // the entries that are left to look at
 	since, until int64
 	records      recordReader
 	rows         []row
@@ -126,7 +129,7 @@ type search struct {
 func (v *View) Search(q Query) (Page, error) {
 	h := v.history
 	s := &search{View: v, Query: q, since: math.MinInt64, until: math.MaxInt64, page: Page{Queue: h.Queue, Newest: h.Next - 1}}
-	if h.Keep == 0 {
+	if h.Keep == 0 && !q.WithHidden {
 		return s.page, nil
 	}
 	if v.unread != nil {
@@ -146,7 +149,10 @@ func (v *View) Search(q Query) (Page, error) {
 }
 
 func (s *search) prepare(floor uint64) {
-	s.records.read, s.low, s.high = s.keeper.home.ReadRecord, floor, s.history.Next-1
+	s.records.read, s.high = s.keeper.home.ReadRecord, s.history.Next-1
+	if s.kept = (bounds{s.history.Keep > 0, floor, s.expired}); !s.WithHidden {
+		s.low = floor
+	}
 	switch {
 	case s.After == 0:
 	case s.OldestFirst:
@@ -178,6 +184,10 @@ func (s *search) prepare(floor uint64) {
 
 // nanoseconds is UnixNano, but saturates for a time that is centuries away.
 func nanoseconds(t time.Time) int64 { return int64(t.Sub(time.Unix(0, 0))) }
+
+func (s *search) looksAt(number uint64, clock queue.Time) bool {
+	return s.WithHidden || s.kept.keep(number, clock)
+}
 
 func (s *search) inOrder(i, n int) int {
 	if s.OldestFirst {
@@ -232,7 +242,7 @@ func (s *search) section(of *section) error {
 	for n := 0; n < len(of.blocks) && s.page.Next == 0; n++ {
 		i := s.inOrder(n, len(of.blocks))
 		b := &of.blocks[i]
-		if b.last < s.low || b.first > s.high || b.clock < s.expired || b.newest < s.since || b.oldest > s.until || indexed && !has(listed, i) {
+		if b.last < s.low || b.first > s.high || !s.looksAt(b.last, b.clock) || b.newest < s.since || b.oldest > s.until || indexed && !has(listed, i) {
 			continue
 		}
 		if err := s.block(of, b); err != nil {
@@ -262,7 +272,7 @@ func (s *search) block(of *section, b *block) (err error) {
 			continue
 		}
 		s.work += r.weight()
-		inTime := r.clock() >= s.expired && r.finishedAt >= s.since && r.finishedAt <= s.until
+		inTime := s.looksAt(r.number, r.clock()) && r.finishedAt >= s.since && r.finishedAt <= s.until
 		if inTime && !has(erased, r.number) && (len(s.IDs) == 0 || slices.Contains(s.IDs, r.id)) {
 			if err := s.consider(r); err != nil {
 				return err
@@ -319,7 +329,7 @@ func (s *search) consider(r *row) error {
 		r.content = slices.Clone(r.content)
 	}
 	e, err := r.entry(s.history.Queue)
-	if err == nil {
+	if e.Hidden = !s.kept.keep(r.number, r.clock()); err == nil {
 		s.page.Entries = append(s.page.Entries, e)
 	}
 	return err

@@ -58,7 +58,7 @@ func (f *front) eraseHistory(c *call) error {
 	}
 	search, dryRun, err := c.selection(body, inHistory)
 	if err == nil && search == nil {
-		err = wire.Errorf(wire.Invalid, "an erasure needs a filter; to forget all of a history, set history to 0")
+		err = wire.Errorf(wire.Invalid, "an erasure needs a filter; to erase all of a history, give until=0s")
 	}
 	if err != nil {
 		return err
