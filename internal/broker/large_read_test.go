@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -17,7 +18,8 @@ func TestLargeReadsWaitForASlotAndSmallOnesPass(t *testing.T) {
 		}
 		peek := func(limit int) *broker.Inbox {
 			inbox := &broker.Inbox{Throttled: true}
-			must(r.PeekInto(queue.Queue, "q", queue.AnyStatus, 0, limit, inbox))
+			_, _, err := r.Search(t.Context(), queue.Queue, "q", new(filter.Search), 0, limit, inbox)
+			must(0, err)
 			return inbox
 		}
 		var last *broker.Inbox

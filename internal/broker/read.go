@@ -118,12 +118,7 @@ func (b *Broker) setAside(kind queue.Kind, name string, d *queue.Delivery, why e
 // whose Sequence is above after. Only an empty result means that there are no
 // more. It changes nothing, except that it sets aside a damaged message.
 func (b *Broker) Peek(kind queue.Kind, name string, status queue.Status, after uint64, limit int) ([]queue.Delivery, error) {
-	return b.PeekInto(kind, name, status, after, limit, new(Inbox))
-}
-
-// PeekInto is Peek with the caller's inbox.
-func (b *Broker) PeekInto(kind queue.Kind, name string, status queue.Status, after uint64, limit int, inbox *Inbox) ([]queue.Delivery, error) {
-	for {
+	for inbox := new(Inbox); ; {
 		err := b.call(anyRoom, func(d *queue.Decider) (err error) {
 			inbox.deliveries, err = d.Peek(kind, name, status, after, limit)
 			return err

@@ -135,7 +135,7 @@ func (s *queueSearch) count(ctx context.Context) (n int, err error) {
 	return n, err
 }
 
-// Search is PeekInto for the messages that match, from the Sequence from on. A
+// Search is Peek for the messages that match, from the Sequence from on. A
 // page may be short, or empty, although there is more.
 func (b *Broker) Search(ctx context.Context, kind queue.Kind, name string, search *filter.Search, from uint64, limit int, inbox *Inbox) ([]queue.Delivery, Page, error) {
 	s, err := b.beginSearch(kind, name, search)

@@ -45,6 +45,9 @@ func busyRig(t testing.TB) *rig {
 	must(0, r.Subscribe("unheard", Subscription{Queue: "passing"}))
 	must(r.send(Topic, "unheard", Message{}))
 	r.catchUp()
+	unheard := r.state.byName[Topic]["unheard"]
+	r.begin(factForgetOverheard, unheard).number(unheard.NextSeq) // no call does this below MaxOverheard messages
+	r.apply()
 
 	must(0, r.OverrideGroup("dead", "g", GroupOverride{Rate: new(1.0)}))
 	must(r.send(Queue, "dead", Message{Group: "g", Priority: 1}, Message{Unique: "u", Delay: time.Hour}, Message{Unique: "u", Key: "kept"}))
@@ -56,8 +59,47 @@ func busyRig(t testing.TB) *rig {
 	must(0, r.DropSchedule("gone"))
 	must(r.AdvanceSchedule(must(r.Schedule("s")), time.Unix(1, 0), 1, nil))
 	must(0, r.NameGroups(Queue, "dead", []string{"g"}))
+	r.writeHistoryAndTasks()
 	r.verify()
 	return r
+}
+
+// writeHistoryAndTasks leaves a purge, a redrive and a replay half done.
+func (r *rig) writeHistoryAndTasks() {
+	settings := r.NativeSettings(Queue)
+	settings.HistoryBodies = true
+	must(r.Create(Queue, "kept", settings))
+	must(r.send(Queue, "kept", make([]Message, 8)...))
+	for _, d := range must(r.Receive("kept", Want{Max: 3, Worker: "w"}, nil)).Deliveries {
+		must(0, r.Settle("kept", []Settlement{{Receipt: d.Receipt, Result: "done"}}))
+	}
+	scope := must(r.Scope(Queue, "kept"))
+	must(0, r.EraseHistory(scope.Number, []uint64{1}))
+	r.EndPurge(scope, must(r.PurgeSome(scope, AnyStatus, []uint64{4})))
+	must(r.PurgeSome(scope, Ready, []uint64{5}))
+	start := func(replay bool, to string) *Task {
+		task := must(r.PlanTask("kept", replay, to, 0))
+		task.Filter, task.Total = "{}", 2
+		task.Redrive = must(r.StartTask(task))
+		return &task
+	}
+	must(0, r.AdvanceRedrive(start(false, "dead"), []uint64{6}, 7))
+	var copies Prepared
+	must(0, copies.Prepare([]Message{new(Message).CopyForReplay(1)}, time.Unix(0, r.Wall)))
+	must(0, r.AdvanceReplay(start(true, ""), &copies, 3))
+}
+
+func TestEveryKindOfFactIsReplayedAndCheckpointed(t *testing.T) {
+	r, s, written := busyRig(t), NewState(testStore), map[uint64]bool{}
+	from, end := r.batches[0][0], r.batches[0][1]
+	for facts := r.log[from:end]; len(facts) > 0; facts = s.applyFact(facts, uint64(end)).rest {
+		written[(&reader{rest: facts}).number()] = true
+	}
+	for _, kind := range factKinds {
+		if kind != nil && !written[kind.number] {
+			t.Errorf("busyRig writes no fact of kind %d", kind.number)
+		}
+	}
 }
 
 func FuzzApply(f *testing.F) {

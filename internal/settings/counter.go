@@ -58,7 +58,7 @@ var Counters = []Counter{
 
 	{Name: "deleted", Label: "Deleted", Class: Exit, For: Queues, Help: "A receiver deleted it."},
 	{Name: "cancelled", Label: "Cancelled", Class: Exit, For: Both, Help: "A call removed this one message."},
-	{Name: "purged", Label: "Purged", Class: Exit, For: Both, Help: "A call removed every message."},
+	{Name: "purged", Label: "Purged", Class: Exit, For: Both, Help: "A purge removed it, with or without a filter."},
 	{
 		Name: "expired", Label: "Expired", ConsoleLabel: "Past retention", Class: Exit, For: Both,
 		Help: "It passed the `retention`, counted from when it first was ready in this queue. That takes held messages too.",

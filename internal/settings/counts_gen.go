@@ -15,7 +15,7 @@ type Counts struct {
 	Undeliverable uint64 `json:"undeliverable,omitzero"` // Copies for subscriptions whose queue was missing.
 	Deleted       uint64 `json:"deleted,omitzero"`       // A receiver deleted it.
 	Cancelled     uint64 `json:"cancelled,omitzero"`     // A call removed this one message.
-	Purged        uint64 `json:"purged,omitzero"`        // A call removed every message.
+	Purged        uint64 `json:"purged,omitzero"`        // A purge removed it, with or without a filter.
 	Expired       uint64 `json:"expired,omitzero"`       // It passed the `retention`, counted from when it first was ready in this queue. That takes held messages too.
 	DeadLettered  uint64 `json:"dead_lettered,omitzero"` // It used up its attempts or was rejected, and moved to the dead-letter queue.
 	Redriven      uint64 `json:"redriven,omitzero"`      // A redrive moved it to another queue.

@@ -1171,7 +1171,7 @@ components:
         undeliverable: {type: integer, format: int64, minimum: 0, description: "Copies for subscriptions whose queue was missing."}
         deleted: {type: integer, format: int64, minimum: 0, description: "An exit. A receiver deleted it."}
         cancelled: {type: integer, format: int64, minimum: 0, description: "An exit. A call removed this one message."}
-        purged: {type: integer, format: int64, minimum: 0, description: "An exit. A call removed every message."}
+        purged: {type: integer, format: int64, minimum: 0, description: "An exit. A purge removed it, with or without a filter."}
         expired: {type: integer, format: int64, minimum: 0, description: "An exit. It passed the `retention`, counted from when it first was ready in this queue. That takes held messages too."}
         dead_lettered: {type: integer, format: int64, minimum: 0, description: "An exit. It used up its attempts or was rejected, and moved to the dead-letter queue."}
         redriven: {type: integer, format: int64, minimum: 0, description: "An exit. A redrive moved it to another queue."}
