@@ -10,13 +10,14 @@ import (
 
 // A historySearch goes through a queue's history with a filter.
 type historySearch struct {
-	broker *Broker
-	name   string
-	search *filter.Search
-	query  HistoryQuery // its After is the last entry that was looked at
-	before uint64       // if it is not zero, the entry at which a search from the oldest ends
-	number uint64       // of the queue, once it is known
-	more   bool
+	broker   *Broker
+	name     string
+	search   *filter.Search
+	query    HistoryQuery // its After is the last entry that was looked at
+	before   uint64       // if it is not zero, the entry at which a search from the oldest ends
+	number   uint64       // of the queue, once it is known
+	more     bool
+	lastOnly bool // of a message's entries that match, for a search from the oldest
 }
 
 func (b *Broker) historySearch(name string, s *filter.Search) *historySearch {
@@ -38,14 +39,17 @@ func (s *historySearch) page(ctx context.Context, expected int, visit func(*Hist
 			return fmt.Errorf("%w: queue %q was deleted", queue.ErrNotFound, s.name)
 		}
 		s.number, scanned = page.Queue, scanned+max(len(page.Entries), scanStep)
+		last, err := s.lastMatches(ctx, page.Entries)
+		if err != nil {
+			return err
+		}
 		for i := range page.Entries {
 			e := &page.Entries[i]
 			if s.before != 0 && e.Entry >= s.before {
 				break
 			}
 			s.query.After, read = e.Entry, read+sizeOf(e)
-			matches := s.search.MatchesFinished(&e.Finish) && s.search.MatchesRecord(new(MessageOf(e)))
-			if matches && !visit(e) && (page.Next != 0 || i < len(page.Entries)-1) {
+			if s.matches(e) && last[e.ID] <= e.Entry && !visit(e) && (page.Next != 0 || i < len(page.Entries)-1) {
 				return nil
 			}
 		}
@@ -55,6 +59,36 @@ func (s *historySearch) page(ctx context.Context, expected int, visit func(*Hist
 		}
 	}
 	return nil
+}
+
+func (s *historySearch) matches(e *HistoryEntry) bool {
+	return s.search.MatchesFinished(&e.Finish) && s.search.MatchesRecord(new(MessageOf(e)))
+}
+
+// lastMatches serves lastOnly. Only a message that left for another queue can have
+// come back and left again; for each such, it returns its last entry that matches.
+func (s *historySearch) lastMatches(ctx context.Context, entries []HistoryEntry) (map[queue.ID]uint64, error) {
+	if !s.lastOnly {
+		return nil, nil
+	}
+	later, last := *s, map[queue.ID]uint64{}
+	later.lastOnly, later.query.IDs = false, nil
+	for i := range entries {
+		if e := &entries[i]; (e.Outcome == "dead_lettered" || e.Outcome == "redriven") && s.matches(e) {
+			later.query.IDs = append(later.query.IDs, e.ID)
+		}
+	}
+	for len(later.query.IDs) > 0 && later.more {
+		if err := later.page(ctx, len(later.query.IDs), func(e *HistoryEntry) bool {
+			if e.WithBody {
+				last[e.ID] = e.Entry
+			}
+			return true
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return last, nil
 }
 
 // MessageOf returns what a history has kept of a message's content.

@@ -59,6 +59,7 @@ func (b *Broker) redriveSearch(task *queue.Task, search *filter.Search) *queueSe
 func (b *Broker) replaySearch(task *queue.Task, search *filter.Search) *historySearch {
 	s := b.historySearch(task.Queue, search)
 	s.number, s.before, s.query.OldestFirst, s.query.After = task.Number, task.Before, true, max(task.From, 1)-1
+	s.lastOnly = true
 	return s
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -294,4 +295,25 @@ func TestAWaitIsForTheCopyThatItNames(t *testing.T) {
 			equal(t, "with history "+history, fmt.Sprint(m.State, " ", time.Since(began).Round(time.Second)), "finished 1s")
 		})
 	}
+}
+
+func TestAReplayCopiesOnceAMessageThatLeftSeveralTimes(t *testing.T) {
+	withOrders(t, func(c *caller, _ *vfs.Mem) {
+		c.sendOrders(300)
+		for range 2 {
+			c.settleOrders(300, "reject", "")
+			c.ok("POST /v1/queues/q/redrive", "")
+			time.Sleep(time.Minute)
+		}
+		c.settleOrders(200, "delete", "")
+		c.ok("POST "+orders+"/purge", "")
+		for query, want := range map[string]int{"": 300, "outcome=dead_lettered": 300, "outcome=deleted": 200, "key=k7": 1} {
+			equal(t, query, get[wire.Matched](c, "POST "+orders+"/replay?dry_run=true&"+query, "").Matched, want)
+		}
+		c.ok("POST "+orders+"/replay", "")
+		time.Sleep(time.Minute)
+		bodies := strings.Fields(c.bodies(orders + "/messages?limit=1000"))
+		equal(t, "copies, and different ones", fmt.Sprint(len(bodies), len(slices.Compact(slices.Sorted(slices.Values(bodies))))), "300 300")
+		equal(t, "replay", progress(get[wire.Info](c, "GET "+orders, "").Replays[0]), "completed 300+0/300")
+	})
 }
