@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -61,7 +62,11 @@ func (c *nameChecker) object(t reflect.Type) error {
 			return fmt.Errorf("%.100q is given twice", name)
 		}
 		seen[name] = true
-		if err := c.value(c.next(), inner); err != nil {
+		first := c.next()
+		if fields != nil && name == "dry_run" && string(first) == "null" { // decoding has taken it for a real run
+			return errors.New("dry_run is true or false, not null")
+		}
+		if err := c.value(first, inner); err != nil {
 			return err
 		}
 	}

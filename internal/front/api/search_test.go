@@ -114,6 +114,7 @@ func TestABadFilterChangesNothing(t *testing.T) {
 			} {
 				c.refused(line, `{"filter": `+filter+`}`, wire.Invalid, cause)
 			}
+			c.refused(line, `{"dry_run": null}`, wire.Invalid, "true or false")
 			c.refused(line, `{"fitler": {"group": "g1"}}`, wire.Invalid, "fitler")
 			c.refused(line, `{"group": "g1"}`, wire.Invalid, "group")
 			c.refused(line+"?key=k", `{"filter": {"group": "g1"}}`, wire.Invalid, "not in both")
