@@ -6,7 +6,7 @@ import { call } from "./api.js";
 import { now, Track } from "./track.js";
 
 export const turnSeconds = 2;
-export const pageSize = 500;
+export const pageSize = 400;
 /** The first reading does not pause between pages, and takes larger ones. */
 const firstPageSize = 2500;
 
