@@ -221,6 +221,25 @@ func TestAHistoryThatCannotBeWrittenCostsNoCheckpoint(t *testing.T) {
 	})
 }
 
+func TestAnErasureSurvivesWhileTheHistorysFilesCannotBeChanged(t *testing.T) {
+	withHistory(t, func(t *testing.T, r *rig) {
+		r.finish(0, 100)
+		r.checkpoint()
+		r.disk.SetHook(func(op vfs.Op) vfs.Fault {
+			if strings.Contains(op.Path, ".history") && op.Changes() {
+				return vfs.Fail
+			}
+			return vfs.None
+		})
+		must(0, r.EraseHistory(r.info("h").Number, []uint64{1}))
+		time.Sleep(5 * time.Minute)
+		r.cut()
+		r.disk.SetHook(func(vfs.Op) vfs.Fault { return vfs.None })
+		r.start()
+		r.remembers(1, 100)
+	})
+}
+
 func TestABackupCarriesTheHistory(t *testing.T) {
 	withHistory(t, func(t *testing.T, r *rig) {
 		r.finish(0, 100)

@@ -65,14 +65,16 @@ func (s *Save) Erases() bool { return len(s.erasures) > 0 }
 // those. What was captured must be committed, and only one save may run at a time.
 //
 // An error asks for the checkpoint to be tried again. A full disk is none, and
-// neither is a failure that persists: those cost history.
+// neither is a failure that persists: those cost history. The exception is a file
+// with erased entries that cannot even be removed. Only the log then remembers the
+// erasure, so no checkpoint may replace it.
 //
 // While the files are being copied, only an erasure replaces any.
 func (s *Save) Run(beingCopied bool) error {
 	k := s.keeper
 	s.lastTry, s.beingCopied = k.failures >= maxFailures, beingCopied
 	err := s.run()
-	if err != nil && !s.lastTry {
+	if err != nil && (!s.lastTry || s.Erases()) {
 		k.failures++
 		return err
 	}
