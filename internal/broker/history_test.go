@@ -222,7 +222,7 @@ func TestAHistoryThatCannotBeWrittenCostsNoCheckpoint(t *testing.T) {
 }
 
 func TestAnErasureSurvivesWhileTheHistorysFilesCannotBeChanged(t *testing.T) {
-	withHistory(t, func(t *testing.T, r *rig) {
+	withHistory(t, func(_ *testing.T, r *rig) {
 		r.finish(0, 100)
 		r.checkpoint()
 		r.disk.SetHook(func(op vfs.Op) vfs.Fault {
