@@ -18,6 +18,8 @@ type Info struct {
 	Receivers int      `json:"receivers"` // waiting now
 	Gauges
 
+	Diagnosis *Diagnosis `json:"diagnosis,omitzero"` // nil from an earlier release
+
 	Settings   Settings  `json:"settings"`
 	Ephemeral  bool      `json:"ephemeral"`
 	Ordered    *bool     `json:"ordered,omitzero"` // it is FIFO, or a topic that feeds a FIFO queue; nil from a broker that cannot tell

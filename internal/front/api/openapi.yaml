@@ -1202,6 +1202,7 @@ components:
         groups: {type: integer, format: int64, minimum: 0, description: "Groups that have messages."}
         limited_groups: {type: integer, format: int64, minimum: 0, description: "Groups that a group limit or a pause holds back."}
         # End of generated code
+        diagnosis: {$ref: '#/components/schemas/Diagnosis'}
         settings: {$ref: '#/components/schemas/Settings'}
         ephemeral: {type: boolean, description: 'Made by an NSQ client with #ephemeral.'}
         created_at: {$ref: '#/components/schemas/Time'}
@@ -1213,6 +1214,51 @@ components:
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
         subscriptions: {type: array, items: {$ref: '#/components/schemas/Name'}, description: The queues of a topic.}
         missing_queues: {type: array, items: {$ref: '#/components/schemas/Name'}, description: 'Of its subscriptions: those that SNS keeps for a deleted queue.'}
+    Diagnosis:
+      type: object
+      required: [level, summary, findings, outlook]
+      properties:
+        level: {type: string, enum: [ok, note, warning, critical], description: "The worst finding's."}
+        summary: {type: string, description: "The worst finding's title, or OK."}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}, description: The worst first.}
+        outlook: {$ref: '#/components/schemas/Outlook'}
+    Finding:
+      type: object
+      required: [code, level, title, text, advice]
+      properties:
+        code:
+          type: string
+          description: Stable, unlike the texts. A later release may add codes.
+          enum: [disk_full, paused, ungrouped_paused, push_failing, work_failing, waiting_to_retry, timeout_too_short, timing_out, workers_hang,
+            no_receivers, falling_behind, at_rate, at_max_in_flight, group_paused, group_at_limit, waiting_in_order, full, group_full, subscriber_full,
+            schedule_refused, cannot_dead_letter, dead_letter_missing, giving_up, holds_dead_letters, losing_messages, redrive_running,
+            redrive_incomplete, no_subscriptions, missing_queue]
+        level: {type: string, enum: [note, warning, critical]}
+        title: {type: string, description: A few words.}
+        text: {type: string, description: 'What was seen, in a sentence or two.'}
+        advice: {type: string, description: What to do.}
+        setting: {type: string, description: The setting to look at.}
+        group: {type: string, description: 'The group that it is about; of several, the largest.'}
+        queue: {type: string, description: 'Another queue that it is about: a subscriber, or the dead-letter queue.'}
+        schedule: {type: string}
+        errors_in: {$ref: '#/components/schemas/State'}
+    Outlook:
+      type: object
+      required: [code, text, window]
+      properties:
+        code: {type: string, enum: [empty, keeping_up, working, draining, steady, growing, stalled, paused, delayed, unknown]}
+        text: {type: string, example: Empty in 4m}
+        window: {$ref: '#/components/schemas/Seconds'}
+        rates:
+          type: object
+          description: Messages a second, over the window. Absent while that is too short.
+          required: [arrived, done, failed, lost]
+          properties:
+            arrived: {type: number}
+            done: {type: number, description: 'Deleted by receivers, or handed out by a topic.'}
+            failed: {type: number, description: Attempts that were released or timed out.}
+            lost: {type: number, description: 'Left unworked: expired, dead-lettered, rejected, dropped or damaged.'}
+        empty_in: {$ref: '#/components/schemas/Seconds'}
     Queues:
       type: object
       required: [queues]
