@@ -221,6 +221,7 @@ linters:
           files: ["**/internal/front/api/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/declare$
             - github.com/vowq/vowq/internal/filter$
             - github.com/vowq/vowq/internal/cron$
             - github.com/vowq/vowq/internal/textfile$

@@ -14,6 +14,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/service/schedule"
 	"github.com/vowq/vowq/internal/store"
 )
@@ -24,6 +25,8 @@ type Server struct {
 	logger *slog.Logger
 	guard  *auth.Guard
 	hosts  hostNames
+
+	declared atomic.Pointer[declare.Index]
 
 	// stopping ends long polls and connections when the server begins to stop.
 	stopping    context.Context
@@ -52,6 +55,7 @@ func Start(config Config) (_ *Server, err error) {
 	if s.guard, err = auth.NewGuard(config.Keys); err != nil {
 		return nil, err
 	}
+	s.declared.Store(declare.NewIndex(config.Declared, config.Schedules))
 	if s.hosts, err = newHostNames(config); err != nil {
 		return nil, err
 	}

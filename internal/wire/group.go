@@ -33,6 +33,7 @@ type Group struct {
 	WaitingFor  string `json:"waiting_for"`
 	PausedUntil Time   `json:"paused_until,omitzero"` // by a release
 	GroupOverride
+	Declared []string `json:"declared,omitzero"` // the fields that the config file puts back
 }
 
 // Groups is one page of a queue's groups, the largest first.

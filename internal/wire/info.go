@@ -26,6 +26,7 @@ type Info struct {
 	CreatedAt  time.Time `json:"created_at"`
 	ModifiedAt time.Time `json:"modified_at"`
 	Counts     Counts    `json:"counts"`
+	Declared   []string  `json:"declared,omitzero"` // the settings that the config file puts back; nil if it is not in the file
 
 	Redrives      []Redrive `json:"redrives,omitempty"`       // out of a queue, newest first
 	Replays       []Replay  `json:"replays,omitempty"`        // of its history, newest first

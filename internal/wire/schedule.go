@@ -22,6 +22,8 @@ type Schedule struct {
 	Sent    uint64 `json:"sent"`
 	Skipped uint64 `json:"skipped"`
 	Failure string `json:"failure,omitzero"` // why the latest send was refused
+
+	Declared []string `json:"declared,omitzero"` // the fields that the config file puts back
 }
 
 // A ScheduleListing is one page of schedules.

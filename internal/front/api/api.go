@@ -12,6 +12,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
@@ -24,6 +25,8 @@ var description []byte
 // Options are all optional.
 type Options struct {
 	Guard *auth.Guard
+	// Declared returns what the config file declares at the moment.
+	Declared func() *declare.Index
 }
 
 type front struct {
@@ -31,6 +34,7 @@ type front struct {
 	guard  *auth.Guard
 	mux    *http.ServeMux
 
+	declared func() *declare.Index
 	receives namedReceives
 }
 
@@ -43,15 +47,20 @@ type call struct {
 	name  string
 	query query
 	body  []byte // good until the handler returns
+
+	declared *declare.Index
 }
 
 // New returns the handler of every path under /v1.
 func New(b *broker.Broker, options Options) http.Handler {
 	f := &front{broker: b, guard: options.Guard, mux: http.NewServeMux()}
+	if f.declared = options.Declared; f.declared == nil {
+		f.declared = func() *declare.Index { return nil }
+	}
 	methods := map[string][]string{}
 	for _, route := range routes() {
 		f.mux.Handle(route.method+" "+route.path, Protect(f.guard, func(w http.ResponseWriter, r *http.Request, key *auth.Key) error {
-			return f.serve(&route, &call{w: w, r: r, key: key, kind: route.kind, name: r.PathValue("name")})
+			return f.serve(&route, &call{w: w, r: r, key: key, kind: route.kind, name: r.PathValue("name"), declared: f.declared()})
 		}))
 		methods[route.path] = append(methods[route.path], route.method)
 	}

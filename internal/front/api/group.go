@@ -18,7 +18,7 @@ func (f *front) listGroups(c *call) error {
 	}
 	page := wire.Groups{Groups: make([]wire.Group, len(list)), Next: next}
 	for i := range list {
-		page.Groups[i] = showGroup(&list[i])
+		page.Groups[i] = c.groupOf(&list[i])
 	}
 	return c.reply(page)
 }
@@ -71,12 +71,13 @@ func (c *call) replyGroup(info queue.GroupInfo, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(showGroup(&info))
+	return c.reply(c.groupOf(&info))
 }
 
-func showGroup(g *queue.GroupInfo) wire.Group {
+func (c *call) groupOf(g *queue.GroupInfo) wire.Group {
 	return wire.Group{
 		Name: g.Name, Ready: g.Ready, InFlight: g.InFlight, Delayed: g.Delayed, OldestAge: inMilliseconds(g.OldestAge),
 		WaitingFor: string(g.WaitingFor), PausedUntil: wire.UTC(g.PausedUntil), GroupOverride: wire.GroupOverride(g.Override),
+		Declared: c.declared.OfGroup(c.name, g.Name),
 	}
 }

@@ -1,7 +1,11 @@
 package api
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
 )
@@ -79,6 +83,10 @@ func (c *call) showInfo(info *queue.Info) wire.Info {
 		CreatedAt: info.Created.UTC(), ModifiedAt: info.Modified.UTC(),
 		Counts: wire.Counts{Totals: wire.Totals(info.Counts), Tallies: wire.Tallies(info.Tallies)},
 	}
+	shown.Declared = slices.DeleteFunc(slices.Clone(c.declared.Of(info.Kind, info.Name)), func(name string) bool {
+		subscriber, is := strings.CutPrefix(name, declare.SubscriberPrefix)
+		return is && !c.key.May(auth.See, subscriber)
+	})
 	for i := range info.Redrives {
 		shown.Redrives = append(shown.Redrives, showRedrive(&info.Redrives[i]))
 	}

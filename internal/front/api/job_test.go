@@ -91,7 +91,7 @@ func TestAGroupIsLimitedPausedAndListed(t *testing.T) {
 		time.Sleep(2 * time.Second)
 
 		first := get[wire.Groups](c, "GET /v1/queues/q/groups?limit=1", "")
-		equal(t, "largest", first.Groups[0], wire.Group{Name: "large", Ready: 2, OldestAge: wire.Duration(2 * time.Second), WaitingFor: "workers"})
+		equal(t, "largest", fmt.Sprint(first.Groups[0]), fmt.Sprint(wire.Group{Name: "large", Ready: 2, OldestAge: wire.Duration(2 * time.Second), WaitingFor: "workers"}))
 		last := get[wire.Groups](c, "GET /v1/queues/q/groups?after="+first.Next, "")
 		equal(t, "the rest", fmt.Sprintf("%s %d %q", last.Groups[0].WaitingFor, *last.Groups[0].MaxMessages, last.Next), `pause_group 1 ""`)
 	})

@@ -870,6 +870,15 @@ paths:
       responses:
         '200': {$ref: '#/components/responses/Sent'}
         default: {$ref: '#/components/responses/Failure'}
+  /v1/whoami:
+    get:
+      operationId: whoami
+      tags: [meta]
+      summary: The caller's key and its rights
+      x-right: any
+      responses:
+        '200': {$ref: '#/components/responses/Caller'}
+        default: {$ref: '#/components/responses/Failure'}
   /v1/openapi.yaml:
     get:
       operationId: describe
@@ -985,6 +994,9 @@ components:
                     lag: {type: integer, description: Committed batches that it is not known to have.}
                     version: {type: string, description: 'Its release, if it has said so.'}
                     format: {type: integer, description: 'The highest format that it knows, if it has said so.'}
+    Caller:
+      description: The caller's key.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Caller'}}}
     Done: {description: Done.}
     Description: {description: This file., content: {application/yaml: {}}}
     Failure:
@@ -1186,6 +1198,19 @@ components:
         refused_sends: {type: integer, format: int64, minimum: 0, description: "Sends refused by a cap. Counted from the broker's start."}
         kept_sends: {type: integer, format: int64, minimum: 0, description: "Sends that stored nothing because their unique value was pending. Counted from the broker's start."}
     # End of generated code
+    Caller:
+      type: object
+      required: [id, rights]
+      properties:
+        id: {type: string, description: Empty if the broker has no keys.}
+        rights:
+          type: object
+          description: 'The name patterns of each right that the key was given: send, receive, admin or see. admin covers the others, and each covers see.'
+          additionalProperties: {type: array, items: {type: string}}
+    Declared:
+      type: array
+      items: {type: string}
+      description: 'What the config file puts back at the next start or reload, such as rate, tags.NAME or subscribers.QUEUE. Absent for what is not in the file.'
     Info:
       type: object
       required: [name, ready, in_flight, delayed, exhausted, bytes, oldest_age, receivers, settings, ephemeral, created_at, modified_at, counts]
@@ -1209,6 +1234,7 @@ components:
         modified_at: {$ref: '#/components/schemas/Time'}
         ordered: {type: boolean, description: 'It is a FIFO queue, or a topic that feeds one.'}
         counts: {$ref: '#/components/schemas/Counts'}
+        declared: {$ref: '#/components/schemas/Declared'}
         redrives: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten out of a queue, newest first.'}
         replays: {type: array, items: {$ref: '#/components/schemas/Redrive'}, description: 'The latest ten, newest first.'}
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
@@ -1450,6 +1476,7 @@ components:
         sent: {$ref: '#/components/schemas/Count'}
         skipped: {$ref: '#/components/schemas/Count'}
         failure: {type: string, description: Why the latest send was refused.}
+        declared: {$ref: '#/components/schemas/Declared'}
     Schedules:
       type: object
       required: [schedules]
@@ -1512,6 +1539,7 @@ components:
         in_flight: {$ref: '#/components/schemas/Count'}
         delayed: {$ref: '#/components/schemas/Count'}
         oldest_age: {$ref: '#/components/schemas/Seconds'}
+        declared: {$ref: '#/components/schemas/Declared'}
         waiting_for: {type: string, enum: ['', workers, rate, max_in_flight, paused, pause_group, order, delay]}
         paused_until: {$ref: '#/components/schemas/Time'}
         rate: {type: number, minimum: 0}

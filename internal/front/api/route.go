@@ -94,5 +94,7 @@ func routes() []route {
 	schedules(post, "/{name}/resume", "", noBody, (*front).resumeSchedule)
 	schedules(post, "/{name}/run", "", noBody, (*front).runSchedule)
 
-	return append(all, route{method: get, path: wire.Path("openapi.yaml"), handle: (*front).describe})
+	return append(all,
+		route{method: get, path: wire.Path("whoami"), handle: (*front).whoami},
+		route{method: get, path: wire.Path("openapi.yaml"), handle: (*front).describe})
 }

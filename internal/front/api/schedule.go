@@ -50,7 +50,7 @@ func (f *front) putSchedule(c *call) error {
 	}
 	s, err := f.broker.PutSchedule(c.name, guard, &plan)
 	if err == nil && old == nil {
-		writeJSON(c.w, http.StatusCreated, showSchedule(s, f.upcomingAfter(s)))
+		writeJSON(c.w, http.StatusCreated, c.scheduleOf(s, f.upcomingAfter(s)))
 		return nil
 	}
 	return f.replySchedule(c, s, err)
@@ -80,7 +80,7 @@ func (f *front) showSchedule(c *call) error {
 	if err = cmp.Or(c.query.err, err); err != nil || after.IsZero() {
 		return f.replySchedule(c, s, err)
 	}
-	return c.reply(showSchedule(s, after.Time))
+	return c.reply(c.scheduleOf(s, after.Time))
 }
 
 func (f *front) listSchedules(c *call) error {
@@ -99,7 +99,7 @@ func (f *front) listSchedules(c *call) error {
 				listing.Next = listing.Schedules[n-1].Name
 				return c.reply(listing)
 			}
-			listing.Schedules, size = append(listing.Schedules, showSchedule(s, f.upcomingAfter(s))), size+s.Message.Size()
+			listing.Schedules, size = append(listing.Schedules, c.scheduleOf(s, f.upcomingAfter(s))), size+s.Message.Size()
 		}
 		if len(step) < wire.MaxList {
 			return c.reply(listing)
@@ -145,7 +145,7 @@ func (f *front) replySchedule(c *call, s *queue.Schedule, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(showSchedule(s, f.upcomingAfter(s)))
+	return c.reply(c.scheduleOf(s, f.upcomingAfter(s)))
 }
 
 // upcomingAfter is now, unless the clock has been set back behind what was sent.
@@ -156,10 +156,10 @@ func (f *front) upcomingAfter(s *queue.Schedule) time.Time {
 	return s.Position
 }
 
-func showSchedule(s *queue.Schedule, after time.Time) wire.Schedule {
+func (c *call) scheduleOf(s *queue.Schedule, after time.Time) wire.Schedule {
 	shown := wire.Schedule{
 		Name: s.Name, Plan: wire.Plan{Cron: s.Cron, Zone: s.Zone, CatchUp: string(s.CatchUp), Queue: s.Target, Message: showMessage(&s.Message)},
-		Paused: s.Paused, Next: []wire.Time{}, Sent: s.Sent, Skipped: s.Skipped, Failure: s.Failure,
+		Paused: s.Paused, Next: []wire.Time{}, Sent: s.Sent, Skipped: s.Skipped, Failure: s.Failure, Declared: c.declared.OfSchedule(s.Name),
 	}
 	if s.Kind == queue.Topic {
 		shown.Queue, shown.Topic = "", s.Target
