@@ -46,6 +46,7 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.file, "config", "", "TOML `file` with flags, keys, queues and topics")
 	flags.StringVar(&o.Data, "data", "./vowq-data", "`directory` that holds the queues")
 	flags.StringVar(&o.HTTP, "http", defaultAddress("9324"), "`address` for SQS, SNS, the native API, the console and metrics")
+	flags.Var(&o.PublicURL, "public-url", "`URL` at which clients reach that address through a proxy, with its path if it has one")
 	flags.StringArrayVar(&o.keys, "key", nil, "access key with every right, as `ID:SECRET`; repeatable (variable "+adminKeyVariable+")")
 	flags.StringVar(&o.keyFile, "key-file", "", "`file` with one such key on each line")
 	flags.BoolVar(&o.Open, "open", false, "with no key, listen beyond loopback and let anyone do everything")

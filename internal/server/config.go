@@ -15,6 +15,7 @@ import (
 type Config struct {
 	Data      string // the directory
 	HTTP      string // address for SQS, /v1 and the probes
+	PublicURL PublicURL
 	Version   string
 	Keys      []auth.Key
 	TLS       *tls.Config // for every client port; nil serves them in the clear

@@ -18,8 +18,11 @@ import (
 
 // refuseOtherSites keeps web pages from using a broker that has no keys. A page
 // could call it directly, or through a name of its own that it has pointed there.
-func refuseOtherSites(hosts hostNames, e portKind, next http.Handler) http.Handler {
+func refuseOtherSites(hosts hostNames, publicOrigin string, e portKind, next http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
+	if publicOrigin != "" { // a proxy may have replaced the Host that the origin is compared with
+		_ = origins.AddTrustedOrigin(publicOrigin) // a PublicURL has a valid one
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The check lets every GET through, but the Query protocol acts on one.
 		asPost := http.Request{Method: http.MethodPost, URL: r.URL, Host: r.Host, Header: r.Header}
@@ -60,7 +63,7 @@ var hostAndPort = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*\.?(:\d+)?$`)
 // newHostNames includes the names by which the broker itself tells NSQ's tools to call it.
 func newHostNames(config Config) (hostNames, error) {
 	machine, _ := os.Hostname() // if there is none, no tool is told it
-	names := hostNames{hostName(machine), hostName(config.NSQ.Options.BroadcastAddress)}
+	names := hostNames{hostName(machine), hostName(config.NSQ.Options.BroadcastAddress), hostName(config.PublicURL.url.Host)}
 	for _, host := range config.AllowHosts {
 		if host = strings.TrimSpace(host); !hostAndPort.MatchString(host) {
 			return nil, fmt.Errorf("--allow-host takes a whole host name, such as queue.example.com, not %.300q", host)

@@ -102,7 +102,10 @@ func (s *Server) secure(l net.Listener) net.Listener {
 // serveHTTP serves l until Stop. A request's context ends when the stop begins.
 func (s *Server) serveHTTP(l net.Listener, e portKind, handler http.Handler) {
 	if s.guard.Anonymous() != nil {
-		handler = refuseOtherSites(s.hosts, e, handler)
+		handler = refuseOtherSites(s.hosts, s.config.PublicURL.origin(), e, handler)
+	}
+	if e == mainPort {
+		handler = s.config.PublicURL.withoutPrefix(handler)
 	}
 	server := s.newHTTPServer(handler)
 	s.httpServers = append(s.httpServers, server)

@@ -26,7 +26,7 @@ func (s *Server) routes() http.Handler {
 		case under(r, "/console"):
 			pages.ServeHTTP(w, r)
 		case path == "/" && r.Method == http.MethodGet && r.URL.RawQuery == "":
-			http.Redirect(w, r, "/console/", http.StatusFound)
+			http.Redirect(w, r, s.config.PublicURL.url.Path+"/console/", http.StatusFound)
 		case path == "/metrics":
 			metrics.ServeHTTP(w, r)
 		default:

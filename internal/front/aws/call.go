@@ -15,7 +15,7 @@ import (
 
 // A Call is one request to SQS or SNS.
 type Call struct {
-	*account
+	account
 	Request *http.Request
 	Action  string
 	Key     *auth.Key // the caller's
@@ -33,7 +33,7 @@ type Call struct {
 
 // newCall takes the request to be for SQS until route has read it.
 func (h *Handler) newCall(r *http.Request) *Call {
-	return &Call{account: &h.account, Request: r, handler: h, api: &h.sqs, target: r.Header.Get("X-Amz-Target")}
+	return &Call{account: h.account, Request: r, handler: h, api: &h.sqs, target: r.Header.Get("X-Amz-Target")}
 }
 
 func (c *Call) releaseInbox() {
@@ -59,7 +59,7 @@ func (c *Call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {
 		return nil, err
 	}
 	if signature != nil {
-		if err := signature.Verify(c.Key.Secret, buffer.Bytes(), time.Now()); err != nil {
+		if err := signature.Verify(c.Key.Secret, buffer.Bytes(), time.Now(), &c.handler.public); err != nil {
 			return nil, signatureMismatch.With("%v", err)
 		}
 	}
@@ -72,6 +72,7 @@ func (c *Call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {
 	if !c.api.offers(c.Action) {
 		return nil, c.WrongAction()
 	}
+	c.enterRegion()
 	return c.api.Run(c)
 }
 

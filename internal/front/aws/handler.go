@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"regexp"
 	"sync"
 
@@ -28,7 +29,9 @@ const (
 // Config is what an operator may choose for SQS and SNS.
 type Config struct {
 	Account string
-	Region  string
+	// Region is that of the ARNs in every answer. If it is empty, each caller gets
+	// them in the region that it signed for.
+	Region string
 	// LiftLimits allows delays of up to 365 days, and drops the 60 s waits
 	// after a purge and after a queue's deletion.
 	LiftLimits bool
@@ -37,8 +40,11 @@ type Config struct {
 // Options are all optional.
 type Options struct {
 	Config
-	Guard  *auth.Guard
-	Logger *slog.Logger
+	// PublicURL is where clients reach the broker through a proxy. Its path has no
+	// slash at the end, and is no longer in the requests that arrive here.
+	PublicURL url.URL
+	Guard     *auth.Guard
+	Logger    *slog.Logger
 }
 
 var (
@@ -61,19 +67,26 @@ func (c Config) Check() error {
 // only a request's parameters tell which of them it is for.
 type Handler struct {
 	account
-	sqs, sns api
-	guard    *auth.Guard
-	logger   *slog.Logger
+	region       string
+	regionChosen bool // by the operator
+	public       url.URL
+	sqs, sns     api
+	guard        *auth.Guard
+	logger       *slog.Logger
 }
 
 // NewHandler returns the handler for one broker: queues is its SQS, and topics its SNS.
 func NewHandler(queues, topics Service, options Options) *Handler {
+	region := cmp.Or(options.Region, defaultRegion)
 	return &Handler{
-		account: newAccount(cmp.Or(options.Account, defaultAccount), cmp.Or(options.Region, defaultRegion)),
-		sqs:     api{queues, "sqs", sqsNamespace, queues.Actions()},
-		sns:     api{topics, "sns", snsNamespace, topics.Actions()},
-		guard:   options.Guard,
-		logger:  cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		account:      newAccount(cmp.Or(options.Account, defaultAccount), region),
+		region:       region,
+		regionChosen: options.Region != "",
+		public:       options.PublicURL,
+		sqs:          api{queues, "sqs", sqsNamespace, queues.Actions()},
+		sns:          api{topics, "sns", snsNamespace, topics.Actions()},
+		guard:        options.Guard,
+		logger:       cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 	}
 }
 

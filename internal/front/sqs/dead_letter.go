@@ -90,7 +90,11 @@ func (c call) checkDeadLetterAllows(source string, s *queue.Settings) error {
 	}
 	var allow redriveAllowPolicy
 	_ = json.Unmarshal([]byte(target.Notes[notePrefix+allowPolicy]), &allow) // without one, all are allowed
-	if allow.Permission == "denyAll" || allow.Permission == "byQueue" && !slices.Contains(allow.Sources, c.QueueARN.Of(source)) {
+	isSource := func(arn string) bool {
+		name, ours := c.QueueARN.NameInAnyRegion(arn)
+		return ours && name == source
+	}
+	if allow.Permission == "denyAll" || allow.Permission == "byQueue" && !slices.ContainsFunc(allow.Sources, isSource) {
 		return c.badRedrivePolicy(s, "The dead-letter queue's RedriveAllowPolicy does not allow this source queue.")
 	}
 	return nil

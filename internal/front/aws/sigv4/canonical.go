@@ -8,18 +8,43 @@ import (
 	"strings"
 )
 
-// canonical is the request in the one spelling that both sides sign.
-func (s *Signature) canonical(body []byte) string {
-	lines := []string{s.request.Method, canonicalPath(s.request.URL.EscapedPath()), canonicalQuery(s.query)}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.headers))) {
-		lines = append(lines, name+":"+s.canonicalHeader(name))
+// An address is the host and the escaped path to which a client sent its request.
+type address struct{ host, path string }
+
+// addresses lists where the request may have been sent. A proxy may or may not have
+// replaced the public host, and a client may have come past the proxy.
+func (s *Signature) addresses(public *url.URL) []address {
+	arrived := s.request.URL.EscapedPath()
+	hosts, paths := []string{s.request.Host}, []string{arrived}
+	if public.Host != "" && public.Host != s.request.Host {
+		hosts = []string{public.Host, s.request.Host}
 	}
-	return strings.Join(append(lines, "", strings.Join(s.headers, ";"), hash(body)), "\n")
+	if public.Path != "" {
+		if paths = []string{public.Path + arrived, arrived}; arrived == "/" {
+			paths = append(paths, public.Path) // only some SDKs add a slash to their endpoint
+		}
+	}
+	all := make([]address, 0, len(hosts)*len(paths))
+	for _, host := range hosts {
+		for _, path := range paths {
+			all = append(all, address{host, path})
+		}
+	}
+	return all
 }
 
-func (s *Signature) canonicalHeader(name string) string {
+// canonical is the request in the one spelling that both sides sign.
+func (s *Signature) canonical(to address, bodyHash string) string {
+	lines := []string{s.request.Method, canonicalPath(to.path), canonicalQuery(s.query)}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.headers))) {
+		lines = append(lines, name+":"+s.canonicalHeader(name, to.host))
+	}
+	return strings.Join(append(lines, "", strings.Join(s.headers, ";"), bodyHash), "\n")
+}
+
+func (s *Signature) canonicalHeader(name, host string) string {
 	if name == "host" {
-		return s.request.Host
+		return host
 	}
 	if name != strings.ToLower(name) {
 		return "" // no signer writes this, and each spelling would repeat the value

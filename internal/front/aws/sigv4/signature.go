@@ -69,6 +69,19 @@ func Parse(r *http.Request) (*Signature, error) {
 	return s, nil
 }
 
+// Region returns the region that a request claims to be signed for, or "". It
+// checks nothing, so it also serves a broker that has no keys.
+func Region(r *http.Request) string {
+	_, credential, found := strings.Cut(r.Header.Get("Authorization"), "Credential=")
+	if !found && r.URL.RawQuery != "" {
+		credential = r.URL.Query().Get("X-Amz-Credential")
+	}
+	_, scope, _ := strings.Cut(credential, "/") // after the key's id
+	_, scope, _ = strings.Cut(scope, "/")       // after the date
+	region, _, _ := strings.Cut(scope, "/")
+	return region
+}
+
 func headerParts(authorization string, header http.Header) map[string]string {
 	scheme, rest, _ := strings.Cut(authorization, " ")
 	parts := map[string]string{}
@@ -126,7 +139,8 @@ func (s *Signature) read(parts map[string]string) string {
 
 // Verify returns nil if the request, with this body, was signed with secret
 // and is still good. The body always counts: an unsigned payload is refused.
-func (s *Signature) Verify(secret string, body []byte, now time.Time) error {
+// It may be signed for the address at which it arrived, or for the public one.
+func (s *Signature) Verify(secret string, body []byte, now time.Time, public *url.URL) error {
 	stamp := func(t time.Time) string { return t.UTC().Format(timeFormat) }
 	made := stamp(s.made)
 	switch earliest, latest := now.Add(-s.lifetime), now.Add(maxSkew); {
@@ -144,11 +158,14 @@ func (s *Signature) Verify(secret string, body []byte, now time.Time) error {
 	for _, part := range s.scope {
 		key = sign(key, part)
 	}
-	toSign := strings.Join([]string{algorithm, made, strings.Join(s.scope, "/"), hash([]byte(s.canonical(body)))}, "\n")
-	if !hmac.Equal([]byte(hex.EncodeToString(sign(key, toSign))), []byte(s.digest)) {
-		return errors.New("the signature does not match: check the secret, and that no proxy changes the Host header")
+	bodyHash := hash(body)
+	for _, to := range s.addresses(public) {
+		toSign := strings.Join([]string{algorithm, made, strings.Join(s.scope, "/"), hash([]byte(s.canonical(to, bodyHash)))}, "\n")
+		if hmac.Equal([]byte(hex.EncodeToString(sign(key, toSign))), []byte(s.digest)) {
+			return nil
+		}
 	}
-	return nil
+	return errors.New("the signature does not match: check the secret, and behind a proxy that changes the host or the path, the broker's --public-url")
 }
 
 func sign(key []byte, text string) []byte {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +34,7 @@ func check(r *http.Request, body string, age time.Duration) error {
 	if err != nil {
 		return err
 	}
-	return s.Verify("secret", []byte(body), signedAt.Add(age))
+	return s.Verify("secret", []byte(body), signedAt.Add(age), new(url.URL))
 }
 
 func TestLifetime(t *testing.T) {
