@@ -77,7 +77,7 @@ linters:
             - github.com/vowq/vowq/internal/wire$
         leaves:
           list-mode: strict
-          files: ["**/internal/{jsonscan,settings,sqldb,auth,budget,console}/*.go", "!$test"]
+          files: ["**/internal/{jsonscan,measure,settings,sqldb,auth,budget,console}/*.go", "!$test"]
           allow:
             - $gostd
         above-settings:
@@ -85,6 +85,7 @@ linters:
           files: ["**/internal/queue/*.go", "**/internal/settings/generate/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/settings$
         wire:
           list-mode: strict
@@ -176,6 +177,7 @@ linters:
           files: ["**/internal/broker/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/cron$
             - github.com/hashicorp/golang-lru/v2
             - github.com/vowq/vowq/internal/filter$
@@ -337,6 +339,7 @@ linters:
           files: ["**/internal/metrics/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/settings$

@@ -75,7 +75,7 @@ type Broker struct {
 	largeReads  readSlots
 	configuring chan struct{} // holds a token while Configure or ChangeSubscription works out its change
 
-	mu       sync.Mutex // guards all below
+	mu       timedMutex // guards all below
 	refusing error      // why calls fail, once they do
 	state    *queue.State
 	decider  *queue.Decider
@@ -104,6 +104,7 @@ func New(state *queue.State, log Log, options Options) *Broker {
 		history:     state.Historian().(*history.Keeper),
 		awaited:     awaited{},
 	}
+	b.mu.origin = b.started
 	state.SetHistorian(wakingHistorian{b.history, b.awaited})
 	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
 	b.done, b.end = context.WithCancelCause(context.Background())

@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/measure"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -96,6 +97,14 @@ func (s sink) gauge(name, help string, value float64, labels ...string) {
 
 func (s sink) counter(name, help string, value uint64, labels ...string) {
 	s.sample(prometheus.CounterValue, name, help, float64(value), labels)
+}
+
+func (s sink) histogram(name, help string, scale *measure.Scale, h measure.Histogram) {
+	buckets := map[float64]uint64{}
+	for _, bound := range scale {
+		buckets[bound.Seconds()] = h.Count() - h.Above(scale, bound)
+	}
+	s.out <- prometheus.MustNewConstHistogram(prometheus.NewDesc("vowq_"+name, help, nil, nil), h.Count(), h.Sum/1e9, buckets)
 }
 
 func (s sink) sample(kind prometheus.ValueType, name, help string, value float64, labels []string) {

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/measure"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/settings"
 )
@@ -9,6 +10,7 @@ import (
 func (s sink) broker(b *broker.Broker) {
 	s.counter("messages_deleted_with_queue_total", "Messages that went with their queue or topic.", b.Discarded())
 	s.gauge("disk_full", "Whether sends are refused for lack of space.", number(b.DiskFull()))
+	s.histogram("lock_held_seconds", "Time for which the broker's lock was held; all calls wait meanwhile.", &measure.LockScale, b.LockHeld())
 	s.schedules(b)
 	// A broker that has just ended lists nothing, and vowq_ready says why.
 	queues, _ := b.List(queue.Queue, "", "", queue.MaxQueues)
