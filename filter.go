@@ -33,6 +33,11 @@ type Filter struct {
 	Attributes map[string]string
 	// Error is part of the last error, and Text part of the body.
 	Error, Text *string
+	// Any is the id, or part of the key, unique value, group, last error, body or an attribute's value.
+	Any *string
+	// Reason is the last error's first line with # for its ids, addresses and numbers,
+	// as the console lists it. Source is the queue that it was dead-lettered from.
+	Reason, Source *string
 
 	// All lets a purge, redrive or replay have no condition, and so take every
 	// message. A search does not need it.
@@ -61,6 +66,7 @@ func (f *Filter) toWire() (*wire.Filter, error) {
 		Key: text("Key", f.Key), Unique: text("Unique", f.Unique), Group: text("Group", f.Group),
 		State: text("State", f.State), Outcome: text("Outcome", f.Outcome), Failed: f.Failed,
 		Since: moment("Since", f.Since), Until: moment("Until", f.Until), Error: text("Error", f.Error), Text: text("Text", f.Text),
+		Any: text("Any", f.Any), Reason: text("Reason", f.Reason), Source: text("Source", f.Source),
 	}
 	if f.IDs != nil && len(f.IDs) == 0 {
 		unusable = "IDs"

@@ -111,7 +111,7 @@ func (s *queueSearch) matchesRecord(d *queue.Delivery) (bool, error) {
 	switch {
 	case err == nil:
 		d.SetContent(&content)
-		return s.search.MatchesRecord(&content), nil
+		return s.search.MatchesRecord(&content, d.ID, d.LastError), nil
 	case isLost(err):
 		s.broker.setAside(s.scope.Kind, s.scope.Name, d, err)
 		return false, nil

@@ -62,7 +62,7 @@ func (s *historySearch) page(ctx context.Context, expected int, visit func(*Hist
 }
 
 func (s *historySearch) matches(e *HistoryEntry) bool {
-	return s.search.MatchesFinished(&e.Finish) && s.search.MatchesRecord(new(MessageOf(e)))
+	return s.search.MatchesFinished(&e.Finish) && s.search.MatchesRecord(new(MessageOf(e)), e.ID, e.LastError)
 }
 
 // lastMatches serves lastOnly. Only a message that left for another queue can have

@@ -37,6 +37,9 @@ var (
 		{flag: "attribute", parameter: "attribute", usage: "with this attribute, as `NAME=VALUE`; repeatable", repeatable: true},
 		{flag: "error", parameter: "error", usage: "whose last error holds this `text`"},
 		{flag: "text", parameter: "text", usage: "whose body holds this `text`"},
+		{flag: "any", parameter: "any", usage: "with this `text` as their id, or in their key, unique value, group, attributes, last error or body"},
+		{flag: "reason", parameter: "reason", usage: "whose last error has this `reason`, which has # for ids and numbers"},
+		{flag: "source", parameter: "source", usage: "that were dead-lettered from this `queue`"},
 	}
 )
 

@@ -21,6 +21,8 @@ type Search struct {
 	Since   time.Time     `json:"since,omitzero"`
 	Until   time.Time     `json:"until,omitzero"` // itself too late
 	Error   string        `json:"error,omitzero"`
+	Reason  string        `json:"reason,omitzero"` // see [Reason]
+	Source  string        `json:"source,omitzero"`
 
 	// These take a message's record.
 	Key        string            `json:"key,omitzero"`
@@ -28,6 +30,7 @@ type Search struct {
 	Group      string            `json:"group,omitzero"`
 	Attributes []queue.Attribute `json:"attributes,omitzero"` // of any type
 	Text       []byte            `json:"text,omitempty"`
+	Any        string            `json:"any,omitzero"`
 }
 
 // Encode gives what a task stores. The times of a Search lie in the years 0 to
@@ -60,29 +63,30 @@ func (s *Search) MatchesPending(d *queue.Delivery) bool {
 		ended--
 	}
 	failed := ended > 0 || d.LastError != "" || d.Source != "" || d.Exhausted
-	return s.Outcome == "" && (s.State == nil || *s.State == d.Status) && s.matches(d.ID, d.ArrivedAt, failed, d.LastError)
+	return s.Outcome == "" && (s.State == nil || *s.State == d.Status) && s.matches(d.ID, d.ArrivedAt, failed, d.LastError, d.Source)
 }
 
 // MatchesFinished is MatchesPending for an entry of a history.
 func (s *Search) MatchesFinished(f *queue.Finish) bool {
 	failed := f.Attempts > 1 || f.LastError != "" || f.Source != "" || f.Outcome == "rejected" || f.Outcome == "dead_lettered" ||
 		slices.ContainsFunc(f.Tries, func(t queue.Try) bool { return t.Ending == "released" || t.Ending == "timed_out" })
-	return s.State == nil && (s.Outcome == "" || s.Outcome == f.Outcome) && s.matches(f.ID, f.FinishedAt, failed, f.LastError)
+	return s.State == nil && (s.Outcome == "" || s.Outcome == f.Outcome) && s.matches(f.ID, f.FinishedAt, failed, f.LastError, f.Source)
 }
 
-func (s *Search) matches(id queue.ID, at time.Time, failed bool, lastError string) bool {
+func (s *Search) matches(id queue.ID, at time.Time, failed bool, lastError, source string) bool {
 	return (s.Since.IsZero() || !at.Before(s.Since)) && (s.Until.IsZero() || at.Before(s.Until)) &&
 		(s.Failed == nil || *s.Failed == failed) && strings.Contains(lastError, s.Error) &&
-		(len(s.IDs) == 0 || id != 0 && slices.Contains(s.IDs, id))
+		(len(s.IDs) == 0 || id != 0 && slices.Contains(s.IDs, id)) &&
+		(s.Source == "" || s.Source == source) && (s.Reason == "" || s.Reason == Reason(lastError))
 }
 
 // NeedsRecord reports whether MatchesRecord can be false.
 func (s *Search) NeedsRecord() bool {
-	return s.Key != "" || s.Unique != "" || s.Group != "" || len(s.Attributes) > 0 || len(s.Text) > 0
+	return s.Key != "" || s.Unique != "" || s.Group != "" || len(s.Attributes) > 0 || len(s.Text) > 0 || s.Any != ""
 }
 
 // MatchesRecord tests the rest of the conditions.
-func (s *Search) MatchesRecord(m *queue.Message) bool {
+func (s *Search) MatchesRecord(m *queue.Message, id queue.ID, lastError string) bool {
 	if s.Key != "" && s.Key != m.Key || s.Unique != "" && s.Unique != m.Unique || s.Group != "" && s.Group != m.Group {
 		return false
 	}
@@ -91,5 +95,13 @@ func (s *Search) MatchesRecord(m *queue.Message) bool {
 			return false
 		}
 	}
-	return bytes.Contains(m.Body, s.Text)
+	return bytes.Contains(m.Body, s.Text) && (s.Any == "" || s.occursIn(m, id, lastError))
+}
+
+// occursIn wants the whole of an id, since a short number is part of many.
+func (s *Search) occursIn(m *queue.Message, id queue.ID, lastError string) bool {
+	part := []byte(s.Any)
+	return slices.ContainsFunc([]string{m.Key, m.Unique, m.Group, lastError}, func(text string) bool { return strings.Contains(text, s.Any) }) ||
+		slices.ContainsFunc(m.Attributes, func(a queue.Attribute) bool { return bytes.Contains(a.Value, part) }) ||
+		bytes.Contains(m.Body, part) || id != 0 && id.String() == s.Any
 }

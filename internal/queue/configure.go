@@ -90,10 +90,10 @@ func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (setti
 // those that depend on the state.
 func (d *Decider) encodeSettings(name string, s *Settings, oldDeadLetter string) (encoded []byte, err error) {
 	if s.DeadLetter != "" && s.DeadLetter != oldDeadLetter {
-		err = d.checkDeadLetter(name, s.DeadLetter)
+		err = blame("dead_letter", d.checkDeadLetter(name, s.DeadLetter))
 	}
 	if newer := s.NewerThan(d.state.Format()); err == nil && newer != nil {
-		err = d.needFormat(newer.Format, newer.Name)
+		err = blame(newer.Name, d.needFormat(newer.Format, newer.Name))
 	}
 	if err == nil && s.DeadLetter != "" && s.MaxAttempts == 0 {
 		err = d.needFormat(2, "a dead-letter queue without max attempts")

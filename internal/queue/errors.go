@@ -38,3 +38,19 @@ func (r *refusal) Unwrap() error { return r.kind }
 func refuse(kind error, format string, args ...any) error {
 	return &refusal{kind, fmt.Sprintf(format, args...)}
 }
+
+// A SettingError is a refusal that one setting is to blame for.
+type SettingError struct {
+	Setting string // its name
+	refusal error
+}
+
+func (e *SettingError) Error() string { return e.refusal.Error() }
+func (e *SettingError) Unwrap() error { return e.refusal }
+
+func blame(setting string, refusal error) error {
+	if refusal == nil {
+		return nil
+	}
+	return &SettingError{setting, refusal}
+}

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/vowq/vowq/internal/settings"
@@ -38,6 +39,9 @@ func pairsSize(pairs map[string]string) (size int) {
 func asInvalid(err error) error {
 	if err == nil {
 		return nil
+	}
+	if refused, ok := errors.AsType[*settings.Error](err); ok {
+		return blame(refused.Setting, refuse(ErrInvalid, "%s", err))
 	}
 	return refuse(ErrInvalid, "%s", err)
 }

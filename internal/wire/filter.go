@@ -29,10 +29,15 @@ type Filter struct {
 	Attribute Strings `json:"attribute,omitzero"` // each NAME=VALUE
 	Error     string  `json:"error,omitzero"`     // part of the last error
 	Text      string  `json:"text,omitzero"`      // part of the body
+	Any       string  `json:"any,omitzero"`       // its id, or part of its key, unique value, group, last error, body or an attribute's value
+	Reason    string  `json:"reason,omitzero"`    // of its last error, as in [Reason]
+	Source    string  `json:"source,omitzero"`    // the queue that it was dead-lettered from
 }
 
 // FilterParameters are the names of a filter's conditions.
-var FilterParameters = []string{"id", "key", "unique", "group", "state", "outcome", "failed", "since", "until", "attribute", "error", "text"}
+var FilterParameters = []string{
+	"id", "key", "unique", "group", "state", "outcome", "failed", "since", "until", "attribute", "error", "text", "any", "reason", "source",
+}
 
 var errNoCondition = errors.New("the filter has no condition; it takes " + strings.Join(FilterParameters, ", "))
 
@@ -42,6 +47,7 @@ func (f *Filter) texts() map[string]*string {
 	return map[string]*string{
 		"key": &f.Key, "unique": &f.Unique, "group": &f.Group, "state": &f.State, "outcome": &f.Outcome,
 		"since": (*string)(&f.Since), "until": (*string)(&f.Until), "error": &f.Error, "text": &f.Text,
+		"any": &f.Any, "reason": &f.Reason, "source": &f.Source,
 	}
 }
 
@@ -162,4 +168,18 @@ func (m Moment) Time(now time.Time) (time.Time, error) {
 type Selection struct {
 	Filter *Filter `json:"filter,omitzero"`
 	DryRun bool    `json:"dry_run,omitzero"` // changes nothing, and answers [Matched]
+}
+
+// A Reason is the messages whose last errors differ only in their ids, addresses and numbers.
+type Reason struct {
+	Reason   string `json:"reason"`
+	Count    int    `json:"count"`
+	Example  string `json:"example,omitzero"` // the error of the newest
+	NewestAt Time   `json:"newest_at"`        // when that one arrived
+}
+
+// Reasons counts one page of a queue's messages. A later page may have the same reasons again.
+type Reasons struct {
+	Reasons []Reason `json:"reasons"`
+	Next    string   `json:"next,omitzero"` // the next page's "after"
 }

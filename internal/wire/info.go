@@ -66,6 +66,8 @@ type Purged struct {
 // Matched answers a dry run.
 type Matched struct {
 	Matched int `json:"matched"` // the messages that the call would remove, move or copy
+	// Until, as the filter's until, keeps the real call to what was counted.
+	Until Time `json:"until,omitzero"`
 }
 
 // RedriveOrder asks for a redrive.

@@ -37,11 +37,23 @@ func (c *call) selection(body wire.Selection, where place) (search *filter.Searc
 	return search, dryRun, err
 }
 
+// countedUntil is the until that goes with a count that starts now.
+func countedUntil(search *filter.Search) wire.Time {
+	now := time.Now()
+	if search != nil && !search.Until.IsZero() && search.Until.Before(now) {
+		return wire.UTC(search.Until)
+	}
+	return wire.UTC(now)
+}
+
 func searchOf(f *wire.Filter, where place, now time.Time) (*filter.Search, error) {
 	if err := checkFilter(f, where); err != nil {
 		return nil, err
 	}
-	s := &filter.Search{Key: f.Key, Unique: f.Unique, Group: f.Group, Outcome: f.Outcome, Failed: f.Failed, Error: f.Error, Text: []byte(f.Text)}
+	s := &filter.Search{
+		Key: f.Key, Unique: f.Unique, Group: f.Group, Outcome: f.Outcome, Failed: f.Failed,
+		Error: f.Error, Text: []byte(f.Text), Any: f.Any, Reason: f.Reason, Source: f.Source,
+	}
 	for status, name := range states {
 		if name == f.State {
 			s.State = &status

@@ -63,11 +63,12 @@ func (f *front) eraseHistory(c *call) error {
 	if err != nil {
 		return err
 	}
+	until := countedUntil(search)
 	switch n, err := f.broker.EraseMatching(c.r.Context(), c.name, search, dryRun); {
 	case err != nil:
 		return err
 	case dryRun:
-		return c.reply(wire.Matched{Matched: n})
+		return c.reply(wire.Matched{Matched: n, Until: until})
 	default:
 		return c.reply(wire.Erased{Erased: n})
 	}

@@ -120,6 +120,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
       requestBody: {$ref: '#/components/requestBodies/Selection'}
       responses:
         '200': {$ref: '#/components/responses/Purged'}
@@ -163,6 +166,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
         - {$ref: '#/components/parameters/afterPage'}
         - {$ref: '#/components/parameters/peekLimit'}
       responses:
@@ -430,6 +436,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
       requestBody: {$ref: '#/components/requestBodies/RedriveOrder'}
       responses:
         '200': {$ref: '#/components/responses/Matched'}
@@ -442,6 +451,36 @@ paths:
       x-right: admin
       responses:
         '200': {$ref: '#/components/responses/Redrive'}
+        default: {$ref: '#/components/responses/Failure'}
+  /v1/queues/{name}/reasons:
+    parameters:
+      - {$ref: '#/components/parameters/name'}
+    get:
+      operationId: countReasons
+      tags: [queues]
+      summary: Count the messages by the reason of their last error
+      description: A page covers up to 100,000 messages or 1,000 reasons. Add up the pages.
+      x-right: receive
+      parameters:
+        - {$ref: '#/components/parameters/state'}
+        - {$ref: '#/components/parameters/filterID'}
+        - {$ref: '#/components/parameters/filterKey'}
+        - {$ref: '#/components/parameters/filterUnique'}
+        - {$ref: '#/components/parameters/filterGroup'}
+        - {$ref: '#/components/parameters/failed'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/filterAttribute'}
+        - {$ref: '#/components/parameters/error'}
+        - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
+        - {$ref: '#/components/parameters/afterPage'}
+      responses:
+        '200':
+          description: The reasons of one page, the most common first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Reasons'}}}
         default: {$ref: '#/components/responses/Failure'}
   /v1/queues/{name}/history:
     parameters:
@@ -463,6 +502,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
         - {$ref: '#/components/parameters/afterPage'}
         - {$ref: '#/components/parameters/peekLimit'}
       responses:
@@ -487,6 +529,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
       responses:
         '200': {$ref: '#/components/responses/Erased'}
         default: {$ref: '#/components/responses/Failure'}
@@ -512,6 +557,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
       requestBody: {$ref: '#/components/requestBodies/RedriveOrder'}
       responses:
         '200': {$ref: '#/components/responses/Matched'}
@@ -623,6 +671,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
       requestBody: {$ref: '#/components/requestBodies/Selection'}
       responses:
         '200': {$ref: '#/components/responses/Purged'}
@@ -666,6 +717,9 @@ paths:
         - {$ref: '#/components/parameters/filterAttribute'}
         - {$ref: '#/components/parameters/error'}
         - {$ref: '#/components/parameters/text'}
+        - {$ref: '#/components/parameters/any'}
+        - {$ref: '#/components/parameters/reason'}
+        - {$ref: '#/components/parameters/source'}
         - {$ref: '#/components/parameters/afterPage'}
         - {$ref: '#/components/parameters/peekLimit'}
       responses:
@@ -915,6 +969,9 @@ components:
     filterAttribute: {name: attribute, in: query, schema: {type: array, minItems: 1, maxItems: 256, items: {type: string, minLength: 1}}, description: Each is NAME=VALUE.}
     error: {name: error, in: query, schema: {type: string, minLength: 1}, description: Part of the last error.}
     text: {name: text, in: query, schema: {type: string, minLength: 1}, description: Part of the body.}
+    any: {name: any, in: query, schema: {type: string, minLength: 1}, description: 'Its id, or part of its key, unique value, group, last error, body or an attribute''s value.'}
+    reason: {name: reason, in: query, schema: {type: string, minLength: 1}, description: 'The reason of its last error, as /reasons gives it.'}
+    source: {name: source, in: query, schema: {type: string, minLength: 1}, description: The queue that it was dead-lettered from.}
     worker: {name: worker, in: query, schema: {type: string, maxLength: 256}, description: The receiver's name in the tries of a history.}
     waitForEnd: {name: wait, in: query, schema: {$ref: '#/components/schemas/DurationText'}, description: 'How long to wait for it to leave the queue, up to a minute.'}
     dryRun: {name: dry_run, in: query, description: 'Changes nothing, and counts the messages that the call would remove, move or copy.', schema: {type: boolean}}
@@ -1106,6 +1163,7 @@ components:
         message: {type: string, description: For people. It may change.}
         retryable: {type: boolean, description: Whether the same call may succeed later.}
         group: {type: string, description: With queue_full if only this group is at its cap.}
+        field: {type: string, description: The setting that was refused.}
     Code:
       type: string
       enum: [invalid, unauthenticated, denied, not_found, unknown_route, method_not_allowed, timeout, conflict, limit_reached,
@@ -1325,6 +1383,9 @@ components:
         attribute: {oneOf: [{type: string, minLength: 1}, {type: array, minItems: 1, maxItems: 256, items: {type: string, minLength: 1}}]}
         error: {type: string, minLength: 1}
         text: {type: string, minLength: 1}
+        any: {type: string, minLength: 1}
+        reason: {type: string, minLength: 1}
+        source: {type: string, minLength: 1}
     Selection:
       type: object
       additionalProperties: false
@@ -1346,6 +1407,22 @@ components:
       required: [matched]
       properties:
         matched: {$ref: '#/components/schemas/Count'}
+        until: {type: string, format: date-time, description: 'As the filter''s until, it keeps the real call to what was counted.'}
+    Reasons:
+      type: object
+      required: [reasons]
+      properties:
+        reasons:
+          type: array
+          items:
+            type: object
+            required: [reason, count, newest_at]
+            properties:
+              reason: {type: string, description: 'The error''s first line, with # for its ids, addresses and numbers.'}
+              count: {$ref: '#/components/schemas/Count'}
+              example: {type: string, description: The error of the newest message.}
+              newest_at: {type: string, format: date-time}
+        next: {type: string}
     Message:
       type: object
       description: Holds either body or body_base64. system_attributes, sent_at and attempts are for imports, and take the admin right.

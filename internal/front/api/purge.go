@@ -31,6 +31,7 @@ func (f *front) purge(c *call) error {
 }
 
 func (f *front) previewPurge(c *call, search *filter.Search) error {
+	until := countedUntil(search)
 	info, err := f.broker.Info(c.kind, c.name)
 	n := info.Ready + info.InFlight + info.Delayed
 	if err == nil && search != nil {
@@ -39,5 +40,5 @@ func (f *front) previewPurge(c *call, search *filter.Search) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(wire.Matched{Matched: n})
+	return c.reply(wire.Matched{Matched: n, Until: until})
 }

@@ -52,7 +52,11 @@ func classify(err error) *wire.Error {
 	}
 	for _, cause := range causes {
 		if errors.Is(err, cause.err) {
-			return wire.Errorf(cause.code, "%v", err)
+			failure := wire.Errorf(cause.code, "%v", err)
+			if refused, ok := errors.AsType[*queue.SettingError](err); ok {
+				failure.Field = refused.Setting
+			}
+			return failure
 		}
 	}
 	return wire.Errorf(wire.Internal, "%v", err)

@@ -77,6 +77,7 @@ func routes() []route {
 	queues(post, "/{name}/redrive", auth.Admin, jsonBody, (*front).startRedrive, withFilter("dry_run")...)
 	queues(del, "/{name}/redrive", auth.Admin, noBody, (*front).cancelRedrive)
 	queues(get, "/{name}/messages/{id}", auth.Receive, noBody, (*front).showOne, "sequence", "wait")
+	queues(get, "/{name}/reasons", auth.Receive, noBody, (*front).countReasons, withFilter("after")...)
 	queues(get, "/{name}/history", auth.Receive, noBody, (*front).history, withFilter("after", "limit")...)
 	queues(del, "/{name}/history", auth.Admin, jsonBody, (*front).eraseHistory, withFilter("dry_run")...)
 	queues(post, "/{name}/replay", auth.Admin, jsonBody, (*front).startReplay, withFilter("dry_run")...)
