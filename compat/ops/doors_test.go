@@ -98,6 +98,16 @@ func TestTheImageOpensNothingUnasked(t *testing.T) {
 	}
 }
 
+// An image from scratch has no authorities of its own.
+func TestTheImageHasPublicRootsWhereGoLooks(t *testing.T) {
+	copied := regexp.MustCompile(`(?s)FROM scratch.*COPY --from=build /etc/ssl/certs/ca-certificates.crt (\S+)`).FindStringSubmatch(repositoryFile("Dockerfile"))
+	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
+	places := string(must(os.ReadFile(filepath.Join(root, "src/crypto/x509/root_linux.go"))))
+	if copied == nil || !strings.Contains(places, `"`+copied[1]+`"`) {
+		t.Errorf("the image has its roots at %q", copied)
+	}
+}
+
 func TestOpenAndAllowHostAreVariablesToo(t *testing.T) {
 	url := mustServe(t, []string{"VOWQ_OPEN=true", "VOWQ_ALLOW_HOST=a.example, b.example"}, onFreePorts("--nsq-tcp", "0.0.0.0:0")...)
 	for host, want := range map[string]int{"a.example": 200, "b.example": 200, "c.example": 403} {

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,21 +34,19 @@ var nsqdDefaults = map[string]string{
 
 // retiredNSQDFlags are accepted, with the reason why each does nothing.
 var retiredNSQDFlags = map[string]string{
-	"sync-every":                         "every OK waits for its sync",
-	"sync-timeout":                       "every OK waits for its sync",
-	"max-bytes-per-file":                 "vowq sizes its own files",
-	"node-id":                            "message ids are unique without it",
-	"worker-id":                          "message ids are unique without it",
-	"queue-scan-selection-count":         "deadlines need no scan",
-	"queue-scan-worker-pool-max":         "deadlines need no scan",
-	"output-buffer-timeout":              "messages are never held back",
-	"e2e-processing-latency-percentile":  "that latency is not measured; /metrics has the age of the oldest message",
-	"e2e-processing-latency-window-time": "that latency is not measured; /metrics has the age of the oldest message",
-	"topology-region":                    "nearby consumers are not favoured",
-	"topology-zone":                      "nearby consumers are not favoured",
-	"enable-experiment":                  "vowq has none of nsqd's experiments",
-	"log-prefix":                         "vowq's log lines are structured",
-	"verbose":                            "use --log-level",
+	"sync-every":                 "every OK waits for its sync",
+	"sync-timeout":               "every OK waits for its sync",
+	"max-bytes-per-file":         "vowq sizes its own files",
+	"node-id":                    "message ids are unique without it",
+	"worker-id":                  "message ids are unique without it",
+	"queue-scan-selection-count": "deadlines need no scan",
+	"queue-scan-worker-pool-max": "deadlines need no scan",
+	"output-buffer-timeout":      "messages are never held back",
+	"topology-region":            "nearby consumers are not favoured",
+	"topology-zone":              "nearby consumers are not favoured",
+	"enable-experiment":          "vowq has none of nsqd's experiments",
+	"log-prefix":                 "vowq's log lines are structured",
+	"verbose":                    "use --log-level",
 }
 
 func newNSQDCommand() *cobra.Command {
@@ -72,27 +73,64 @@ func runNSQD(cmd *cobra.Command, args []string) error {
 	serve.SetContext(cmd.Context())
 	serve.SetOut(cmd.OutOrStdout())
 	serve.SetErr(cmd.ErrOrStderr())
-	settings, err := parseNSQDArguments(serve.Flags(), args)
+	settings, err := parseNSQDArguments(serve.Flags(), args, cmd.ErrOrStderr())
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		return cmd.Help()
 	case err != nil:
 		return err
-	case settings["version"] != nil:
+	case isTrue(settings.last("version")):
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "vowq", version(), "in place of nsqd")
 		return err
 	}
 	if err := settings.addConfigFile(serve.Flags()); err != nil {
 		return err
 	}
-	if err := settings.applyTo(serve.Flags(), cmd.ErrOrStderr()); err != nil {
+	if err := settings.applyTo(serve.Flags()); err != nil {
 		return err
 	}
-	return serve.RunE(serve, nil)
+	return settings.inUsersWords(serve.RunE(serve, nil))
 }
 
-// nsqdSettings are the values given for each flag, under nsqd's names.
-type nsqdSettings map[string][]string
+func isTrue(value string) bool {
+	on, _ := strconv.ParseBool(value) // anything else is not true
+	return on
+}
+
+// nsqdSettings are what was given, under the names of nsqd's flags.
+type nsqdSettings struct {
+	values  map[string][]string
+	keys    map[string]string // for those from the config file: the key, and where it is
+	notices io.Writer
+}
+
+func (s nsqdSettings) notice(format string, args ...any) {
+	fmt.Fprintf(s.notices, "vowq: "+format+"\n", args...)
+}
+
+// spelling returns a flag's name as the user gave it.
+func (s nsqdSettings) spelling(name string) string { return cmp.Or(s.keys[name], "--"+name) }
+
+var serveNSQFlag = regexp.MustCompile(`--nsq-[a-z0-9-]+`)
+
+// inUsersWords makes an error of `vowq serve` name nsqd's flags, or the keys of its file.
+func (s nsqdSettings) inUsersWords(err error) error {
+	if err == nil || !serveNSQFlag.MatchString(err.Error()) {
+		return err
+	}
+	return errors.New(serveNSQFlag.ReplaceAllStringFunc(err.Error(), func(flag string) string {
+		name := strings.TrimPrefix(flag, "--")
+		if s.values[name] != nil {
+			return s.spelling(name)
+		}
+		for nsqdName, serveName := range renamedNSQDFlags {
+			if serveName == name {
+				return s.spelling(nsqdName)
+			}
+		}
+		return s.spelling(strings.TrimPrefix(name, "nsq-"))
+	}))
+}
 
 // serveFlag returns the flag of `vowq serve` that one of nsqd stands for, or nil.
 func serveFlag(serve *pflag.FlagSet, name string) *pflag.Flag {
@@ -106,7 +144,7 @@ func isRenamed(serveName string) bool {
 	return slices.Contains(slices.Collect(maps.Values(renamedNSQDFlags)), serveName)
 }
 
-func parseNSQDArguments(serve *pflag.FlagSet, args []string) (nsqdSettings, error) {
+func parseNSQDArguments(serve *pflag.FlagSet, args []string, notices io.Writer) (nsqdSettings, error) {
 	isSwitch := map[string]bool{"config": false, "version": true}
 	serve.VisitAll(func(f *pflag.Flag) {
 		isSwitch[f.Name] = f.NoOptDefVal != ""
@@ -121,7 +159,8 @@ func parseNSQDArguments(serve *pflag.FlagSet, args []string) (nsqdSettings, erro
 		isSwitch[name] = name == "verbose" || name == "worker-id"
 	}
 
-	settings, flags := nsqdSettings{}, flag.NewFlagSet("nsqd", flag.ContinueOnError)
+	settings := nsqdSettings{values: map[string][]string{}, keys: map[string]string{}, notices: notices}
+	flags := flag.NewFlagSet("nsqd", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	for name := range isSwitch {
 		define := flags.Func
@@ -129,56 +168,87 @@ func parseNSQDArguments(serve *pflag.FlagSet, args []string) (nsqdSettings, erro
 			define = flags.BoolFunc
 		}
 		define(name, "", func(value string) error {
-			settings[name] = append(settings[name], value)
+			settings.values[name] = append(settings.values[name], value)
 			return nil
 		})
 	}
-	if err := flags.Parse(args); err != nil {
-		return nil, err
+	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+		return settings, err
 	}
-	if flags.NArg() > 0 {
-		return nil, fmt.Errorf("%q is not a flag; a switch takes its value as in --snappy=false", flags.Arg(0))
+	// nsqd passes over a stray word and all that follows, which here could be a key or the directory.
+	const advice = "is not a flag; a switch takes its value as in --snappy=false"
+	if slices.ContainsFunc(flags.Args(), func(word string) bool { return strings.HasPrefix(word, "-") }) {
+		return settings, fmt.Errorf("%q %s", flags.Arg(0), advice)
 	}
+	settings.notice("%q changes nothing, as in nsqd: it %s", flags.Arg(0), advice)
 	return settings, nil
 }
 
 func (s nsqdSettings) last(name string) string {
-	if len(s[name]) == 0 {
+	if len(s.values[name]) == 0 {
 		return ""
 	}
-	return s[name][len(s[name])-1]
+	return s.values[name][len(s.values[name])-1]
 }
 
 // applyTo sets the flags of `vowq serve`, and tells of those that do less than in nsqd.
-func (s nsqdSettings) applyTo(serve *pflag.FlagSet, notices io.Writer) error {
+func (s nsqdSettings) applyTo(serve *pflag.FlagSet) error {
 	for name, value := range nsqdDefaults {
 		if err := serve.Lookup(name).Value.Set(value); err != nil { // a variable still wins over this
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s)) {
+	s.followUnknownPolicy()
+	for _, name := range slices.Sorted(maps.Keys(s.values)) {
 		if why := retiredNSQDFlags[name]; why != "" {
-			fmt.Fprintf(notices, "vowq: --%s no longer matters: %s\n", name, why)
+			s.notice("%s no longer matters: %s", s.spelling(name), why)
 			continue
 		}
 		if name == "mem-queue-size" {
-			fmt.Fprintln(notices, "vowq: --mem-queue-size no longer matters, except as the size of #ephemeral: every message is on disk")
+			s.notice("%s no longer matters, except as the size of #ephemeral: every message is on disk", s.spelling(name))
 		}
-		if name == "config" || name == "data-path" && s.last(name) == "" {
+		if name == "config" || name == "version" || name == "data-path" && s.last(name) == "" {
 			continue
 		}
-		for _, value := range s[name] {
-			if name == "log-level" && strings.EqualFold(value, "fatal") {
-				value = "error"
+		for _, value := range s.values[name] {
+			if err := s.set(serveFlag(serve, name), name, value); err != nil {
+				return fmt.Errorf("%s: %w", s.spelling(name), err)
 			}
-			target := serveFlag(serve, name)
-			if err := target.Value.Set(value); err != nil {
-				return fmt.Errorf("--%s: %w", name, err)
-			}
-			target.Changed = true
 		}
 	}
 	return nil
+}
+
+// set takes the values with which nsqd starts and `vowq serve` would not.
+func (s nsqdSettings) set(target *pflag.Flag, name, value string) error {
+	_, _, noPort := net.SplitHostPort(value)
+	isNumber := strings.HasPrefix(target.Name, "nsq-") && slices.Contains([]string{"int", "duration"}, target.Value.Type())
+	switch {
+	case name == "log-level" && strings.EqualFold(value, "fatal"):
+		value = "error"
+	case (name == "tcp-address" || name == "http-address") && noPort != nil && value != "" && value != "off" && !strings.ContainsAny(value, "/@"):
+		value = "./" + value // a Unix socket
+	case name == "lookupd-tcp-address" && noPort != nil:
+		s.notice("%s: %q is left out, since it is not HOST:PORT", s.spelling(name), value)
+		return nil
+	case isNumber && strings.HasPrefix(value, "-"):
+		s.notice("%s is negative, so its default applies", s.spelling(name))
+		value = target.DefValue
+	}
+	target.Changed = true
+	return target.Value.Set(value)
+}
+
+// followUnknownPolicy does what nsqd does with a policy that it does not know.
+func (s nsqdSettings) followUnknownPolicy() {
+	const name = "tls-client-auth-policy"
+	if policy := s.last(name); policy != "" && policy != "require" && policy != "require-verify" {
+		s.notice("%s is %q, not require or require-verify: as in nsqd, clients need TLS but no certificate", s.spelling(name), policy)
+		delete(s.values, name)
+		if !strings.EqualFold(s.last("tls-required"), "tcp-https") {
+			s.values["tls-required"] = []string{"true"}
+		}
+	}
 }
 
 // checkNoNSQDData keeps a new, empty broker from starting in the place of an nsqd

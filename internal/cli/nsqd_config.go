@@ -24,6 +24,9 @@ var irregularNSQDKeys = map[string]string{
 	"e2e_processing_latency_percentiles": "e2e-processing-latency-percentile",
 }
 
+// oldSizeKey is max_msg_size, by the name that its flag had before NSQ 1.0.
+const oldSizeKey = "max_message_size"
+
 // addConfigFile adds what the file of --config sets and no flag has set.
 func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet) error {
 	path := s.last("config")
@@ -45,20 +48,47 @@ func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet) error {
 		}
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	for _, key := range slices.Sorted(maps.Keys(file)) {
-		name := cmp.Or(irregularNSQDKeys[key], strings.ReplaceAll(key, "_", "-"))
-		target := serveFlag(serve, name)
-		switch {
-		case s[name] != nil:
-		case retiredNSQDFlags[name] != "":
-			s[name] = []string{""}
-		case target == nil:
-			return fmt.Errorf("%s: nsqd has no setting %q", path, key)
-		default:
-			s[name] = flagValues(file[key], target.Value.Type())
+	// Backward, so that max_msg_size wins over max_message_size.
+	for _, key := range slices.Backward(slices.Sorted(maps.Keys(file))) {
+		if err := s.addKey(serve, path, key, file[key]); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// addKey passes over a key that nsqd does not read, as nsqd does, but names it.
+func (s nsqdSettings) addKey(serve *pflag.FlagSet, path, key string, value any) error {
+	name := cmp.Or(irregularNSQDKeys[key], strings.ReplaceAll(key, "_", "-"))
+	if key == oldSizeKey {
+		name = "max-msg-size"
+	}
+	target, proper := serveFlag(serve, name), nsqdKey(name)
+	switch misspelt := key != proper && key != oldSizeKey; {
+	case target == nil && retiredNSQDFlags[name] == "":
+		s.notice("%s: %q changes nothing: nsqd has no such key", path, key)
+	case misspelt && target != nil && target.Name == name && name != "log-level":
+		// Only vowq has this one, and it may be what guards the ports.
+		return fmt.Errorf("%s: %s is written %s", path, key, proper)
+	case misspelt:
+		s.notice("%s: %q changes nothing, as in nsqd: the key is %s", path, key, proper)
+	case s.values[name] != nil:
+	case target == nil:
+		s.values[name], s.keys[name] = []string{""}, key+" in "+path
+	default:
+		s.values[name], s.keys[name] = flagValues(value, target.Value.Type()), key+" in "+path
+	}
+	return nil
+}
+
+// nsqdKey returns the key under which nsqd's file has a flag.
+func nsqdKey(flag string) string {
+	for key, name := range irregularNSQDKeys {
+		if name == flag {
+			return key
+		}
+	}
+	return strings.ReplaceAll(flag, "-", "_")
 }
 
 // flagValues follows nsqd, in whose file a list may be one string with commas,
@@ -74,7 +104,7 @@ func flagValues(value any, flagType string) (values []string) {
 	if _, err := strconv.Atoi(text); err == nil && flagType == "duration" {
 		text += "ms"
 	}
-	if flagType == "stringArray" {
+	if flagType == "stringArray" || flagType == "float64Slice" {
 		return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 	}
 	return []string{text}

@@ -10,8 +10,8 @@ import (
 
 // addNSQFlags names each flag as nsqd does, behind "nsq-". `vowq nsqd` relies on that.
 func addNSQFlags(flags *pflag.FlagSet, config *server.NSQConfig) {
-	flags.StringVar(&config.TCP, "nsq-tcp", defaultAddress("4150"), "`address` for NSQ's TCP protocol, or off")
-	flags.StringVar(&config.HTTP, "nsq-http", defaultAddress("4151"), "`address` for NSQ's HTTP and lookup API, or off")
+	flags.StringVar(&config.TCP, "nsq-tcp", defaultAddress("4150"), "`address` for NSQ's TCP protocol: HOST:PORT, a Unix socket's path, or off")
+	flags.StringVar(&config.HTTP, "nsq-http", defaultAddress("4151"), "`address` for NSQ's HTTP and lookup API, likewise")
 	flags.StringVar(&config.HTTPS, "nsq-https", "", "`address` for the same over TLS")
 
 	o, d := &config.Options, server.NSQDefaults()
@@ -31,6 +31,9 @@ func addNSQFlags(flags *pflag.FlagSet, config *server.NSQConfig) {
 	flags.StringVar(&o.AuthMethod, "nsq-auth-http-request-method", d.AuthMethod, "`method` for auth servers: get or post")
 	flags.DurationVar(&o.ConnectTimeout, "nsq-http-client-connect-timeout", d.ConnectTimeout, "for auth servers and nsqlookupd")
 	flags.DurationVar(&o.RequestTimeout, "nsq-http-client-request-timeout", d.RequestTimeout, "for auth servers and nsqlookupd")
+
+	flags.Float64SliceVar(&o.LatencyPercentiles, "nsq-e2e-processing-latency-percentile", nil, "`percentiles` of the time from publish to FIN for /stats, as in 0.99,0.5")
+	flags.DurationVar(&o.LatencyWindow, "nsq-e2e-processing-latency-window-time", d.LatencyWindow, "how far back those percentiles look")
 
 	addNSQClientFlags(flags, o, &d)
 	addNSQTLSFlags(flags, &config.TLS)
@@ -52,7 +55,7 @@ func addNSQClientFlags(flags *pflag.FlagSet, o, d *server.NSQOptions) {
 func addNSQTLSFlags(flags *pflag.FlagSet, c *server.NSQTLSConfig) {
 	flags.StringVar(&c.Cert, "nsq-tls-cert", "", "certificate `file` for NSQ's ports")
 	flags.StringVar(&c.Key, "nsq-tls-key", "", "`file` with that certificate's key")
-	flags.StringVar(&c.RootCAFile, "nsq-tls-root-ca-file", "", "`file` with the authorities of client certificates")
+	flags.StringVar(&c.RootCAFile, "nsq-tls-root-ca-file", "", "`file` with the authorities of client certificates and of auth servers")
 	flags.StringVar(&c.ClientAuthPolicy, "nsq-tls-client-auth-policy", "", "`policy` for client certificates: require or require-verify")
 	flags.StringVar(&c.MinVersion, "nsq-tls-min-version", "tls1.2", "oldest TLS `version`")
 	flags.StringVar(&c.Required, "nsq-tls-required", "", "`mode` as in nsqd: true, false, or tcp-https to leave plain HTTP open")

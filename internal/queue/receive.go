@@ -16,7 +16,7 @@ type Want struct {
 	Visibility        time.Duration
 	NoQueueVisibility bool
 
-	HoldLimit time.Duration // zero means MaxHold
+	HoldLimit time.Duration // zero means MaxHold; at most MaxDelay
 
 	// OnePerGroup takes only the first message of each group of a FIFO queue,
 	// so that all of them can be worked on at once. Other queues ignore it.
@@ -46,7 +46,7 @@ func (w *Want) check() error {
 	if len(w.Worker) > MaxWorkerLength {
 		return refuse(ErrInvalid, "a worker's name is at most %d bytes long", MaxWorkerLength)
 	}
-	return cmp.Or(checkPeriod("visibility timeout", w.Visibility, MaxHold), checkPeriod("hold limit", w.HoldLimit, MaxHold))
+	return cmp.Or(checkPeriod("visibility timeout", w.Visibility, max(w.HoldLimit, MaxHold)), checkPeriod("hold limit", w.HoldLimit, MaxDelay))
 }
 
 // Receive holds as many ready messages as it may, and appends them to into.

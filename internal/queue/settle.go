@@ -34,6 +34,7 @@ type Settlement struct {
 
 	OnlyInFlight bool // the receipt ends at its deadline
 	Exact        bool // refuse an extension that passes the hold limit, instead of cutting it
+	LongHold     bool // an extension may ask for more than MaxHold, since the receive set its own hold limit
 
 	Outcome  Outcome
 	Deadline time.Time // after an extension
@@ -108,6 +109,8 @@ func (d *Decider) checkSettlement(s *Settlement) (err error) {
 		return refuse(ErrTooLarge, "a result is at most %d bytes long, not %d", MaxResultLength, len(s.Result))
 	case s.Action == Delete:
 		return nil
+	case s.Action == Extend && s.LongHold:
+		return checkPeriod("visibility timeout", s.Duration, MaxDelay)
 	case s.Action == Extend:
 		return checkPeriod("visibility timeout", s.Duration, MaxHold)
 	case s.Action == Reject:

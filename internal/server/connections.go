@@ -31,18 +31,18 @@ type connLimiter struct {
 }
 
 type limitedListener struct {
-	*net.TCPListener
+	net.Listener
 	limiter *connLimiter
 }
 
 func (l limitedListener) Accept() (net.Conn, error) {
 	for {
-		conn, err := l.AcceptTCP()
+		conn, err := l.Listener.Accept()
 		if err != nil {
 			return nil, err
 		}
 		if l.limiter.open.Add(1) <= l.limiter.limit {
-			return &limitedConn{TCPConn: conn, limiter: l.limiter}, nil
+			return &limitedConn{stream: conn.(stream), limiter: l.limiter}, nil
 		}
 		l.limiter.open.Add(-1)
 		l.limiter.refused.Add(1)
@@ -50,13 +50,19 @@ func (l limitedListener) Accept() (net.Conn, error) {
 	}
 }
 
+// A stream is a TCP or Unix connection.
+type stream interface {
+	net.Conn
+	CloseWrite() error
+}
+
 type limitedConn struct {
-	*net.TCPConn
+	stream
 	limiter  *connLimiter
 	released sync.Once
 }
 
 func (c *limitedConn) Close() error {
 	defer c.released.Do(func() { c.limiter.open.Add(-1) })
-	return c.TCPConn.Close()
+	return c.stream.Close()
 }

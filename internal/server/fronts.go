@@ -104,6 +104,7 @@ func (s *Server) routeElsewhere(ctx context.Context) (*cluster.Route, error) {
 // toLeader serves requests with the fronts of the broker that is in charge.
 func (s *Server) toLeader(e portKind) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.awaitStart(r.Context(), e, startWait)
 		switch route, err := s.routeElsewhere(r.Context()); {
 		case err != nil:
 			e.refuse(w, r, err.Error())
@@ -117,6 +118,7 @@ func (s *Server) toLeader(e portKind) http.Handler {
 
 // nsqConnToLeader closes a connection that it cannot serve: NSQ clients dial again by themselves.
 func (s *Server) nsqConnToLeader(conn net.Conn) {
+	s.awaitStart(s.stopping, nsqPort, nsqStartWait)
 	switch route, err := s.routeElsewhere(s.stopping); {
 	case err != nil:
 		_ = conn.Close()
@@ -124,7 +126,7 @@ func (s *Server) nsqConnToLeader(conn net.Conn) {
 		s.relay(route, conn)
 	default:
 		defer conn.Close() // gives its place back to the connLimiter
-		s.serveNSQ(conn.(*limitedConn).TCPConn)
+		s.serveNSQ(conn.(*limitedConn).stream)
 	}
 }
 

@@ -8,7 +8,9 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/vowq/vowq/internal/budget"
@@ -80,6 +82,28 @@ func (s *Server) listen(p port) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w (choose another address with %s)", err, p.flag)
 	}
+	return s.limit(l), nil
+}
+
+// listenUnix binds a Unix socket, which only this machine can reach. It takes
+// the place of one that a killed process has left behind.
+func (s *Server) listenUnix(flag, path string) (net.Listener, error) {
+	if file, err := os.Lstat(path); err == nil && file.Mode().Type() == os.ModeSocket {
+		if conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(s.stopping, "unix", path); err == nil {
+			_ = conn.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			_ = os.Remove(path) // if it stays, the bind says so
+		}
+	}
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: path})
+	if err != nil {
+		return nil, fmt.Errorf("%w (choose another address with %s)", err, flag)
+	}
+	return s.limit(l), nil
+}
+
+// limit counts a new listener's connections together with those of the others.
+func (s *Server) limit(l net.Listener) net.Listener {
 	if len(s.listeners) == 0 {
 		descriptors := int64(1)
 		if s.config.Cluster.wanted() {
@@ -88,7 +112,7 @@ func (s *Server) listen(p port) (net.Listener, error) {
 		s.connections.limit, s.bodies.Limit = connectionLimit(descriptors), maxBodyBytes
 	}
 	s.listeners = append(s.listeners, l)
-	return limitedListener{l, &s.connections}, nil
+	return limitedListener{l, &s.connections}
 }
 
 // secure puts a listener behind the server's certificate, if there is one.

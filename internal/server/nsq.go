@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/netip"
+	"strings"
 
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/front/nsq"
@@ -13,7 +14,7 @@ import (
 // NSQConfig is the settings of the NSQ front.
 type NSQConfig struct {
 	// An address that is empty or "off" closes its port. So does a missing
-	// certificate for HTTPS.
+	// certificate for HTTPS. One with a slash, or that starts with @, is a Unix socket.
 	TCP, HTTP, HTTPS string
 	TLS              NSQTLSConfig
 	// Open lets these ports be beyond loopback with no key, as nsqd's are.
@@ -47,6 +48,9 @@ func (s *Server) listenNSQ() (err error) {
 	if err := cmp.Or(config.TLS.applyTo(o, s.config.TLS), o.Check()); err != nil {
 		return err
 	}
+	if o.AuthTLS, err = config.TLS.forAuthServers(); err != nil {
+		return err
+	}
 	// With no authority of the operator's own, any public certificate would pass.
 	verified := o.TLS != nil && o.TLS.ClientAuth == tls.RequireAndVerifyClientCert && o.TLS.ClientCAs != nil
 	if ports.tcp, o.TCPAddress, err = s.listenUnlessOff("--nsq-tcp", config.TCP, verified && o.RequireTLS || len(o.AuthServers) > 0); err != nil {
@@ -77,6 +81,10 @@ func (s *Server) listenNSQ() (err error) {
 func (s *Server) listenUnlessOff(flag, address string, guarded bool) (net.Listener, netip.AddrPort, error) {
 	if address == "" || address == "off" {
 		return nil, netip.AddrPort{}, nil
+	}
+	if strings.Contains(address, "/") || strings.HasPrefix(address, "@") {
+		l, err := s.listenUnix(flag, address)
+		return l, netip.AddrPort{}, err
 	}
 	l, err := s.listen(port{flag: flag, address: address, guarded: guarded, mayBeOpen: s.config.NSQ.Open})
 	if err != nil {

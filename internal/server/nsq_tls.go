@@ -35,29 +35,29 @@ func (c *NSQTLSConfig) followsServer() bool { return c.Required == "" }
 // applyTo falls back on the certificate in shared, which may be nil.
 func (c *NSQTLSConfig) applyTo(o *nsq.Options, shared *tls.Config) (err error) {
 	switch strings.ToLower(c.Required) {
-	case "", "false", "0":
+	case "", "false", "f", "0":
 		o.RequireHTTPS = c.ClientAuthPolicy != ""
 		o.RequireTLS = o.RequireHTTPS || shared != nil && c.followsServer()
-	case "true", "1":
+	case "true", "t", "1":
 		o.RequireTLS, o.RequireHTTPS = true, true
 	case "tcp-https":
 		o.RequireTLS = true
 	default:
-		return fmt.Errorf("NSQ's tls-required is true, false or tcp-https, not %q", c.Required)
+		return fmt.Errorf("--nsq-tls-required is true, false or tcp-https, not %q", c.Required)
 	}
 	version, knownVersion := tlsVersions[strings.ToLower(c.MinVersion)]
 	policy, knownPolicy := clientAuthPolicies[c.ClientAuthPolicy]
 	switch {
 	case !knownVersion:
-		return fmt.Errorf("NSQ's tls-min-version is tls1.0, tls1.1, tls1.2 or tls1.3, not %q", c.MinVersion)
+		return fmt.Errorf("--nsq-tls-min-version is tls1.0, tls1.1, tls1.2 or tls1.3, not %q", c.MinVersion)
 	case !knownPolicy:
-		return fmt.Errorf("NSQ's tls-client-auth-policy is require or require-verify, not %q", c.ClientAuthPolicy)
+		return fmt.Errorf("--nsq-tls-client-auth-policy is require or require-verify, not %q", c.ClientAuthPolicy)
 	case (c.Cert == "") != (c.Key == ""):
-		return errors.New("NSQ's tls-cert and tls-key are given together")
+		return errors.New("--nsq-tls-cert and --nsq-tls-key are given together")
 	case c.Cert != "":
 		certificate, err := tls.LoadX509KeyPair(c.Cert, c.Key)
 		if err != nil {
-			return fmt.Errorf("NSQ's tls-cert and tls-key: %w", err)
+			return fmt.Errorf("--nsq-tls-cert and --nsq-tls-key: %w", err)
 		}
 		shared = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	case shared == nil:
@@ -66,19 +66,31 @@ func (c *NSQTLSConfig) applyTo(o *nsq.Options, shared *tls.Config) (err error) {
 	o.TLS = shared.Clone()
 	o.TLS.MinVersion, o.TLS.ClientAuth = version, policy
 	if c.RootCAFile != "" {
-		o.TLS.ClientCAs, err = readAuthorities(c.RootCAFile)
+		o.TLS.ClientCAs = x509.NewCertPool()
+		err = addAuthorities(o.TLS.ClientCAs, c.RootCAFile)
 	}
 	return err
 }
 
-func readAuthorities(file string) (*x509.CertPool, error) {
+// forAuthServers returns nil if the system's authorities are all that is trusted.
+func (c *NSQTLSConfig) forAuthServers() (*tls.Config, error) {
+	if c.RootCAFile == "" {
+		return nil, nil
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{RootCAs: pool, MinVersion: tlsVersions[strings.ToLower(c.MinVersion)]}, addAuthorities(pool, c.RootCAFile)
+}
+
+func addAuthorities(pool *x509.CertPool, file string) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("NSQ's tls-root-ca-file: %w", err)
+		return fmt.Errorf("--nsq-tls-root-ca-file: %w", err)
 	}
-	pool := x509.NewCertPool()
 	if !pool.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("NSQ's tls-root-ca-file %s holds no PEM certificate", file)
+		return fmt.Errorf("--nsq-tls-root-ca-file %s holds no PEM certificate", file)
 	}
-	return pool, nil
+	return nil
 }

@@ -33,6 +33,7 @@ type Server struct {
 	beginToStop context.CancelFunc
 
 	ports
+	startup
 	http net.Listener
 	nsq  nsqPorts
 
@@ -49,7 +50,7 @@ type Server struct {
 
 // Start returns once calls are served, or in a cluster once the node is running.
 // The ports are bound first, so that a port in use leaves the directory
-// untouched, and /healthz answers while a long log is replayed.
+// untouched, and /healthz answers while a long log is replayed. Calls wait meanwhile.
 func Start(config Config) (_ *Server, err error) {
 	s := &Server{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	if s.guard, err = auth.NewGuard(config.Keys); err != nil {
@@ -63,6 +64,7 @@ func Start(config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.stopping, s.beginToStop = context.WithCancel(context.Background())
+	s.opened, s.firstLed = make(chan struct{}), make(chan struct{})
 	defer func() {
 		if err != nil {
 			_ = s.Stop() // err is the cause to report
@@ -84,6 +86,7 @@ func Start(config Config) (_ *Server, err error) {
 	if err = start(config.Store); err != nil {
 		return nil, err
 	}
+	s.finishStart()
 	return s, nil
 }
 

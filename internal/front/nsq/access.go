@@ -2,6 +2,7 @@ package nsq
 
 import (
 	"cmp"
+	"net/netip"
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
@@ -71,6 +72,9 @@ func (c *conn) authenticate(secret string) (authReply, error) {
 
 func (c *conn) renewPermit() error {
 	caller := authClient{ip: hostOf(c.RemoteAddress), secret: c.access.secret, tls: c.secure != nil}
+	if _, err := netip.ParseAddr(caller.ip); err != nil {
+		caller.ip = "" // it came through a Unix socket
+	}
 	if c.secure != nil {
 		if chain := c.secure.ConnectionState().PeerCertificates; len(chain) > 0 {
 			caller.commonName = chain[0].Subject.CommonName

@@ -22,6 +22,7 @@ type consumer struct {
 	msgTimeout            time.Duration // zero leaves it to the channel
 	sampleRate            int
 	joined                *broker.Consumer
+	latency               *latencyWindow // nil unless percentiles are asked for
 	pumping               sync.WaitGroup
 
 	mu      sync.Mutex // guards all below
@@ -41,6 +42,7 @@ type consumer struct {
 type hold struct {
 	receipt             queue.Receipt
 	sequence            uint64
+	published           int64 // in Unix nanoseconds
 	delivered, deadline time.Time
 }
 
@@ -119,7 +121,7 @@ func (s *consumer) hold(deliveries []queue.Delivery, timeout time.Duration) {
 		for other, taken := s.held[d.ID]; taken && other.sequence != d.Sequence; other, taken = s.held[d.ID] {
 			d.ID++
 		}
-		s.held[d.ID] = hold{d.Receipt, d.Sequence, now, deadline}
+		s.held[d.ID] = hold{d.Receipt, d.Sequence, d.SentAt.UnixNano(), now, deadline}
 	}
 	s.counts.Delivered += uint64(len(deliveries))
 	s.expireBy(deadline)
@@ -133,6 +135,9 @@ func (s *consumer) claim(id queue.ID, action queue.Action) (queue.Receipt, bool)
 	h, found := s.held[id]
 	if found && action != queue.Extend {
 		delete(s.held, id)
+	}
+	if found && action == queue.Delete && s.latency != nil {
+		s.latency.add(time.Unix(0, h.published))
 	}
 	return h.receipt, found
 }

@@ -17,7 +17,7 @@ const maxFetchedSize = 1 << 20
 func newHTTPClient(o *Options) *http.Client {
 	return &http.Client{
 		Timeout:   o.RequestTimeout,
-		Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: o.ConnectTimeout}).DialContext},
+		Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: o.ConnectTimeout}).DialContext, TLSClientConfig: o.AuthTLS},
 	}
 }
 

@@ -46,6 +46,7 @@ type Front struct {
 	loops       *loops
 	hugePublish sync.Mutex // see hugePublishCount
 	consumers   consumerIndex
+	latencies   *latencyIndex // nil unless percentiles are asked for
 	tombstones  tombstones
 	registrar   registrar
 	client      *http.Client
@@ -60,11 +61,16 @@ func New(b *broker.Broker, options Options) (*Front, error) {
 		return nil, err
 	}
 	options = options.withDefaults()
+	cuts, _ := options.fit() // Check has returned its error
+	for _, c := range cuts {
+		options.Logger.Warn("an NSQ setting passes a limit of vowq, so that limit applies", "setting", c.name, "given", c.given, "limit", c.limit)
+	}
 	f := &Front{
 		broker: b, options: options, logger: options.Logger, started: time.Now(),
 		client:    newHTTPClient(&options),
 		loops:     newLoops(),
 		consumers: consumerIndex{byQueue: map[string]map[*consumer]struct{}{}},
+		latencies: newLatencyIndex(&options),
 		conns:     map[*conn]struct{}{},
 	}
 	f.closing, f.beginToClose = context.WithCancel(context.Background())
@@ -133,6 +139,9 @@ func (f *Front) connections() []*conn {
 // onEvent frees the slots of an emptied channel's consumers, and has nsqlookupd
 // told of what has come or gone.
 func (f *Front) onEvent(event queue.Event) {
+	if event.What == queue.Dropped && event.Kind == queue.Queue {
+		f.latencies.forget(event.Name)
+	}
 	if event.What != queue.Purged {
 		f.registrar.poke()
 	} else if event.Kind == queue.Queue {

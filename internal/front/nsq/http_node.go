@@ -109,7 +109,7 @@ func (f *Front) putConfig(r *request) (any, error) {
 		f.options.LogLevel.Set(min(slog.LevelDebug+slog.Level(i)*logLevelStep, slog.LevelError))
 	case r.URL.Path != configPrefix+lookupdsOption:
 		return nil, fail(http.StatusBadRequest, "INVALID_OPTION")
-	case json.Unmarshal(body, &addresses) != nil || checkLookupds(addresses) != nil:
+	case json.Unmarshal(body, &addresses) != nil || len(addresses) > maxLookupds || checkLookupds(addresses) != nil:
 		return nil, fail(http.StatusBadRequest, "INVALID_VALUE")
 	default:
 		f.setLookupds(addresses)

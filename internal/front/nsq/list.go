@@ -23,7 +23,7 @@ func (o *Options) scanList(first func(size int) ([]byte, error)) (messageList, e
 		return messageList{}, err
 	}
 	count, end := readNumber(data), numberSize
-	if count <= 0 || count > (o.MaxBodySize-numberSize)/smallestEntry {
+	if count <= 0 || count > min((o.MaxBodySize-numberSize)/smallestEntry, queue.MaxSendCount) {
 		return messageList{}, refuse("E_BAD_BODY", "MPUB invalid message count %d", count)
 	}
 	for i := range count {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
@@ -25,7 +26,7 @@ type Options struct {
 	// Budget, if set, caps the large bodies that wait on slow TCP peers.
 	Budget *budget.Budget
 
-	// Where the listeners are bound; zero if closed.
+	// Where the listeners are bound; zero if closed, or on a Unix socket.
 	TCPAddress, HTTPAddress, HTTPSAddress netip.AddrPort
 	// What clients are told to dial, if that differs.
 	BroadcastAddress                    string
@@ -59,6 +60,13 @@ type Options struct {
 	AuthMethod  string // "get" or "post"
 	// These two bound calls to auth servers and to nsqlookupd's HTTP port.
 	ConnectTimeout, RequestTimeout time.Duration
+	// AuthTLS is for auth servers that speak HTTPS; nil trusts the system's authorities.
+	AuthTLS *tls.Config
+
+	// LatencyPercentiles, each above 0 and at most 1, are those of the time from
+	// a publish to its FIN that /stats gives. With none, nothing is measured.
+	LatencyPercentiles []float64
+	LatencyWindow      time.Duration
 
 	Statsd StatsdOptions
 }
@@ -94,52 +102,76 @@ func (o Options) withDefaults() Options {
 	o.AuthMethod = cmp.Or(o.AuthMethod, "get")
 	o.ConnectTimeout = cmp.Or(o.ConnectTimeout, 2*time.Second)
 	o.RequestTimeout = cmp.Or(o.RequestTimeout, 5*time.Second)
+	o.LatencyWindow = cmp.Or(o.LatencyWindow, 10*time.Minute)
 	o.Statsd.Interval = cmp.Or(o.Statsd.Interval, time.Minute)
 	o.Statsd.PacketSize = cmp.Or(o.Statsd.PacketSize, 508)
 	return o
 }
 
-// Check refuses options that are out of range, naming each as nsqd's flag does.
+// Check refuses options that have no meaning, naming each by its flag.
 func (o Options) Check() error {
-	const maxPort, maxCount = 1<<16 - 1, 1 << 30
 	o = o.withDefaults()
 	switch {
 	case o.AuthMethod != "get" && o.AuthMethod != "post":
-		return fmt.Errorf("NSQ's auth-http-request-method is get or post, not %q", o.AuthMethod)
+		return fmt.Errorf("--nsq-auth-http-request-method is get or post, not %q", o.AuthMethod)
 	case o.TLS == nil && (o.RequireTLS || o.RequireHTTPS):
-		return errors.New("NSQ's tls-required needs a certificate and its key")
+		return errors.New("--nsq-tls-required and --nsq-tls-client-auth-policy need --nsq-tls-cert and --nsq-tls-key")
+	case o.MaxDeflateLevel < 1 || o.MaxDeflateLevel >= len(deflaters):
+		return fmt.Errorf("--nsq-max-deflate-level is 1 to %d, not %d", len(deflaters)-1, o.MaxDeflateLevel)
+	case slices.ContainsFunc(o.LatencyPercentiles, func(p float64) bool { return !(p > 0 && p <= 1) }):
+		return fmt.Errorf("--nsq-e2e-processing-latency-percentile is above 0 and at most 1, not %v", o.LatencyPercentiles)
 	}
-	return cmp.Or(
-		checkRange("max-msg-size", o.MaxMsgSize, 1, queue.MaxMessageSize),
-		checkRange("max-body-size", o.MaxBodySize, 1, queue.MaxMessageSize),
-		checkRange("msg-timeout", o.MsgTimeout, time.Millisecond, queue.MaxHold),
-		checkRange("max-msg-timeout", o.MaxMsgTimeout, time.Millisecond, queue.MaxHold),
-		checkRange("max-req-timeout", o.MaxReqTimeout, time.Millisecond, queue.MaxDelay),
-		checkRange("ephemeral size", o.EphemeralSize, 1, maxCount),
-		checkRange("max-rdy-count", o.MaxRdyCount, 1, maxCount),
-		checkRange("max-channel-consumers", o.MaxChannelConsumers, 0, maxCount),
-		checkRange("max-heartbeat-interval", o.MaxHeartbeatInterval, time.Second, queue.MaxHold),
-		checkRange("max-deflate-level", o.MaxDeflateLevel, 1, len(deflaters)-1),
-		checkRange("broadcast-tcp-port", o.BroadcastTCPPort, 0, maxPort),
-		checkRange("broadcast-http-port", o.BroadcastHTTPPort, 0, maxPort),
-		checkRange("http-client-connect-timeout", o.ConnectTimeout, time.Millisecond, time.Hour),
-		checkRange("http-client-request-timeout", o.RequestTimeout, time.Millisecond, time.Hour),
-		checkRange("statsd-interval", o.Statsd.Interval, time.Millisecond, queue.MaxHold),
-		checkRange("statsd-udp-packet-size", o.Statsd.PacketSize, 1, maxPort),
-		checkLookupds(o.Lookupds),
-	)
+	if err := checkLookupds(o.Lookupds); err != nil {
+		return fmt.Errorf("--nsq-lookupd-tcp-address is HOST:PORT: %w", err)
+	}
+	_, err := o.fit()
+	return err
 }
 
-func checkRange[T int | time.Duration](name string, value, least, most T) error {
-	if value < least || value > most {
-		return fmt.Errorf("NSQ's %s is %v to %v, not %v", name, least, most, value)
+// A cut is an option that was moved to a limit of ours.
+type cut struct {
+	name         string
+	given, limit any
+}
+
+// fit brings sizes and times within our limits. nsqd has none, so passing one
+// must not keep the broker from starting. Only a negative value is an error.
+func (o *Options) fit() (cuts []cut, err error) {
+	const maxPort, maxCount, maxDatagram = 1<<16 - 1, 1 << 30, 65507
+	err = cmp.Or(
+		fitRange(&cuts, "max-msg-size", &o.MaxMsgSize, 1, queue.MaxMessageSize),
+		fitRange(&cuts, "max-body-size", &o.MaxBodySize, 1, queue.MaxSendSize),
+		fitRange(&cuts, "msg-timeout", &o.MsgTimeout, time.Millisecond, queue.MaxDelay),
+		fitRange(&cuts, "max-msg-timeout", &o.MaxMsgTimeout, time.Millisecond, queue.MaxDelay),
+		fitRange(&cuts, "max-req-timeout", &o.MaxReqTimeout, time.Millisecond, queue.MaxDelay),
+		fitRange(&cuts, "ephemeral-size", &o.EphemeralSize, 1, maxCount),
+		fitRange(&cuts, "max-rdy-count", &o.MaxRdyCount, 1, maxCount),
+		fitRange(&cuts, "max-channel-consumers", &o.MaxChannelConsumers, 0, maxCount),
+		fitRange(&cuts, "max-heartbeat-interval", &o.MaxHeartbeatInterval, time.Millisecond, queue.MaxDelay),
+		fitRange(&cuts, "broadcast-tcp-port", &o.BroadcastTCPPort, 0, maxPort),
+		fitRange(&cuts, "broadcast-http-port", &o.BroadcastHTTPPort, 0, maxPort),
+		fitRange(&cuts, "http-client-connect-timeout", &o.ConnectTimeout, time.Millisecond, time.Hour),
+		fitRange(&cuts, "http-client-request-timeout", &o.RequestTimeout, time.Millisecond, time.Hour),
+		fitRange(&cuts, "e2e-processing-latency-window-time", &o.LatencyWindow, time.Millisecond, queue.MaxDelay),
+		fitRange(&cuts, "statsd-interval", &o.Statsd.Interval, time.Millisecond, queue.MaxDelay),
+		fitRange(&cuts, "statsd-udp-packet-size", &o.Statsd.PacketSize, 1, maxDatagram),
+	)
+	return cuts, err
+}
+
+func fitRange[T int | time.Duration](cuts *[]cut, name string, value *T, least, most T) error {
+	if *value < 0 {
+		return fmt.Errorf("--nsq-%s is %v to %v, not %v", name, least, most, *value)
+	}
+	if limit := min(max(*value, least), most); limit != *value {
+		*cuts, *value = append(*cuts, cut{name, *value, limit}), limit
 	}
 	return nil
 }
 
 // forQueues returns the options that become settings of topics and queues.
 func (o *Options) forQueues() nsqmap.Options {
-	return nsqmap.Options{MaxMsgSize: o.MaxMsgSize, MsgTimeout: o.MsgTimeout, EphemeralSize: o.EphemeralSize}
+	return nsqmap.Options{MaxMsgSize: o.MaxMsgSize, MsgTimeout: min(o.MsgTimeout, queue.MaxHold), EphemeralSize: o.EphemeralSize}
 }
 
 // holdLimit lets a default timeout that is above the maximum stand, as nsqd does.

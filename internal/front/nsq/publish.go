@@ -144,7 +144,8 @@ func (c *conn) mpub(cmd command) error {
 	if err != nil {
 		return err
 	}
-	if list.count > hugePublishCount {
+	// A large list goes alone, since with others it could pass the size of one send.
+	if list.count > hugePublishCount || len(list.encoded) > queue.MaxSendSize/4 {
 		c.front.hugePublish.Lock()
 		defer c.front.hugePublish.Unlock()
 		defer c.submit()

@@ -70,7 +70,9 @@ func (s *consumer) timeout() (lasts, override time.Duration) {
 		return s.msgTimeout, s.msgTimeout
 	}
 	settings, _ := f.broker.Settings(queue.Queue, s.queue) // if it is gone, so are its messages
-	if settings.Visibility == 0 {                          // no FIN could be in time, and the pump would send the same messages without pause
+	// With 0 no FIN could be in time, and the pump would send the same messages without
+	// pause. A channel's setting ends at MaxHold, so that value stands for a longer option.
+	if settings.Visibility == 0 || settings.Visibility == queue.MaxHold && f.options.MsgTimeout > queue.MaxHold {
 		return f.options.MsgTimeout, f.options.MsgTimeout
 	}
 	return min(settings.Visibility, f.options.holdLimit()), 0

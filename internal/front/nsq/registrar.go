@@ -2,7 +2,6 @@ package nsq
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -13,7 +12,7 @@ import (
 	"github.com/vowq/vowq/internal/nsqmap"
 )
 
-// maxLookupds is how many nsqlookupd servers a node registers with.
+// maxLookupds is how many nsqlookupd servers a request to /config may name.
 const maxLookupds = 64
 
 // A registrar is the nsqlookupd servers that this node registers with.
@@ -25,10 +24,10 @@ type registrar struct {
 func checkLookupds(addresses []string) error {
 	for _, address := range addresses {
 		if _, _, err := net.SplitHostPort(address); err != nil {
-			return fmt.Errorf("NSQ's lookupd-tcp-address is HOST:PORT: %w", err)
+			return err
 		}
 	}
-	return checkRange("number of lookupd addresses", len(addresses), 0, maxLookupds)
+	return nil
 }
 
 // setLookupds registers with new addresses and leaves those that are not named.

@@ -57,7 +57,7 @@ func (c *conn) answer(cmd command, action queue.Action) error {
 	}
 	s := &c.settlements
 	s.ids = append(s.ids, id)
-	s.list = append(s.list, queue.Settlement{Action: action, Receipt: receipt, Duration: duration, OnlyInFlight: true})
+	s.list = append(s.list, queue.Settlement{Action: action, Receipt: receipt, Duration: duration, OnlyInFlight: true, LongHold: true})
 	if len(s.list) >= maxGathered {
 		return c.settle()
 	}

@@ -30,13 +30,6 @@ type commonStats struct {
 	Latency      latency `json:"e2e_processing_latency"`
 }
 
-// latency is in the form that nsqd gives when it is not measured. nsqadmin and
-// nsq_stat crash without it.
-type latency struct {
-	Count       int   `json:"count"`
-	Percentiles []any `json:"percentiles"`
-}
-
 type topicStats struct {
 	Name     string         `json:"topic_name"`
 	Channels []channelStats `json:"channels"`
@@ -110,11 +103,17 @@ func (f *Front) stats(filter *statsFilter) (*stats, error) {
 
 func (f *Front) topicStats(t *listedTopic, filter *statsFilter) topicStats {
 	s := topicStats{Name: t.Name, Channels: []channelStats{}, commonStats: commonStatsOf(&t.Info), MessageBytes: t.ArrivedBytes}
+	var queues []string
 	for i := range t.channels {
-		if c := &t.channels[i]; filter.visible(c.Name) && (filter.channel == "" || filter.channel == c.channel) {
+		c := &t.channels[i]
+		if !filter.visible(c.Name) {
+			continue
+		}
+		if queues = append(queues, c.Name); filter.channel == "" || filter.channel == c.channel {
 			s.Channels = append(s.Channels, f.channelStats(c, filter))
 		}
 	}
+	s.Latency = f.latencies.over(queues...)
 	return s
 }
 
@@ -124,6 +123,7 @@ func (f *Front) channelStats(c *listedChannel, filter *statsFilter) channelStats
 		Name: c.channel, commonStats: commonStatsOf(&c.Info), ClientCount: len(consumers),
 		InFlight: c.InFlight, Deferred: c.Delayed, Requeued: c.Released, TimedOut: c.TimedOut,
 	}
+	s.Latency = f.latencies.over(c.Name)
 	if filter.clients {
 		s.Clients = []clientStats{}
 		for _, consumer := range consumers {

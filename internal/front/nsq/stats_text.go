@@ -46,13 +46,27 @@ func (s *commonStats) mark() string {
 	return "   "
 }
 
+func (l *latency) text() string {
+	var values []string
+	for _, p := range l.Percentiles {
+		value, unit := float64(p.Value), "ns"
+		for _, larger := range []string{"us", "ms", "s"} {
+			if value > 1000 {
+				value, unit = value/1000, larger
+			}
+		}
+		values = append(values, fmt.Sprintf("%.1f%s", value, unit))
+	}
+	return strings.Join(values, ", ")
+}
+
 func (t *topicStats) writeText(out *strings.Builder) {
-	fmt.Fprintf(out, "\n%s[%-15s] depth: %-5d be-depth: %-5d msgs: %-8d e2e%%: \n",
-		t.mark(), t.Name, t.Depth, t.BackendDepth, t.MessageCount)
+	fmt.Fprintf(out, "\n%s[%-15s] depth: %-5d be-depth: %-5d msgs: %-8d e2e%%: %s\n",
+		t.mark(), t.Name, t.Depth, t.BackendDepth, t.MessageCount, t.Latency.text())
 	for i := range t.Channels {
 		c := &t.Channels[i]
-		fmt.Fprintf(out, "   %s[%-25s] depth: %-5d be-depth: %-5d inflt: %-4d def: %-4d re-q: %-5d timeout: %-5d msgs: %-8d e2e%%: \n",
-			c.mark(), c.Name, c.Depth, c.BackendDepth, c.InFlight, c.Deferred, c.Requeued, c.TimedOut, c.MessageCount)
+		fmt.Fprintf(out, "   %s[%-25s] depth: %-5d be-depth: %-5d inflt: %-4d def: %-4d re-q: %-5d timeout: %-5d msgs: %-8d e2e%%: %s\n",
+			c.mark(), c.Name, c.Depth, c.BackendDepth, c.InFlight, c.Deferred, c.Requeued, c.TimedOut, c.MessageCount, c.Latency.text())
 		for j := range c.Clients {
 			client := &c.Clients[j]
 			fmt.Fprintf(out, "        [%s] state: %d inflt: %-4d rdy: %-4d fin: %-8d re-q: %-8d msgs: %-8d connected: %s\n",

@@ -79,6 +79,9 @@ func (r *report) addCommon(subject string, s *commonStats) {
 	r.count(subject+"message_count", s.MessageCount)
 	r.gauge(subject+"depth", s.Depth)
 	r.gauge(subject+"backend_depth", s.BackendDepth)
+	for _, p := range s.Latency.Percentiles {
+		r.gauge(fmt.Sprintf("%se2e_processing_latency_%.0f", subject, 100*p.Quantile), int(p.Value))
+	}
 }
 
 func (r *report) gauge(name string, value int) {

@@ -94,6 +94,7 @@ func (s *consumer) join() (err error) {
 		return err
 	}
 	context.AfterFunc(s.joined.Context(), s.conn.hangUp)
+	s.latency = f.latencies.windowFor(s.joined.Context(), s.queue)
 	f.consumers.add(s)
 	return nil
 }
