@@ -41,10 +41,10 @@ type Options struct {
 	Now queue.Time
 	// Advanced is the sum of a test's calls to [Broker.Advance] before this start.
 	Advanced time.Duration
-	// Confirm makes every answer, even to a read, wait for a batch that was
-	// sealed after the call came. That commit proves to a cluster's leader that
-	// it still led when it answered.
-	Confirm bool
+	// Confirm makes every answer, even to a read, wait for a batch that was sealed after the
+	// call came. Its commit proves to a cluster's leader that it still led when it answered. For
+	// a batch with nothing to write, Confirm gives that proof instead. An error ends the broker.
+	Confirm func() error
 	// OnCommit is told of each batch. It must be quick.
 	OnCommit func(bytes, callers int, took time.Duration)
 	// OnSend is told of each [Broker.Send] that has succeeded, before its caller.

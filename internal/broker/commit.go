@@ -48,6 +48,7 @@ type batch struct {
 	done    chan struct{}
 	err     error
 
+	needsFrame    bool       // false while only reads wait for it
 	mark          store.Mark // once sealed
 	firstDelivery queue.Time // or zero
 	flushAt       queue.Time // zero while it has no facts
@@ -130,14 +131,18 @@ func (c Commit) WriteNow() ServedReceivers {
 
 func (b *Broker) claim(t *batch) Commit {
 	t.callers.Add(1)
+	t.needsFrame = true
 	return Commit{b, t}
 }
 
 // newest claims the batch after which everything decided so far is committed.
 func (b *Broker) newest() Commit {
 	switch {
-	case b.decider.Pending() > 0 || b.options.Confirm:
+	case b.decider.Pending() > 0:
 		return b.claim(b.open)
+	case b.options.Confirm != nil:
+		b.open.callers.Add(1)
+		return Commit{b, b.open}
 	case b.writing != nil:
 		return Commit{b, b.writing}
 	}
@@ -214,14 +219,11 @@ func (b *Broker) write() (served ServedReceivers, more bool) {
 		return nil, false
 	}
 	began := time.Now()
-	err := b.log.Commit(t.mark, facts)
-	if err == nil && t.extraFrame != nil {
-		err = t.extraFrame.write(t.extraFrame.after(t.mark))
-	}
+	err := b.commitSealed(t, facts)
 	ended := time.Now()
 	if err != nil {
 		err = fmt.Errorf("%w: %w", ErrStopped, err)
-	} else if b.options.OnCommit != nil {
+	} else if b.options.OnCommit != nil && t.needsFrame {
 		b.options.OnCommit(len(facts), int(t.callers.Load()), ended.Sub(began))
 	}
 
@@ -243,6 +245,17 @@ func (b *Broker) write() (served ServedReceivers, more bool) {
 	b.hasWriter = more
 	b.mu.Unlock()
 	return t.finish(err), more
+}
+
+func (b *Broker) commitSealed(t *batch, facts []byte) error {
+	if !t.needsFrame {
+		return b.options.Confirm()
+	}
+	err := b.log.Commit(t.mark, facts)
+	if err == nil && t.extraFrame != nil {
+		err = t.extraFrame.write(t.extraFrame.after(t.mark))
+	}
+	return err
 }
 
 // gather gives the callers of the last batch a moment to join the next. Without
@@ -274,6 +287,10 @@ func (b *Broker) seal() (*batch, []byte) {
 	t := b.open
 	b.decider.Moment = b.now()
 	b.serveBeforeSeal()
+	if t.needsFrame = t.needsFrame || b.decider.Pending() > 0 || b.options.Confirm == nil; !t.needsFrame {
+		b.writing, b.open = t, newBatch()
+		return t, b.spare[:0]
+	}
 	facts := b.decider.Seal(b.spare, t.extraFrame.gap())
 	t.mark = b.sealed.Next(b.term, len(facts))
 	if t.wantsSnapshot {

@@ -54,13 +54,24 @@ func TestAnAnswerThatChangedNothingWaitsForTheNewestBatch(t *testing.T) {
 	}
 }
 
-func TestConfirmSealsABatchForEveryAnswer(t *testing.T) {
+func TestEveryAnswerWaitsForAConfirmationThatBeganAfterItsCall(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		r.options.Confirm = true
+		confirm := make(chan error)
+		r.options.Confirm = func() error { return <-confirm }
 		r.restart()
+		r.send("q", "a commit needs no other proof")
 		before := r.commits.Load()
-		if r.info("q"); r.commits.Load() != before+1 {
-			t.Error("an answer came without a commit")
+		first := begin(func() { r.info("q") })
+		if first() {
+			t.Fatal("an answer came without a confirmation")
+		}
+		second := begin(func() { r.info("q") })
+		second()
+		if confirm <- nil; !first() || second() {
+			t.Fatal("a confirmation has to answer the calls that came before it, and no other")
+		}
+		if confirm <- nil; !second() || r.commits.Load() != before {
+			t.Fatalf("two reads took %d commits", r.commits.Load()-before)
 		}
 	})
 }

@@ -28,6 +28,13 @@ type Log interface {
 	Checkpoint(context.Context, store.Checkpoint) error
 }
 
+// A LeaderLog is the Log of a cluster's leader, which may have been replaced unawares.
+type LeaderLog interface {
+	Log
+	// ConfirmLeadership returns nil if this node still led when it was called. It writes nothing.
+	ConfirmLeadership() error
+}
+
 // A FormatAdviser is a Log that cannot use a new format until other nodes are upgraded.
 type FormatAdviser interface {
 	// FormatAdvice says what to do about [queue.ErrOldFormat]. It must not block.

@@ -38,8 +38,8 @@ func (Replica) Sound(record []byte, position uint64) bool {
 
 // Lead hands the state to a broker for one term. clock goes on from the last
 // leader's [Broker.Clock], or is zero if that is unknown.
-func (r Replica) Lead(log Log, clock int64, options Options) *Broker {
-	options.Confirm, options.Now = true, queue.Time(clock)
+func (r Replica) Lead(log LeaderLog, clock int64, options Options) *Broker {
+	options.Confirm, options.Now = log.ConfirmLeadership, queue.Time(clock)
 	return New(r.State, log, options)
 }
 
@@ -48,7 +48,7 @@ func (b *Broker) Clock() int64 { return int64(b.now().Now) }
 
 // Confirm commits a batch, empty if need be.
 func (b *Broker) Confirm() error {
-	return b.call(anyRoom, func(*queue.Decider) error { return nil })
+	return b.call(anyRoom, func(*queue.Decider) error { b.open.needsFrame = true; return nil })
 }
 
 // RaiseFormat commits that later batches may use the format. The log's owner
@@ -80,7 +80,7 @@ type extraFrame struct {
 // caller at a time. An error from write ends the broker.
 func (b *Broker) Interpose(size int, write func(to store.Mark) error) error {
 	commit, err := b.submit(anyRoom, func(*queue.Decider) error {
-		b.open.extraFrame = &extraFrame{size, write}
+		b.open.extraFrame, b.open.needsFrame = &extraFrame{size, write}, true
 		return nil
 	})
 	return cmp.Or(err, commit.Wait())

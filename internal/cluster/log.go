@@ -34,6 +34,9 @@ type Log struct {
 	serving  bool
 	pending  chan store.Committed // hears when the proposal is committed; nil if there is none
 	proposed time.Time
+	// confirmations counts the calls of ConfirmLeadership. confirmed is closed for the last; nil if none waits.
+	confirmations uint64
+	confirmed     chan struct{}
 }
 
 // updateLeadership sets m.log once this node leads and has committed an entry of its term, and ends

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.etcd.io/raft/v3"
@@ -64,9 +65,33 @@ func (m *member) awaitReadIndex(ctx context.Context) error {
 	return err
 }
 
+// ConfirmLeadership returns nil once a majority has answered a heartbeat that was sent after the call
+// began. No other leader can have committed anything by then. It has one caller at a time.
+func (l *Log) ConfirmLeadership() error {
+	m, confirmed := l.member, make(chan struct{})
+	m.locked(func() {
+		if m.log == l { // a follower would pass the request on to its leader
+			l.confirmations, l.confirmed = l.confirmations+1, confirmed
+			m.raft.ReadIndex([]byte(l.confirmationID())) // if it is lost, the next heartbeat asks again
+		}
+	})
+	select {
+	case <-confirmed:
+		return nil
+	case <-l.ctx.Done():
+		return errNotLeader
+	}
+}
+
+func (l *Log) confirmationID() string { return fmt.Sprint(l.Term(), l.confirmations) }
+
 // receiveReadIndexes keeps the first answer to each request that is still waiting.
 func (m *member) receiveReadIndexes(answers []raft.ReadState) {
 	for _, answer := range answers {
+		if l := m.log; l != nil && l.confirmed != nil && string(answer.RequestCtx) == l.confirmationID() {
+			close(l.confirmed)
+			l.confirmed = nil
+		}
 		if index, waiting := m.readIndexes[string(answer.RequestCtx)]; waiting && index == 0 {
 			m.readIndexes[string(answer.RequestCtx)] = answer.Index
 		}

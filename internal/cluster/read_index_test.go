@@ -6,7 +6,36 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
 )
+
+func TestReadsWriteNoFrameAndFailOnALeaderThatIsCutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := startRig(t, "a", "b", "c")
+		r.fill(0, 3)
+		leader := r.leader()
+		before := leader.host.node.Store().Tail()
+		r.network.with(func() { r.network.loss = 0.05 })
+		for range 100 {
+			_, err := leader.Info(queue.Queue, "q")
+			r.must(err)
+			_, err = leader.List(queue.Queue, "", "", queue.MaxQueues)
+			r.must(err)
+		}
+		if after := leader.host.node.Store().Tail(); after != before {
+			t.Fatalf("the reads wrote %d frames", after.Index-before.Index)
+		}
+		r.network.heal()
+		r.fill(3, 5) // the next frame lies where the broker expects it
+		r.isolate(leader.host)
+		if _, err := leader.Info(queue.Queue, "q"); !errors.Is(err, broker.ErrStopped) {
+			t.Fatalf("a leader that is cut off answers a read: %v", err)
+		}
+		r.drain(0, 5)
+	})
+}
 
 func TestUpToDateStoreWaitsForASlowDisk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
