@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,8 +26,17 @@ const (
 // With any other, it applies to the attributes.
 const BodyScope = "MessageBody"
 
-// ArrayType is the type of a message attribute whose value is a JSON array.
+// ArrayType is the type of a message attribute whose value is a list.
 const ArrayType = "String.Array"
+
+// ParseArray reads a value of [ArrayType]: a JSON array, with or without its brackets.
+func ParseArray(value []byte) (list []any, valid bool) {
+	if !bytes.HasPrefix(bytes.TrimSpace(value), []byte("[")) {
+		value = slices.Concat([]byte("["), value, []byte("]"))
+	}
+	err := json.Unmarshal(value, &list)
+	return list, err == nil
+}
 
 // A Rule is a subscription's policy before it is parsed. Rules can be compared.
 type Rule struct {
@@ -111,9 +121,7 @@ func attributeProperties(attributes []queue.Attribute) map[string]any {
 	for _, a := range attributes {
 		switch base, _, _ := strings.Cut(a.Type, "."); {
 		case a.Type == ArrayType:
-			var list []any
-			_ = json.Unmarshal(a.Value, &list)
-			properties[a.Name] = list
+			properties[a.Name], _ = ParseArray(a.Value)
 		case base == "Number":
 			properties[a.Name], _ = strconv.ParseFloat(string(a.Value), 64)
 		case base == "String":

@@ -133,7 +133,7 @@ func (c *Call) Decode(into any) error {
 		return DecodeJSON(c.body, into)
 	}
 	if err := c.form.Decode(into); err != nil {
-		return InvalidValue.With("One or more parameters are invalid. Reason: %v.", err)
+		return badValues(err)
 	}
 	return nil
 }

@@ -21,13 +21,21 @@ type FaultKind struct {
 type Fault struct {
 	FaultKind
 	Message string
+	// Parameter and Reason are the parts of a message that SNS puts together in
+	// another way. Either may be empty.
+	Parameter, Reason string
 }
 
 func (f *Fault) Error() string { return f.Code + ": " + f.Message }
 
 // With returns an error of this kind with a formatted message.
 func (k FaultKind) With(format string, args ...any) *Fault {
-	return &Fault{k, fmt.Sprintf(format, args...)}
+	return &Fault{FaultKind: k, Message: fmt.Sprintf(format, args...)}
+}
+
+func (f *Fault) about(parameter, reason string) *Fault {
+	f.Parameter, f.Reason = parameter, reason
+	return f
 }
 
 // SQSCodePrefix starts the codes of SQS's older errors.
@@ -76,12 +84,16 @@ var errNoAction = errors.New("no action")
 
 // Missing is the error for a required parameter that is absent.
 func Missing(parameter string) error {
-	return MissingParameter.With("The request must contain the parameter %s.", parameter)
+	return MissingParameter.With("The request must contain the parameter %s.", parameter).about(parameter, "")
 }
 
 // BadValue is the error for a parameter whose value is refused.
 func BadValue(parameter string, value any, reason string) error {
-	return InvalidValue.With("Value %.1024s for parameter %s is invalid. Reason: %s", fmt.Sprint(value), parameter, reason)
+	return InvalidValue.With("Value %.1024s for parameter %s is invalid. Reason: %s", fmt.Sprint(value), parameter, reason).about(parameter, reason)
+}
+
+func badValues(reason error) *Fault {
+	return InvalidValue.With("One or more parameters are invalid. Reason: %v.", reason).about("", reason.Error())
 }
 
 // FaultOf returns err as the caller will see it.
@@ -110,7 +122,7 @@ func (c *Call) translate(err error) *Fault {
 	case errors.Is(err, queue.ErrLimit):
 		return OverLimit.With("%v", err)
 	case errors.Is(err, queue.ErrInvalid), errors.Is(err, queue.ErrTooLarge), errors.Is(err, queue.ErrConflict):
-		return InvalidValue.With("One or more parameters are invalid. Reason: %v.", err)
+		return badValues(err)
 	case errors.Is(err, broker.ErrDiskFull):
 		return unavailable.With("%v", err)
 	case errors.Is(err, broker.ErrStopped):

@@ -110,7 +110,7 @@ func (v AttributeValue) check(name string) error {
 		return InvalidValue.With("Message (user) attribute '%.256s' must contain a non-empty value of type '%s'.", name, base)
 	case !IsText(text):
 		return InvalidValue.With("Message (user) attribute '%.256s' contains an invalid character. %s", name, AllowedCharacters)
-	case base == NumberType && !isNumber(text):
+	case base == NumberType && !IsNumber(text):
 		return InvalidValue.With("Can't cast the value of message (user) attribute '%.256s' to a number.", name)
 	}
 	return nil
@@ -118,8 +118,8 @@ func (v AttributeValue) check(name string) error {
 
 var numberPattern = regexp.MustCompile(`^[+-]?([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,9}))?$`)
 
-// isNumber takes up to 38 significant digits, and zero or a magnitude of 10^-128 to 10^126.
-func isNumber(text string) bool {
+// IsNumber takes up to 38 significant digits, and zero or a magnitude of 10^-128 to 10^126.
+func IsNumber(text string) bool {
 	parts := numberPattern.FindStringSubmatch(text)
 	if parts == nil || parts[1]+parts[2] == "" {
 		return false

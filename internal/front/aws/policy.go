@@ -43,6 +43,9 @@ func (p Policy) find(label string) int {
 	})
 }
 
+// Has reports whether a statement has that label.
+func (p Policy) Has(label string) bool { return p.find(label) >= 0 }
+
 // A Permission is the statement that AddPermission asks for.
 type Permission struct {
 	Label             string
@@ -60,7 +63,7 @@ func (c *Call) Grant(p Policy, resource string, asked Permission) error {
 		return Missing("Actions")
 	case !isName(asked.Label, maxLabelLength):
 		return BadValue("Label", asked.Label, "A label is 1 to 80 letters, digits, hyphens and underscores.")
-	case p.find(asked.Label) >= 0:
+	case p.Has(asked.Label):
 		return BadValue("Label", asked.Label, "Already exists.")
 	case len(asked.Accounts) > maxPrincipals:
 		return OverLimit.With("%d principals were found, maximum allowed is %d.", len(asked.Accounts), maxPrincipals)

@@ -2,19 +2,20 @@ package sns
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/vowq/vowq/internal/auth"
-	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
 const maxSubjectLength = 100
+
+// publishedFor and a protocol name a message's System attribute that holds its
+// text for that protocol. It is part of the format on disk.
+const publishedFor = "sns.Message."
 
 // A publication is one message of a Publish or PublishBatch.
 type publication struct {
@@ -31,69 +32,91 @@ func (p *publication) size() int { return len(p.Message) + p.MessageAttributes.S
 // limit can be higher if another front set it.
 func publishLimit(s *queue.Settings) int { return min(s.MaxMessageSize, aws.MaxMessageSize) }
 
-// body is the text that queues get.
-func (p *publication) body(limit int) (string, error) {
-	switch {
-	case p.Message == "":
-		return "", invalidParameter.With("Invalid parameter: Empty message")
-	case p.size() > limit:
-		return "", invalidParameter.With("Invalid parameter: Message too long")
-	case !utf8.ValidString(p.Message):
-		return "", badParameter("Message", "it is not valid UTF-8")
-	case p.MessageStructure == "":
-		return p.Message, nil
-	case p.MessageStructure != "json":
-		return "", badParameter("MessageStructure", "its only value is json")
+// texts returns the message for each protocol that has its own, and under
+// "default" that for the rest.
+func (p *publication) texts() (map[string]string, error) {
+	switch p.MessageStructure {
+	case "":
+		return map[string]string{"default": p.Message}, nil
+	case "json":
+	default:
+		return nil, badParameter("MessageStructure", "its only value is json")
 	}
-	var byProtocol map[string]any
-	if aws.DecodeJSON([]byte(p.Message), &byProtocol) != nil {
-		return "", invalidParameter.With("Invalid parameter: Message Structure - JSON message body failed to parse")
+	var given map[string]any
+	if aws.DecodeJSON([]byte(p.Message), &given) != nil {
+		return nil, invalid("Message Structure - JSON message body failed to parse")
 	}
-	body, found := byProtocol["default"].(string)
-	if !found {
-		return "", invalidParameter.With("Invalid parameter: Message Structure - No default entry in JSON message body")
-	}
-	if own, found := byProtocol["sqs"].(string); found {
-		body = own
-	}
-	if strings.ContainsRune(body, 0xffff) {
-		return "", badParameter("Message", "it holds U+FFFF or half a surrogate pair")
-	}
-	return body, nil
-}
-
-func (p *publication) attributes() ([]queue.Attribute, error) {
-	if len(p.MessageAttributes) > queue.MaxAttributes {
-		return nil, invalidAttributeValue.With("A message has at most %d attributes.", queue.MaxAttributes)
-	}
-	list, err := p.MessageAttributes.Checked()
-	if f, refused := errors.AsType[*aws.Fault](err); refused {
-		return nil, invalidAttributeValue.With("%s", f.Message)
-	}
-	for _, a := range list {
-		if a.Type == filter.ArrayType && json.Unmarshal(a.Value, new([]any)) != nil {
-			return nil, invalidAttributeValue.With("The message attribute '%s' has the type %s, but is not a JSON array.", a.Name, filter.ArrayType)
+	texts := map[string]string{}
+	for _, protocol := range []string{"default", "sqs", "http", "https"} {
+		if text, found := given[protocol].(string); found {
+			texts[protocol] = text
+		}
+		if strings.ContainsRune(texts[protocol], 0xffff) {
+			return nil, badParameter("Message", "it holds U+FFFF or half a surrogate pair")
 		}
 	}
-	return list, nil
+	if _, found := texts["default"]; !found {
+		return nil, invalid("Message Structure - No default entry in JSON message body")
+	}
+	return texts, nil
+}
+
+// setBody makes the text for queues the body. Another protocol's goes beside it
+// if it differs.
+func setBody(m *queue.Message, texts map[string]string) {
+	textFor := func(protocol string) string {
+		if text, found := texts[protocol]; found {
+			return text
+		}
+		return texts["default"]
+	}
+	body := textFor("sqs")
+	m.Body = []byte(body)
+	for _, protocol := range []string{"http", "https"} {
+		if text := textFor(protocol); text != body {
+			m.System = append(m.System, queue.Attribute{Name: publishedFor + protocol, Value: []byte(text)})
+		}
+	}
+}
+
+func (p *publication) check(s *queue.Settings) error {
+	subject := aws.ValueOr(p.Subject, "")
+	switch {
+	case p.Message == "":
+		return invalid("Empty message")
+	case p.size() > publishLimit(s):
+		return invalid("Message too long")
+	case !utf8.ValidString(p.Message):
+		return badParameter("Message", "it is not valid UTF-8")
+	case p.Subject != nil && (subject == "" || utf8.RuneCountInString(subject) > maxSubjectLength ||
+		!aws.IsText(subject) || strings.ContainsFunc(subject, unicode.IsControl)):
+		return badParameter("Subject", "it is 1 to 100 characters, without line breaks or control characters")
+	}
+	return cmp.Or(checkAttributes(p.MessageAttributes), checkOrdering(p.Ordering, s))
+}
+
+func checkOrdering(o aws.Ordering, s *queue.Settings) error {
+	switch {
+	case s.FIFO && o.Group == nil:
+		return invalid("The MessageGroupId parameter is required for FIFO topics")
+	case !s.FIFO && o.Key != nil:
+		return badParameter("MessageDeduplicationId", "The request includes MessageDeduplicationId parameter that is not valid for this topic type")
+	}
+	return topicOrdering(s).CheckComplete(o)
 }
 
 func (c call) preparePublication(p *publication, topic string, s *queue.Settings) (m queue.Message, err error) {
-	body, err := p.body(publishLimit(s))
+	if err := p.check(s); err != nil {
+		return m, err
+	}
+	texts, err := p.texts()
 	if err != nil {
 		return m, err
 	}
-	subject := aws.ValueOr(p.Subject, "")
-	if p.Subject != nil && (subject == "" || utf8.RuneCountInString(subject) > maxSubjectLength ||
-		!aws.IsText(subject) || strings.ContainsFunc(subject, unicode.IsControl)) {
-		return m, badParameter("Subject", "it is 1 to 100 characters, without line breaks or control characters")
-	}
-	m.Body = []byte(body)
-	if m.Attributes, err = p.attributes(); err != nil {
-		return m, err
-	}
+	m.Attributes = storedAttributes(p.MessageAttributes)
 	m.System, _ = c.SystemAttributes(nil) // with none given it cannot fail
-	m.System = aws.WithSystem(aws.WithSystem(m.System, aws.PublishedTopic, topic), aws.PublishedSubject, subject)
+	m.System = aws.WithSystem(aws.WithSystem(m.System, aws.PublishedTopic, topic), aws.PublishedSubject, aws.ValueOr(p.Subject, ""))
+	setBody(&m, texts)
 	err = topicOrdering(s).Apply(p.Ordering, &m)
 	return m, err
 }
@@ -126,6 +149,9 @@ func (c call) publish(in *publishInput) (out publishOutput, err error) {
 	if in.PhoneNumber != "" {
 		return out, badParameter("PhoneNumber", "vowq publishes to topics only")
 	}
+	if in.TopicArn == "" && in.TargetArn == "" {
+		return out, badParameter("TopicArn or TargetArn", noValue)
+	}
 	topic, settings, err := c.openTopic(cmp.Or(in.TopicArn, in.TargetArn))
 	if err != nil {
 		return out, err
@@ -139,52 +165,4 @@ func (c call) publish(in *publishInput) (out publishOutput, err error) {
 		return out, err
 	}
 	return published(sent[0], settings.FIFO), nil
-}
-
-type publishEntry struct {
-	aws.BatchEntry
-	publication
-}
-
-type publishBatchInput struct {
-	topicAddress
-	Entries []publishEntry `query:"PublishBatchRequestEntries.member"`
-}
-
-type publishedEntry struct {
-	aws.BatchEntry
-	publishOutput
-}
-
-type publishBatchOutput struct {
-	Successful []publishedEntry   `query:"Successful.member"`
-	Failed     []aws.BatchFailure `query:"Failed.member"`
-}
-
-func (c call) publishBatch(in *publishBatchInput) (out publishBatchOutput, err error) {
-	topic, settings, err := c.openTopic(in.TopicArn)
-	if err := cmp.Or(err, aws.CheckBatch(c.Call, in.Entries)); err != nil {
-		return out, err
-	}
-	size := 0
-	for i := range in.Entries {
-		err, size = cmp.Or(err, topicOrdering(&settings).CheckComplete(in.Entries[i].Ordering)), size+in.Entries[i].size()
-	}
-	if err := cmp.Or(err, aws.CheckBatchSize(size, max(publishLimit(&settings), defaultPublishSize))); err != nil {
-		return out, err
-	}
-	var accepted []aws.BatchEntry
-	var messages []queue.Message
-	for _, entry := range in.Entries {
-		if m, err := c.preparePublication(&entry.publication, topic, &settings); err != nil {
-			out.Failed = append(out.Failed, c.Failure(entry.BatchEntry, err))
-		} else {
-			accepted, messages = append(accepted, entry.BatchEntry), append(messages, m)
-		}
-	}
-	sent, err := c.broker.Publish(topic, messages...)
-	for i := range sent {
-		out.Successful = append(out.Successful, publishedEntry{accepted[i], published(sent[i], settings.FIFO)})
-	}
-	return out, err
 }

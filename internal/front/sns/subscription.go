@@ -15,24 +15,16 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-const (
-	rawDelivery  = "RawMessageDelivery"
-	filterPolicy = "FilterPolicy"
-	filterScope  = "FilterPolicyScope"
-
-	attributeScope = "MessageAttributes"
-)
-
 var errNoSubscription = notFound.With("Subscription does not exist")
 
 type subscriptionAddress struct{ SubscriptionArn string }
 
 // findSubscription looks up an ARN, if the caller may see its topic and its queue.
 func (c call) findSubscription(in subscriptionAddress) (topic string, sub queue.Subscription, err error) {
-	rest, err := c.TopicARN.Name("SubscriptionArn", in.SubscriptionArn)
+	rest, err := c.nameInARN("SubscriptionArn", in.SubscriptionArn)
 	cut := strings.LastIndexByte(rest, ':')
 	if err != nil || cut < 0 {
-		return "", sub, cmp.Or(err, badParameter("SubscriptionArn", "it is a topic's ARN, a colon and an id"))
+		return "", sub, cmp.Or[error](err, invalid("SubscriptionId"))
 	}
 	topic, id := rest[:cut], rest[cut+1:]
 	info, err := c.describeTopic(c.TopicARN.Of(topic))
@@ -46,53 +38,15 @@ func (c call) findSubscription(in subscriptionAddress) (topic string, sub queue.
 	return topic, sub, nil
 }
 
-// withAttributes returns a changed copy of sub.
-func withAttributes(sub queue.Subscription, given map[string]string) (queue.Subscription, error) {
-	notes := map[string]string{}
-	maps.Copy(notes, sub.Notes)
-	sub.Notes = notes
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		value := given[name]
-		valid := aws.IsText(value)
-		switch name {
-		case rawDelivery:
-			var raw bool
-			raw, valid = aws.ParseBool(value)
-			sub.Wrapped, value = !raw, ""
-		case filterScope:
-			valid = value == "" || value == attributeScope || value == filter.BodyScope
-		case filterPolicy:
-		case "RedrivePolicy", "DeliveryPolicy":
-			valid = isObjectOrEmpty(value) && len(value) <= maxAttributeSize
-		default:
-			return sub, badParameter("AttributeName", "vowq does not support the subscription attribute "+name)
-		}
-		if !valid {
-			return sub, badParameter(name, "the value is not valid")
-		}
-		aws.SetNote(notes, notePrefix+name, value)
-	}
-	if rule, filtered := filter.RuleOf(sub); filtered {
-		policy, err := rule.Parse()
-		if err != nil {
-			return sub, badParameter(filterPolicy, err.Error())
-		} else if policy.Empty() {
-			delete(notes, notePrefix+filterPolicy)
-		}
-	}
-	return sub, nil
-}
-
 func (c call) subscriptionAttributes(topic string, sub queue.Subscription) map[string]string {
-	all := map[string]string{
+	all := settableAttributes(sub)
+	if all[filterPolicy] == "" {
+		delete(all, filterScope)
+	}
+	maps.Copy(all, map[string]string{
 		"SubscriptionArn": c.SubscriptionARN(topic, sub.Queue), "TopicArn": c.TopicARN.Of(topic), "Owner": c.AccountID,
-		"Protocol": "sqs", "Endpoint": c.QueueARN.Of(sub.Queue), rawDelivery: strconv.FormatBool(!sub.Wrapped),
-		"PendingConfirmation": "false", "ConfirmationWasAuthenticated": "true",
-	}
-	copyNotes(all, sub.Notes)
-	if all[filterPolicy] != "" {
-		all[filterScope] = cmp.Or(all[filterScope], attributeScope)
-	}
+		"Protocol": "sqs", "Endpoint": c.QueueARN.Of(sub.Queue), "PendingConfirmation": "false", "ConfirmationWasAuthenticated": "true",
+	})
 	return all
 }
 
@@ -107,40 +61,30 @@ func (c call) subscribe(in *subscribeInput) (out subscriptionAddress, err error)
 	if err != nil {
 		return out, err
 	}
-	if in.Protocol != "sqs" {
+	switch in.Protocol {
+	case "sqs":
+	case "":
+		return out, aws.Missing("Protocol")
+	case "http", "https", "email", "email-json", "sms", "application", "lambda", "firehose":
 		return out, badParameter("Protocol", "vowq delivers to queues only, with the protocol sqs, and not over "+strconv.Quote(in.Protocol))
+	default:
+		return out, invalid("Amazon SNS does not support this protocol string: " + in.Protocol)
 	}
-	name, err := c.QueueARN.Name("Endpoint", in.Endpoint)
+	name, err := c.QueueARN.Name("SQS endpoint ARN", in.Endpoint)
 	if err := cmp.Or(err, c.Key.CheckSubscribe(topic, name)); err != nil {
-		return out, err
-	}
-	sub, err := withAttributes(queue.Subscription{Queue: name, Wrapped: true, Outlives: true}, in.Attributes)
-	if err != nil {
 		return out, err
 	}
 	err = c.broker.ChangeSubscription(broker.SubscriptionChange{
 		Topic: topic, Queue: name, FIFOQueueNeedsFIFOTopic: true,
 		Edit: func(current queue.Subscription, exists bool) (queue.Subscription, error) {
 			if !exists {
-				return sub, nil
+				return c.withAttributes(queue.Subscription{Queue: name, Wrapped: true, Outlives: true}, in.Attributes)
 			}
 			current.Outlives = true // even if another front made it
-			return current, c.compareSubscriptions(topic, current, sub, in.Attributes)
+			return current, c.compareSubscriptions(current, in.Attributes)
 		},
 	})
-	return subscriptionAddress{c.SubscriptionARN(topic, name)}, subscriptionFault(err)
-}
-
-// compareSubscriptions refuses to repeat a subscription with other values for the
-// attributes that the request gave.
-func (c call) compareSubscriptions(topic string, existing, wanted queue.Subscription, given map[string]string) error {
-	has, wants := c.subscriptionAttributes(topic, existing), c.subscriptionAttributes(topic, wanted)
-	for name := range given {
-		if !aws.SameJSON(has[name], wants[name]) {
-			return badParameter("Attributes", "Subscription already exists with different attributes")
-		}
-	}
-	return nil
+	return subscriptionAddress{c.SubscriptionARN(topic, name)}, asListedAttribute(subscriptionFault(err))
 }
 
 // subscriptionFault puts the refusals of ChangeSubscription into SNS's words.
@@ -153,7 +97,7 @@ func subscriptionFault(err error) error {
 	case errors.Is(err, broker.ErrTooManyFilters):
 		return tooManyFilters.With("A topic has at most %d subscriptions with a filter policy.", filter.MaxPolicies)
 	}
-	return err
+	return ifOverLimit(err, tooManySubscriptions)
 }
 
 func (c call) unsubscribe(in *subscriptionAddress) error {
@@ -189,8 +133,8 @@ func (c call) setSubscriptionAttributes(in *setSubscriptionInput) error {
 			if !exists {
 				return current, errNoSubscription
 			}
-			return withAttributes(current, map[string]string{in.AttributeName: in.AttributeValue})
+			return c.withAttributes(current, map[string]string{in.AttributeName: in.AttributeValue})
 		},
 	})
-	return subscriptionFault(err)
+	return asLoneAttribute(subscriptionFault(err))
 }

@@ -2,9 +2,12 @@ package sns
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/front/aws"
@@ -15,14 +18,23 @@ const (
 	maxTopicNameLength = 256
 	defaultPublishSize = 256 << 10
 	pageSize           = 100
+	arnElements        = 6
 )
 
 // A topicAddress is the start of every input that names a topic.
 type topicAddress struct{ TopicArn string }
 
+// nameInARN returns what follows the account in the ARN of a topic or subscription.
+func (c call) nameInARN(parameter, arn string) (string, error) {
+	if elements := strings.Count(arn, ":") + 1; arn != "" && elements < arnElements {
+		return "", badParameter(parameter, fmt.Sprintf("An ARN must have at least %d elements, not %d", arnElements, elements))
+	}
+	return c.TopicARN.Name(parameter, arn)
+}
+
 // topicName finds the topic of an ARN, and checks the caller's right on it.
 func (c call) topicName(arn string, right auth.Right) (string, error) {
-	name, err := c.TopicARN.Name("TopicArn", arn)
+	name, err := c.nameInARN("TopicArn", arn)
 	return name, cmp.Or(err, c.Key.Check(right, name))
 }
 
@@ -65,24 +77,26 @@ func (c call) createTopic(in *createTopicInput) (out topicAddress, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Attributes)) {
 		if err := setTopicAttribute(&fresh, name, in.Attributes[name]); err != nil {
-			return out, err
+			return out, asListedAttribute(err)
 		}
 	}
-	if err := aws.AddTags(fresh.Tags, in.Tags); err != nil {
+	if err := in.addTo(fresh.Tags); err != nil {
 		return out, err
 	}
 	info, _, err := c.broker.Create(queue.Topic, in.Name, fresh)
 	if err != nil {
-		return out, err
+		return out, ifOverLimit(err, tooManyTopics)
 	}
 	existing, wanted := c.topicAttributes(in.Name, &info.Settings), c.topicAttributes(in.Name, &fresh)
 	for name := range in.Attributes {
-		if !aws.SameJSON(existing[name], wanted[name]) {
+		if !aws.SameJSON(cmp.Or(existing[name], unshownDefaults[name]), cmp.Or(wanted[name], unshownDefaults[name])) {
 			return out, badParameter("Attributes", "Topic already exists with different attributes")
 		}
 	}
-	if len(in.Tags) > 0 && !maps.Equal(in.Tags, info.Settings.Tags) {
-		return out, badParameter("Tags", "Topic already exists with different tags")
+	for key, value := range fresh.Tags {
+		if has, found := info.Settings.Tags[key]; !found || has != value {
+			return out, badParameter("Tags", "Topic already exists with different tags")
+		}
 	}
 	return topicAddress{c.TopicARN.Of(in.Name)}, nil
 }
@@ -114,11 +128,28 @@ type setTopicInput struct {
 }
 
 func (c call) setTopicAttributes(in *setTopicInput) error {
-	return c.configureTopic(in.TopicArn, func(s *queue.Settings) error { return setTopicAttribute(s, in.AttributeName, in.AttributeValue) })
+	if in.AttributeName == fifoTopic {
+		return asLoneAttribute(unknownAttribute("a topic's type is fixed when it is created"))
+	}
+	err := c.configureTopic(in.TopicArn, func(s *queue.Settings) error { return setTopicAttribute(s, in.AttributeName, in.AttributeValue) })
+	return asLoneAttribute(err)
 }
 
 type topicTags struct {
-	Tags map[string]string `query:"Tags.member,Key,Value"`
+	Tags []tag `query:"Tags.member"`
+}
+
+type tag struct{ Key, Value string }
+
+func (t topicTags) addTo(tags map[string]string) error {
+	given := map[string]string{}
+	for _, tag := range t.Tags {
+		given[tag.Key] = tag.Value
+	}
+	if len(given) < len(t.Tags) {
+		return invalid("Duplicated keys are not allowed.")
+	}
+	return aws.AddTags(tags, given)
 }
 
 type tagTopicInput struct {
@@ -130,7 +161,7 @@ type tagTopicInput struct {
 var errNoResource = resourceNotFound.With("Resource does not exist")
 
 func (c call) tagTopic(in *tagTopicInput) (struct{}, error) {
-	err := c.configureTopic(in.ResourceArn, func(s *queue.Settings) error { return aws.AddTags(s.Tags, in.Tags) })
+	err := c.configureTopic(in.ResourceArn, func(s *queue.Settings) error { return in.addTo(s.Tags) })
 	return struct{}{}, aws.IfNotFound(err, errNoResource)
 }
 
@@ -139,9 +170,12 @@ func (c call) untagTopic(in *tagTopicInput) (struct{}, error) {
 	return struct{}{}, aws.IfNotFound(err, errNoResource)
 }
 
-func (c call) listTopicTags(in *tagTopicInput) (topicTags, error) {
+func (c call) listTopicTags(in *tagTopicInput) (out topicTags, err error) {
 	info, err := c.describeTopic(in.ResourceArn)
-	return topicTags{info.Settings.Tags}, aws.IfNotFound(err, errNoResource)
+	for _, key := range slices.Sorted(maps.Keys(info.Settings.Tags)) {
+		out.Tags = append(out.Tags, tag{key, info.Settings.Tags[key]})
+	}
+	return out, aws.IfNotFound(err, errNoResource)
 }
 
 type topicPermissionInput struct {
@@ -151,14 +185,29 @@ type topicPermissionInput struct {
 	Actions  []string `query:"ActionName.member"`
 }
 
+// topicActionPattern matches the actions that a topic's policy may name.
+var topicActionPattern = regexp.MustCompile(`(?i)^(\*|Publish|Subscribe|Receive|DeleteTopic|ListSubscriptionsByTopic|ListTagsForResource|` +
+	`(Add|Remove)Permission|[GS]etTopicAttributes|(Get|Put)DataProtectionPolicy)$`)
+
 func (c call) addTopicPermission(in *topicPermissionInput) error {
 	return c.editTopicPolicy(in.TopicArn, func(p aws.Policy) error {
+		switch {
+		case p.Has(in.Label):
+			return invalid("Statement already exists")
+		case slices.ContainsFunc(in.Actions, func(name string) bool { return !topicActionPattern.MatchString(name) }):
+			return invalid("Policy statement action out of service scope!")
+		}
 		return c.Grant(p, in.TopicArn, aws.Permission{Label: in.Label, Accounts: in.Accounts, Actions: in.Actions})
 	})
 }
 
 func (c call) removeTopicPermission(in *topicPermissionInput) error {
-	return c.editTopicPolicy(in.TopicArn, func(p aws.Policy) error { return p.Revoke(in.Label) })
+	return c.editTopicPolicy(in.TopicArn, func(p aws.Policy) error {
+		if in.Label != "" && !p.Has(in.Label) {
+			return nil
+		}
+		return p.Revoke(in.Label)
+	})
 }
 
 func (c call) editTopicPolicy(arn string, edit func(aws.Policy) error) error {
@@ -170,6 +219,6 @@ func (c call) editTopicPolicy(arn string, edit func(aws.Policy) error) error {
 		if err := edit(p); err != nil {
 			return err
 		}
-		return setTopicAttribute(s, aws.PolicyAttribute, aws.JSONText(p))
+		return asLoneAttribute(setTopicAttribute(s, aws.PolicyAttribute, aws.JSONText(p)))
 	})
 }

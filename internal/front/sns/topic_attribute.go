@@ -2,26 +2,33 @@ package sns
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
 
 // A topic's attributes are kept in its Notes, each under notePrefix and its name.
-// Only those of a FIFO topic change what it does.
 const (
 	notePrefix = "sns."
 
-	fifoTopic       = "FifoTopic"
-	throughputScope = "FifoThroughputScope"
-	sizeAttribute   = "MaximumMessageSize" // kept in the MaxMessageSize setting
+	signatureVersion = "SignatureVersion"
+	tracingConfig    = "TracingConfig"
+	fifoTopic        = "FifoTopic"
+	throughputScope  = "FifoThroughputScope"
+	sizeAttribute    = "MaximumMessageSize" // kept in the MaxMessageSize setting
 
-	maxAttributeSize = 30 << 10
+	maxAttributeSize     = 30 << 10
+	maxDisplayNameLength = 100
 )
+
+// unshownDefaults are the values of attributes that a topic shows only once they are set.
+var unshownDefaults = map[string]string{signatureVersion: "1", tracingConfig: "PassThrough", throughputScope: "Topic"}
 
 var feedbackAttribute = regexp.MustCompile(
 	`^(HTTP|Firehose|Lambda|Application|SQS)(SuccessFeedbackRoleArn|SuccessFeedbackSampleRate|FailureFeedbackRoleArn)$`)
@@ -34,69 +41,92 @@ func topicOrdering(s *queue.Settings) aws.OrderingRules {
 	}
 }
 
-func setTopicAttribute(s *queue.Settings, name, value string) error {
+// setTopicAttribute refuses with an attributeError.
+func setTopicAttribute(s *queue.Settings, name, value string) (err error) {
 	on, isBool := aws.ParseBool(value)
-	oneOf := func(choices ...string) bool { return value == "" || slices.Contains(choices, value) }
-	valid := true
-	switch {
-	case name == fifoTopic:
-		if !isBool || on != s.FIFO {
-			return badParameter(name, "a topic's type is fixed when it is created")
+	oneOf := func(choices ...string) error {
+		if value == "" || slices.Contains(choices, value) {
+			return nil
 		}
+		return attributeError{name, fmt.Sprintf("Invalid value [%.80s]. Must be %s.", value, strings.Join(choices, " or "))}
+	}
+	switch {
+	case (name == fifoTopic || name == aws.ContentDeduplication) && !isBool:
+		return attributeError{name, fmt.Sprintf("Invalid value [%.80s]. Must be true or false.", value)}
+	case name == fifoTopic: // createTopic has read it
 		return nil
 	case name == sizeAttribute:
 		return setMaxMessageSize(s, value)
-	case name == aws.ContentDeduplication && !s.FIFO && isBool && !on:
+	case name == aws.ContentDeduplication && !s.FIFO && !on:
 		return nil
 	case (name == aws.ContentDeduplication || name == throughputScope) && !s.FIFO:
-		return badParameter(name, "it can only be set for FIFO topics")
+		return unknownAttribute(name + " can only be set for FIFO topics")
 	case name == "ArchivePolicy" && (value == "" || aws.SameJSON(value, "{}")):
 		return nil
 	case name == "ArchivePolicy":
-		return badParameter(name, "vowq does not archive messages")
+		return attributeError{name, "vowq does not archive messages"}
 	case name == aws.ContentDeduplication:
-		valid, value = isBool, strconv.FormatBool(on)
+		value = strconv.FormatBool(on)
 	case name == throughputScope:
-		valid = oneOf("Topic", "MessageGroup")
-	case name == "SignatureVersion":
-		valid = oneOf("1", "2")
-	case name == "TracingConfig":
-		valid = oneOf("PassThrough", "Active")
-	case name == aws.PolicyAttribute, name == "DeliveryPolicy":
-		valid = isObjectOrEmpty(value)
-	case name != "DisplayName" && name != aws.KMSKey && !feedbackAttribute.MatchString(name):
-		return badParameter("AttributeName", "unknown attribute "+name)
+		err = oneOf("Topic", "MessageGroup")
+	case name == signatureVersion:
+		err = oneOf("1", "2")
+	case name == tracingConfig:
+		err = oneOf("PassThrough", "Active")
+	case name == deliveryPolicyAttribute:
+		_, err = parseTopicDeliveryPolicy(value)
+	default:
+		err = checkInertAttribute(name, value)
 	}
-	if !valid || len(value) > maxAttributeSize || !aws.IsText(value) {
-		return badParameter(name, "the value is not valid")
+	if err != nil {
+		return err
+	}
+	if len(value) > maxAttributeSize || !aws.IsText(value) {
+		return errNotText(name)
 	}
 	aws.SetNote(s.Notes, notePrefix+name, value)
 	return nil
 }
 
+// checkInertAttribute checks those that are only stored.
+func checkInertAttribute(name, value string) error {
+	switch {
+	case name != aws.PolicyAttribute && name != "DisplayName" && name != aws.KMSKey && !feedbackAttribute.MatchString(name):
+		return unknownAttribute("there is no attribute " + name)
+	case value == "":
+	case name == aws.PolicyAttribute:
+		if _, isObject := aws.ParsePolicy(value); !isObject {
+			return attributeError{name, errNotJSON.Error()}
+		}
+	case name == "DisplayName" && utf8.RuneCountInString(value) > maxDisplayNameLength:
+		return attributeError{name, fmt.Sprintf("it is at most %d characters long", maxDisplayNameLength)}
+	case strings.HasSuffix(name, "SampleRate"):
+		if percent, err := strconv.Atoi(value); err != nil || percent < 0 || percent > 100 {
+			return attributeError{name, fmt.Sprintf("%.80s is not an integer between 0 and 100", value)}
+		}
+	}
+	return nil
+}
+
+func errNotText(name string) error {
+	return attributeError{name, "the value is too long, or holds a character that XML does not allow"}
+}
+
 func setMaxMessageSize(s *queue.Settings, value string) error {
 	size, err := strconv.Atoi(cmp.Or(value, strconv.Itoa(defaultPublishSize)))
 	if err != nil || size < aws.MinMessageSize || size > aws.MaxMessageSize {
-		return invalidParameter.With("Invalid parameter: Invalid value for the parameter %s.", sizeAttribute)
+		return attributeError{sizeAttribute, fmt.Sprintf("%.80s is not an integer between %d and %d bytes", value, aws.MinMessageSize, aws.MaxMessageSize)}
 	}
 	s.MaxMessageSize = size
 	return nil
 }
-
-func isObjectOrEmpty(text string) bool {
-	_, isObject := aws.ParsePolicy(text)
-	return isObject || text == ""
-}
-
-const effectiveDeliveryPolicy = `{"http":{"defaultHealthyRetryPolicy":{"minDelayTarget":20,"maxDelayTarget":20,"numRetries":3,` +
-	`"numMaxDelayRetries":0,"numNoDelayRetries":0,"numMinDelayRetries":0,"backoffFunction":"linear"},"disableSubscriptionOverrides":false}}`
 
 func (c call) topicAttributes(name string, s *queue.Settings) map[string]string {
 	arn := c.TopicARN.Of(name)
 	all := map[string]string{
 		"TopicArn": arn, "Owner": c.AccountID, "DisplayName": "", sizeAttribute: strconv.Itoa(s.MaxMessageSize),
 		"SubscriptionsPending": "0", "SubscriptionsDeleted": "0",
-		aws.PolicyAttribute: aws.JSONText(c.defaultTopicPolicy(arn)), "EffectiveDeliveryPolicy": effectiveDeliveryPolicy,
+		aws.PolicyAttribute: aws.JSONText(c.defaultTopicPolicy(arn)), "EffectiveDeliveryPolicy": aws.JSONText(effectiveTopicPolicy(s.Notes)),
 	}
 	if s.FIFO {
 		all[fifoTopic], all[aws.ContentDeduplication] = "true", "false"

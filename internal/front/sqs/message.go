@@ -80,6 +80,8 @@ func (c call) systemAttributesOf(d *queue.Delivery, id string, fifo bool) map[st
 	}
 	if fifo {
 		all["MessageDeduplicationId"] = asText(key)
+	} else if d.Key != "" && systemValue(d, aws.PublishedTopic) != "" { // only a FIFO topic's messages have a key
+		delete(all, "MessageGroupId")
 	}
 	if d.Source != "" {
 		all["DeadLetterQueueSourceArn"] = c.QueueARN.Of(d.Source)
