@@ -36,11 +36,14 @@ type Grant struct {
 	Pattern string
 }
 
-// A Key is a caller's identity. A nil Key may do nothing.
+// A Key is a caller's identity. A nil Key may do nothing. An id with two secrets
+// is two Keys with the same grants.
 type Key struct {
 	ID     string
 	Secret string
-	Grants []Grant
+	Grants []Grant // as they were given; see [Key.Rights]
+
+	standing *standing // set by a Guard
 }
 
 // Everything is the grants of a key with every right.
@@ -52,13 +55,16 @@ func (k Key) String() string { return k.ID }
 // May reports whether the key has a right on the queue or topic with that name.
 func (k *Key) May(right Right, name string) bool {
 	return k.has(right, func(pattern string) bool {
+		if pattern == "*" { // each NSQ publish comes here
+			return true
+		}
 		matches, _ := path.Match(pattern, name) // NewGuard has checked the pattern
-		return matches || pattern == "*"
+		return matches
 	})
 }
 
 func (k *Key) has(right Right, covers func(pattern string) bool) bool {
-	return k != nil && slices.ContainsFunc(k.Grants, func(g Grant) bool {
+	return slices.ContainsFunc(k.Rights(), func(g Grant) bool {
 		return (g.Right == right || g.Right == Admin || right == See) && covers(g.Pattern)
 	})
 }

@@ -67,7 +67,7 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 	}
 	var secretFiles []string
 	if o.file != "" {
-		file, err := config.Read(o.file, flags)
+		file, err := config.Reader{}.Read(o.file, flags)
 		if err != nil {
 			return server.Config{}, err
 		}
@@ -131,7 +131,7 @@ func (o *serveOptions) readKeys() error {
 	if o.keyFile == "" {
 		return nil
 	}
-	keys, err := config.ReadKeys(o.keyFile)
+	keys, err := config.Reader{}.ReadKeys(o.keyFile)
 	o.Keys = append(o.Keys, keys...)
 	return err
 }

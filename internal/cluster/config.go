@@ -65,6 +65,8 @@ type Config struct {
 	Listen string
 	// Secret is the same on every node.
 	Secret []byte
+	// AlsoSecret is taken from other nodes too, while the secret is rotated.
+	AlsoSecret []byte
 	// Version names this release, for people.
 	Version string
 
@@ -96,6 +98,9 @@ func (c Config) Check() error {
 	}
 	if c.addressOf(c.Name) == "" {
 		return fmt.Errorf("--peers has to include this node, as %s=HOST:PORT", c.Name)
+	}
+	if c.AlsoSecret != nil && len(c.AlsoSecret) < transport.MinSecretSize {
+		return fmt.Errorf(`the peer secret after "also" has %d bytes, and needs at least %d`, len(c.AlsoSecret), transport.MinSecretSize)
 	}
 	if len(c.Secret) < transport.MinSecretSize {
 		return fmt.Errorf("the peer secret has %d bytes and needs at least %d; make one with `openssl rand -hex 32`",

@@ -46,7 +46,7 @@ func Start(config Config) (*Node, error) {
 
 func listenTCP(n *Node) (network, error) {
 	return transport.Listen(n.ctx, transport.Options{
-		Address: n.config.addressOf(n.config.Name), Listen: n.config.Listen, Secret: n.config.Secret,
+		Address: n.config.addressOf(n.config.Name), Listen: n.config.Listen, Secret: n.config.Secret, AlsoSecret: n.config.AlsoSecret,
 		OnPacket: n.receive, OnCall: n.serveCall, Warn: n.warnSometimes,
 	})
 }
@@ -72,6 +72,11 @@ func start(config Config, connect func(*Node) (network, error)) (_ *Node, err er
 		n.network.Close()
 	}()
 	return n, nil
+}
+
+// SetSecrets replaces those of a node from [Start]. The links that it has stay.
+func (n *Node) SetSecrets(secret, also []byte) error {
+	return n.network.(*transport.TCP).SetSecrets(secret, also)
 }
 
 // Done is closed when the node has ended. Stop then says why.

@@ -17,6 +17,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/settings"
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 // A File is what a config file holds beside values for flags.
@@ -28,20 +29,23 @@ type File struct {
 	SecretFiles []string
 }
 
+// A Reader reads the files of one broker. The zero Reader is for reading them once.
+type Reader struct{ Endings textfile.Endings }
+
 // Read reads the file at path. Its top-level keys set the flags of the same
 // names, unless those are set already.
-func Read(path string, flags *pflag.FlagSet) (*File, error) {
-	text, err := readText(path)
+func (r Reader) Read(path string, flags *pflag.FlagSet) (*File, error) {
+	text, err := r.readText(path)
 	if err != nil {
 		return nil, err
 	}
 	if len(bytes.TrimSpace(text)) == 0 { // as a failed copy leaves it; the broker would start with no key
 		return nil, fmt.Errorf("%s is empty", path)
 	}
-	return parse(path, text, flags)
+	return r.parse(path, text, flags)
 }
 
-func parse(name string, text []byte, flags *pflag.FlagSet) (*File, error) {
+func (r Reader) parse(name string, text []byte, flags *pflag.FlagSet) (*File, error) {
 	top := map[string]any{}
 	if err := toml.Unmarshal(text, &top); err != nil {
 		return nil, syntaxError(name, text, err)
@@ -50,7 +54,7 @@ func parse(name string, text []byte, flags *pflag.FlagSet) (*File, error) {
 	return f, place{source: newSource(name, text), value: top}.each(func(p place) error {
 		switch p.word() {
 		case "keys":
-			return p.each(f.addKey)
+			return p.each(func(p place) error { return r.addKey(f, p) })
 		case "queues":
 			return p.each(func(p place) error { return f.declare(p, false) })
 		case "schedules":
@@ -103,21 +107,22 @@ func setFlag(p place, flags *pflag.FlagSet) error {
 	return nil
 }
 
-func (f *File) addKey(table place) error {
+func (r Reader) addKey(f *File, table place) error {
+	var secrets []string
 	key := auth.Key{ID: table.name()}
 	if strings.Contains(key.ID, ":") { // what follows is likely the secret
 		return fmt.Errorf("%s:%d: keys: write [keys.ID], with no colon, and the secret below it", table.source.name, table.line())
 	}
 	holder := table.source.name
 	err := table.each(func(p place) (err error) {
-		if key.Secret != "" && strings.HasPrefix(p.word(), "secret") {
+		if secrets != nil && strings.HasPrefix(p.word(), "secret") {
 			return p.errorf("a key has one secret or one secret_file")
 		}
 		switch right := auth.Right(p.word()); right {
 		case "secret":
-			key.Secret, err = p.text()
+			secrets, err = inlineSecrets(p)
 		case "secret_file":
-			key.Secret, err = readSecret(p)
+			secrets, err = r.readSecrets(p)
 			holder, _ = p.value.(string)
 		case auth.Send, auth.Receive, auth.Admin, auth.See:
 			var patterns []string
@@ -133,25 +138,52 @@ func (f *File) addKey(table place) error {
 	if err != nil {
 		return err
 	}
-	if _, err := auth.NewGuard([]auth.Key{key}); err != nil {
+	keys := slices.Repeat([]auth.Key{key}, max(1, len(secrets)))
+	for i, secret := range secrets {
+		keys[i].Secret = secret
+	}
+	if _, err := auth.NewGuard(keys); err != nil {
 		return table.errorf("%w", err)
 	}
-	if f.Keys = append(f.Keys, key); !slices.Contains(f.SecretFiles, holder) {
+	if f.Keys = append(f.Keys, keys...); !slices.Contains(f.SecretFiles, holder) {
 		f.SecretFiles = append(f.SecretFiles, holder)
 	}
 	return nil
 }
 
-func readSecret(p place) (string, error) {
+// inlineSecrets takes one secret, or a list of two while it is rotated.
+func inlineSecrets(p place) (secrets []string, err error) {
+	values, isList := p.value.([]any)
+	if !isList {
+		values = []any{p.value}
+	}
+	for _, p.value = range values {
+		secret, err := p.text()
+		if err != nil {
+			return nil, err
+		}
+		secrets = append(secrets, secret)
+	}
+	return secrets, nil
+}
+
+func (r Reader) readSecrets(p place) (secrets []string, err error) {
 	path, err := p.text()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	secret, err := readText(path)
+	text, err := r.readText(path)
 	if err != nil {
-		return "", p.errorf("%w", err)
+		return nil, p.errorf("%w", err)
 	}
-	return strings.TrimSpace(string(secret)), nil
+	parts, err := auth.SplitSecrets(text)
+	if err != nil {
+		return nil, p.errorf("%s: %w", path, err)
+	}
+	for _, part := range parts {
+		secrets = append(secrets, string(part))
+	}
+	return secrets, nil
 }
 
 func (f *File) declare(table place, topic bool) error {

@@ -69,7 +69,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		if err := flags.Set("data", "/from/flag"); err != nil {
 			t.Fatal(err)
 		}
-		got, err := Read(path, flags)
+		got, err := new(Reader).Read(path, flags)
 		want := &File{
 			Keys: []auth.Key{{ID: "mailer", Secret: "hush", Grants: []auth.Grant{{Right: auth.Receive, Pattern: "emails*"}, {Right: auth.Send, Pattern: "audit"}}}},
 			Declared: declare.Declarations{
@@ -129,7 +129,7 @@ func TestAMistakeNamesItsLineAndKey(t *testing.T) {
 		"[queues.a.fifo]":                              "f:1: queues.a.fifo: a name that holds a dot goes in quotes",
 		"[keys.k]\nsecret_file = '/no/such/secrets'":   "f:2: keys.k.secret_file: open /no/such/secrets",
 	} {
-		_, err := parse("f", []byte(text), someFlags())
+		_, err := new(Reader).parse("f", []byte(text), someFlags())
 		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
@@ -138,7 +138,7 @@ func TestAMistakeNamesItsLineAndKey(t *testing.T) {
 
 func TestAnEmptyFileDoesNotStartAnOpenBroker(t *testing.T) {
 	for how, text := range asSaved("\n") {
-		if _, err := Read(save(t, text), someFlags()); err == nil || !strings.HasSuffix(err.Error(), "is empty") {
+		if _, err := new(Reader).Read(save(t, text), someFlags()); err == nil || !strings.HasSuffix(err.Error(), "is empty") {
 			t.Errorf("%s: got %v", how, err)
 		}
 	}
@@ -146,13 +146,13 @@ func TestAnEmptyFileDoesNotStartAnOpenBroker(t *testing.T) {
 
 func TestKeyFiles(t *testing.T) {
 	for how, text := range asSaved("# who may\n\na:one\n b:two:2 \n") {
-		keys, err := ReadKeys(save(t, text))
+		keys, err := new(Reader).ReadKeys(save(t, text))
 		if err != nil || len(keys) != 2 || keys[0].ID != "a" || keys[0].Secret != "one" || keys[1].Secret != "two:2" {
 			t.Errorf("%s: got %v, %v", how, keys, err)
 		}
 	}
 	for text, want := range map[string]string{"\n": "holds no key", "a:one\nhush\n": ":2: a key is written ID:SECRET"} {
-		if _, err := ReadKeys(save(t, text)); err == nil || !strings.HasSuffix(err.Error(), want) {
+		if _, err := new(Reader).ReadKeys(save(t, text)); err == nil || !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%q gives %v", text, err)
 		}
 	}
@@ -164,7 +164,7 @@ func FuzzParse(f *testing.F) {
 		if strings.Contains(strings.ToLower(string(text)), "file") {
 			return // it would read files that the fuzzer names
 		}
-		if _, err := parse("f", text, someFlags()); err != nil && !strings.HasPrefix(err.Error(), "f:") {
+		if _, err := new(Reader).parse("f", text, someFlags()); err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Errorf("an error without the file's name: %v", err)
 		}
 	})

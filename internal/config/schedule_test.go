@@ -12,7 +12,7 @@ const nightly = "[schedules.nightly]\ncron = '0 3 * * *'\nqueue = 'reports'\n"
 
 func TestAScheduleIsRead(t *testing.T) {
 	text := nightly + "Catch-Up = 'none'\nzone = 'Europe/Berlin'\nmessage = {body = 'go', delay = '1m', priority = -1, attributes = {Kind = 'Sales'}}"
-	f, err := parse("f", []byte(text), new(pflag.FlagSet))
+	f, err := new(Reader).parse("f", []byte(text), new(pflag.FlagSet))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestABadScheduleNamesItsLineAndCause(t *testing.T) {
 		"[schedules.a.b]\ncron = '@daily'":                "goes in quotes",
 		"[schedules.a]\nqueue = 'q'\ncron = '0 0 30 2 *'": "never fires",
 	} {
-		if _, err := parse("f", []byte(text), new(pflag.FlagSet)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := new(Reader).parse("f", []byte(text), new(pflag.FlagSet)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v, want %s", text, err, want)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const maxFileSize = 16 << 20
 
 // readText reads a file as editors save it: UTF-8, or whatever its byte order mark says.
-func readText(path string) ([]byte, error) {
+func (r Reader) readText(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func readText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return text, nil
+	return text, r.Endings.Check(path, text)
 }
 
 // ParseKey reads ID:SECRET as a key with every right.
@@ -41,8 +41,8 @@ func ParseKey(text string) (auth.Key, bool) {
 
 // ReadKeys reads a file with one ID:SECRET on each line. It must hold a key,
 // since a broker without one is open to all.
-func ReadKeys(path string) ([]auth.Key, error) {
-	text, err := readText(path)
+func (r Reader) ReadKeys(path string) ([]auth.Key, error) {
+	text, err := r.readText(path)
 	if err != nil {
 		return nil, err
 	}

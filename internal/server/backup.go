@@ -28,7 +28,9 @@ func (s *Server) backupRoute() http.Handler {
 		if err := key.CheckAll(auth.Admin); err != nil {
 			return err
 		}
-		open, err := s.upToDateStore(r.Context())
+		ctx, stop := key.While(r.Context(), func() error { return key.CheckAll(auth.Admin) })
+		defer stop()
+		open, err := s.upToDateStore(ctx)
 		if err != nil {
 			return err
 		}
@@ -41,7 +43,7 @@ func (s *Server) backupRoute() http.Handler {
 		w.Header().Set("Content-Type", wire.BackupType)
 		w.Header().Set("Content-Length", strconv.FormatInt(archive.Size(), 10))
 		w.Header().Set("Cache-Control", "no-store")
-		if err := archive.Stream(steadyWriter{r.Context(), w}); err != nil {
+		if err := archive.Stream(steadyWriter{ctx, w}); err != nil {
 			s.logger.Warn("a backup was not completed", "error", err)
 			panic(http.ErrAbortHandler) // the status is sent, so only a broken connection can tell
 		}

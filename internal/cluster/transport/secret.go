@@ -25,6 +25,24 @@ const (
 
 var errWrongSecret = errors.New("it does not have the same peer secret")
 
+// SetSecrets holds for later connections. This node proves that it has secret,
+// and lets in a node that proves either that or also, which may be nil.
+func (t *TCP) SetSecrets(secret, also []byte) error {
+	config, err := tlsFromSecret(secret)
+	if err != nil {
+		return err
+	}
+	if also != nil {
+		other, err := tlsFromSecret(also)
+		if err != nil {
+			return err
+		}
+		config.RootCAs.AddCert(other.Certificates[0].Leaf) // ClientCAs is the same pool
+	}
+	t.tls.Store(config)
+	return nil
+}
+
 // tlsFromSecret returns the settings of both ends of a peer connection: TLS 1.3,
 // in which each end must hold the one key that follows from the secret.
 func tlsFromSecret(secret []byte) (*tls.Config, error) {
@@ -53,7 +71,7 @@ func tlsFromSecret(secret []byte) (*tls.Config, error) {
 	trusted.AddCert(certificate)
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
-		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}},
+		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key, Leaf: certificate}},
 		RootCAs:      trusted, ServerName: peerName,
 		ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert,
 		NextProtos:             []string{protocol},

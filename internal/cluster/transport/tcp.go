@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/raft/v3/raftpb"
@@ -47,7 +48,8 @@ const (
 type Options struct {
 	// Address is where the other nodes reach this one, and Listen what it binds, if that differs.
 	Address, Listen string
-	Secret          []byte
+	// Secret and AlsoSecret are as for [TCP.SetSecrets].
+	Secret, AlsoSecret []byte
 
 	OnPacket func(Packet)
 	// OnCall serves a connection from [TCP.Dial], which is closed when it returns.
@@ -60,7 +62,7 @@ type Options struct {
 type TCP struct {
 	ctx        context.Context
 	options    Options
-	tls        *tls.Config
+	tls        atomic.Pointer[tls.Config]
 	listener   net.Listener
 	handshakes chan struct{}
 	running    sync.WaitGroup
@@ -79,7 +81,7 @@ type lane struct {
 // Listen binds the peer port. Every connection ends with ctx.
 func Listen(ctx context.Context, o Options) (_ *TCP, err error) {
 	t := &TCP{ctx: ctx, options: o, handshakes: make(chan struct{}, maxHandshakes), lanes: map[lane]chan Packet{}}
-	if t.tls, err = tlsFromSecret(o.Secret); err != nil {
+	if err = t.SetSecrets(o.Secret, o.AlsoSecret); err != nil {
 		return nil, err
 	}
 	if t.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(o.Listen, o.Address)); err != nil {
@@ -109,7 +111,7 @@ func (t *TCP) accept() {
 		t.handshakes <- struct{}{}
 		conn, err := t.listener.Accept()
 		if err == nil {
-			t.running.Go(func() { t.serve(tls.Server(conn, t.tls)) })
+			t.running.Go(func() { t.serve(tls.Server(conn, t.tls.Load())) })
 			continue
 		}
 		if <-t.handshakes; !pause(t.ctx, redialDelay) {
@@ -166,7 +168,7 @@ func (t *TCP) Dial(ctx context.Context, address string) (net.Conn, error) {
 }
 
 func (t *TCP) connect(ctx context.Context, address string, purpose byte) (net.Conn, error) {
-	conn, err := (&tls.Dialer{Config: t.tls}).DialContext(ctx, "tcp", address)
+	conn, err := (&tls.Dialer{Config: t.tls.Load()}).DialContext(ctx, "tcp", address)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return nil, errWrongSecret
 	}

@@ -52,13 +52,13 @@ func TestBothEndsProveTheSecret(t *testing.T) {
 
 	// These callers accept the node, so only its own checks can stop them.
 	trusting := func(change func(*tls.Config)) *tls.Config {
-		config := friend.tls.Clone()
+		config := friend.tls.Load().Clone()
 		change(config)
 		return config
 	}
 	for name, config := range map[string]*tls.Config{
 		"no key":      trusting(func(c *tls.Config) { c.Certificates = nil }),
-		"another key": trusting(func(c *tls.Config) { c.Certificates = stranger.tls.Certificates }),
+		"another key": trusting(func(c *tls.Config) { c.Certificates = stranger.tls.Load().Certificates }),
 		"TLS 1.2":     trusting(func(c *tls.Config) { c.MinVersion, c.MaxVersion = tls.VersionTLS12, tls.VersionTLS12 }),
 		"no TLS":      nil,
 	} {

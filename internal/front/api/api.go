@@ -4,6 +4,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"net/http"
 	"path"
@@ -81,10 +82,19 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (f *front) serve(route *route, c *call) (err error) {
-	if route.right != "" {
-		if err := c.key.Check(route.right, c.name); err != nil {
-			return err
+	allowed := func() error {
+		if route.right == "" {
+			return nil
 		}
+		return c.key.Check(route.right, c.name)
+	}
+	if err := allowed(); err != nil {
+		return err
+	}
+	if route.right != auth.Send { // a send does not wait, and most calls are sends
+		ctx, stop := c.key.While(c.r.Context(), allowed)
+		defer stop()
+		c.r = c.r.WithContext(ctx)
 	}
 	if c.query, err = parseQuery(c.r.URL.RawQuery, route.parameters); err != nil {
 		return err
@@ -101,7 +111,13 @@ func (f *front) serve(route *route, c *call) (err error) {
 	if c.body = buffer.Bytes(); route.body == noBody && c.decode(&struct{}{}) != nil {
 		return wire.Errorf(wire.Invalid, "this route takes no body%s", hint(route.parameters))
 	}
-	return route.handle(f, c)
+	if err := cmp.Or(auth.Lost(c.r.Context()), allowed()); err != nil { // the body may have taken long
+		return err
+	}
+	if err := route.handle(f, c); err != nil {
+		return cmp.Or(auth.Lost(c.r.Context()), err)
+	}
+	return nil
 }
 
 // decode reads the body into v. No body is the same as {}.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/queue"
@@ -91,6 +92,9 @@ func (f *front) showOne(c *call) error {
 		waiting, cancel := context.WithTimeout(c.r.Context(), wait)
 		defer cancel()
 		if err := f.broker.AwaitFinish(waiting, c.name, id, sequence); err != nil && waiting.Err() == nil {
+			return err
+		}
+		if err := auth.Lost(c.r.Context()); err != nil {
 			return err
 		}
 		d, err = f.broker.Find(c.name, id, sequence, inbox)

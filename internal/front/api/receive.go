@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
 )
@@ -27,7 +29,7 @@ func (f *front) receive(c *call) error {
 	inbox := c.pacedInbox()
 	defer inbox.Release()
 	deliveries, err := f.broker.ReceiveInto(ctx, c.name, want, wait, inbox)
-	if err != nil {
+	if err = cmp.Or(auth.Lost(c.r.Context()), err); err != nil {
 		return err
 	}
 	now := time.Now()

@@ -16,6 +16,7 @@ var causes = []struct {
 }{
 	{broker.ErrStopped, wire.Unavailable},
 	{broker.ErrDiskFull, wire.DiskFull},
+	{auth.ErrGone, wire.Unauthenticated},
 	{auth.ErrDenied, wire.Denied},
 	{queue.ErrNotFound, wire.NotFound},
 	{queue.ErrInvalid, wire.Invalid},

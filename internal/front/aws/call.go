@@ -59,8 +59,8 @@ func (c *Call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {
 		return nil, err
 	}
 	if signature != nil {
-		if err := signature.Verify(c.Key.Secret, buffer.Bytes(), time.Now(), &c.handler.public); err != nil {
-			return nil, signatureMismatch.With("%v", err)
+		if err := c.verify(signature, buffer.Bytes()); err != nil {
+			return nil, err
 		}
 	}
 	if err := c.route(buffer.Bytes()); err != nil {
@@ -76,9 +76,9 @@ func (c *Call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {
 	return c.api.Run(c)
 }
 
-// identify sets the key that the request names, and returns its signature, which
-// can be verified only once the body is read. A broker without keys ignores
-// signatures, so then it returns nil.
+// identify returns the request's signature, which can be verified only once the
+// body is read. A broker without keys ignores signatures, so then it sets the key
+// and returns nil.
 func (c *Call) identify() (*sigv4.Signature, error) {
 	if c.Key = c.handler.guard.Anonymous(); c.Key != nil {
 		return nil, nil
@@ -89,10 +89,26 @@ func (c *Call) identify() (*sigv4.Signature, error) {
 	} else if err != nil {
 		return nil, incompleteSignature.With("%v", err)
 	}
-	if c.Key = c.handler.guard.Lookup(signature.KeyID); c.Key == nil {
-		return nil, unknownKey.With("The security token included in the request is invalid.")
+	if c.handler.guard.Lookup(signature.KeyID) == nil {
+		return nil, errUnknownKey
 	}
 	return signature, nil
+}
+
+var errUnknownKey = unknownKey.With("The security token included in the request is invalid.")
+
+// verify sets the key whose secret made the signature.
+func (c *Call) verify(signature *sigv4.Signature, body []byte) error {
+	var refusal error = errUnknownKey // a reload may have removed it while the body came
+	for _, key := range c.handler.guard.Lookup(signature.KeyID) {
+		err := signature.Verify(key.Secret, body, time.Now(), &c.handler.public)
+		if err == nil {
+			c.Key = key
+			return nil
+		}
+		refusal = signatureMismatch.With("%v", err)
+	}
+	return refusal
 }
 
 // route finds the service and the action's name.

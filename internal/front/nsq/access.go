@@ -15,6 +15,27 @@ type access struct {
 	key    *auth.Key
 	permit *permit
 	secret string // to renew the permit with
+
+	stopWatching func() // or nil
+}
+
+// useKey takes a nil key too: the broker may just have got its first keys.
+func (c *conn) useKey(key *auth.Key) {
+	c.access.key = key
+	c.hangUpUnless(nil)
+}
+
+// hangUpUnless ends the connection when a reload removes its key, or makes check refuse.
+func (c *conn) hangUpUnless(check func() error) {
+	if c.access.close(); c.access.key != nil {
+		c.access.stopWatching = c.access.key.OnLoss(check, func(error) { go c.hangUp() })
+	}
+}
+
+func (a *access) close() {
+	if a.stopWatching != nil {
+		a.stopWatching()
+	}
 }
 
 type authReply struct {
@@ -55,8 +76,8 @@ func (c *conn) authenticate(secret string) (authReply, error) {
 	// A guard without keys takes any token, which must not get round the auth servers.
 	if guard := c.front.options.Guard; guard.Anonymous() == nil {
 		if key := guard.Authenticate(secret); key != nil {
-			c.access.key = key
-			return authReply{Identity: key.ID, PermissionCount: len(key.Grants)}, nil
+			c.useKey(key)
+			return authReply{Identity: key.ID, PermissionCount: len(key.Rights())}, nil
 		}
 	}
 	c.access.secret = secret

@@ -66,7 +66,7 @@ func newConn(f *Front, socket net.Conn) *conn {
 	c.out.socket, c.out.stream = socket, socket
 	c.profile = newProfile(socket.RemoteAddr().String())
 	if !f.options.needsAuth() {
-		c.access.key = f.options.Guard.Anonymous()
+		c.useKey(f.options.Guard.Anonymous())
 	}
 	return c
 }
@@ -88,6 +88,7 @@ func (c *conn) serve() {
 	if c.consumer != nil {
 		c.consumer.leave()
 	}
+	c.access.close()
 	c.in.release()
 	c.arriving.set(0)
 	if isRefusal {

@@ -96,6 +96,7 @@ func (f *Front) ServeConn(socket net.Conn) {
 	}
 	f.mu.Unlock()
 	if !open {
+		c.access.close()
 		c.hangUp()
 		return
 	}

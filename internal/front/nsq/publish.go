@@ -82,8 +82,6 @@ func (c *conn) topicOf(name string, cmd command) (string, error) {
 		if topic = string(cmd.args[0]); !nsqmap.ValidName(topic) {
 			return "", refuse("E_BAD_TOPIC", "%s topic name %.100q is not valid", name, topic)
 		}
-	} else if c.access.key != nil { // it has sent there, and a key's rights do not change
-		return topic, nil
 	}
 	return topic, c.allow(name, topic, "")
 }

@@ -33,6 +33,8 @@ func (c *conn) sub(cmd command) error {
 	if err := c.allow("SUB", topic, channel); err != nil {
 		return err
 	}
+	key := c.access.key
+	c.hangUpUnless(func() error { return mayConsume(key, topic, channel) })
 	s := newConsumer(c, topic, channel)
 	if err := s.join(); err != nil {
 		return refuse("E_SUB_FAILED", "SUB failed %v", err)

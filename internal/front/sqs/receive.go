@@ -64,12 +64,14 @@ func (c call) poll(name string, s *queue.Settings, in *receiveInput) ([]queue.De
 	queueWait, _ := strconv.Atoi(cmp.Or(s.Notes[notePrefix+waitTime], "0"))
 	wait := seconds(aws.ValueOr(in.WaitTimeSeconds, queueWait))
 	c.Inbox = &broker.Inbox{Throttled: true}
-	deliveries, err := c.broker.ReceiveInto(c.Request.Context(), name, queue.Want{
+	ctx, stop := c.Key.While(c.Request.Context(), func() error { return c.Key.Check(auth.Receive, name) })
+	defer stop()
+	deliveries, err := c.broker.ReceiveInto(ctx, name, queue.Want{
 		Max:               aws.ValueOr(in.MaxNumberOfMessages, 1),
 		Visibility:        seconds(aws.ValueOr(in.VisibilityTimeout, 0)),
 		NoQueueVisibility: in.VisibilityTimeout != nil,
 	}, wait, c.Inbox)
-	switch {
+	switch err = cmp.Or(auth.Lost(ctx), err); {
 	case err != nil:
 		return nil, err
 	case len(deliveries) > 0:
