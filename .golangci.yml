@@ -172,11 +172,21 @@ linters:
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/store/layout$
             - github.com/vowq/vowq/internal/vfs$
+        diagnosis:
+          list-mode: strict
+          files: ["**/internal/diagnosis/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/measure$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/wire$
         broker:
           list-mode: strict
           files: ["**/internal/broker/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/diagnosis$
+            - github.com/vowq/vowq/internal/wire$
             - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/cron$
             - github.com/hashicorp/golang-lru/v2
@@ -339,6 +349,8 @@ linters:
           files: ["**/internal/metrics/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/vowq/vowq/internal/diagnosis$
+            - github.com/vowq/vowq/internal/wire$
             - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/queue$

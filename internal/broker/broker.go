@@ -115,7 +115,12 @@ func New(state *queue.State, log Log, options Options) *Broker {
 	maintaining, stop := context.WithCancel(b.done)
 	b.stopMaintenance = stop
 	b.background.Go(func() { b.maintain(maintaining) })
-	_ = b.post(anyRoom, func(d *queue.Decider) error { d.DropEphemeral(); d.EndInterruptedPurges(); return nil }) // nothing can have stopped it yet
+	_ = b.post(anyRoom, func(d *queue.Decider) error { // nothing can have stopped it yet
+		d.WatchTraffic()
+		d.DropEphemeral()
+		d.EndInterruptedPurges()
+		return nil
+	})
 	return b
 }
 

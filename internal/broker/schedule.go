@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -115,6 +116,9 @@ func (b *Broker) AdvanceSchedule(from *queue.Schedule, position time.Time, skipp
 		}
 		return nil
 	})
+	if errors.Is(err, ErrDiskFull) {
+		_ = b.post(anyRoom, func(d *queue.Decider) error { now = d.FailScheduleForDisk(from); return nil }) // fails only when the broker has ended
+	}
 	if err != nil && send {
 		b.occurrences.Refused.Add(1)
 	}

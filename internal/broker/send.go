@@ -63,5 +63,7 @@ func roomToSend(bytes int) need { return need{class: store.ForSends, bytes: byte
 func (b *Broker) DiskFull() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return !b.hasRoom(roomToSend(queue.DefaultMessageSize))
+	return b.diskFull()
 }
+
+func (b *Broker) diskFull() bool { return !b.hasRoom(roomToSend(queue.DefaultMessageSize)) }

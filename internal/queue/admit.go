@@ -28,7 +28,7 @@ func (d *Decider) admit(q *queue, p *Prepared, sent []Sent, fresh load) ([]targe
 		if err := to.checkRoom(p, sent, to != q); err != nil && to.Settings.Ephemeral {
 			d.targets[i].dropped = true
 		} else if err != nil {
-			to.tallies.RefusedSends++
+			d.noteRefusal(to, fresh, err)
 			return nil, err
 		}
 	}

@@ -27,6 +27,9 @@ type Decider struct {
 	changed  []*queue
 	events   []Event
 
+	watchedFrom Time // see WatchTraffic
+	timings     timingsTable
+
 	// Scratch space, so that the steady path allocates nothing.
 	seqs    []uint64
 	picks   []tracked
@@ -101,6 +104,7 @@ func (d *Decider) NextChanged() (name string, found bool) {
 		last := len(d.changed) - 1
 		q := d.changed[last]
 		d.changed[last], d.changed, q.changed = nil, d.changed[:last], false
+		d.noteTraffic(q)
 		if d.updateDue(q); q.Kind == Queue {
 			return q.Name, true
 		}

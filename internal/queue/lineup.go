@@ -23,7 +23,8 @@ type lineup struct {
 	turns             uint64
 	ungroupedTurn     uint64
 	ungroupedInFlight int
-	limitedGroups     int // have a message to deliver, and are not free
+	limitedGroups     int                 // have a message to deliver, and are not free
+	pausedGroups      set[uint64, uint64] // of those, the paused: by number
 }
 
 // A standing is a lane's rank and then its group's messages in flight.
@@ -40,6 +41,7 @@ type linePlace struct {
 	inFlight uint32 // when it took its turn
 	ranks    uint8  // a bit for each of its lanes in the line
 	limited  bool
+	paused   bool // of the limited
 }
 
 func (l *lineup) nextTurn() uint64 {
@@ -61,7 +63,7 @@ func (q *queue) updateLinePlace(g *group, now Time) {
 	}
 	if place.ranks != 0 {
 		if wait, until := q.groupWaitsFor(g, now); wait != ForWorkers {
-			place = linePlace{limited: true, wakeAt: until}
+			place = linePlace{limited: true, paused: wait == ForResume || wait == ForPauseToEnd, wakeAt: until}
 		} else if place.inFlight, place.turn = g.counts[InFlight], g.turn; g.ranks == 0 || g.inFlight != place.inFlight {
 			place.turn = q.nextTurn()
 		}
@@ -86,6 +88,9 @@ func (q *queue) leaveLine(g *group) {
 	if g.limited {
 		q.limitedGroups--
 	}
+	if g.paused {
+		q.pausedGroups.take(g.number, 0)
+	}
 }
 
 func (q *queue) joinLine(g *group) {
@@ -100,6 +105,9 @@ func (q *queue) joinLine(g *group) {
 	}
 	if g.limited {
 		q.limitedGroups++
+	}
+	if g.paused {
+		q.pausedGroups.add(g.number, 0)
 	}
 }
 

@@ -76,6 +76,7 @@ type queue struct {
 
 	// The rest belongs to the Decider, and is not state.
 	tallies   Tallies
+	traffic   traffic
 	due       Time   // under which it is in the schedule, or zero
 	movedAt   uint64 // position of the latest fact that moved messages here
 	recheckAt Time   // when exhausted messages next try to move

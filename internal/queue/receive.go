@@ -170,6 +170,7 @@ func (d *Decider) deliver(q *queue, want *Want, picks []tracked, slot Time, got 
 		// receipt is out pass for one that was never delivered.
 		got.Needs = d.End()
 	}
+	d.noteWaits(q, picks, hold)
 	d.seqs, got.Deliveries = d.seqs[:0], slices.Grow(got.Deliveries, len(picks))
 	for i := range picks {
 		m := &picks[i]

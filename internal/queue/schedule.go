@@ -194,15 +194,38 @@ func (s *State) setSchedule(next *Schedule) {
 	i, found := s.scheduleIndex(next.Name)
 	if s.scheduleText += next.textSize(); found {
 		s.scheduleText -= s.schedules[i].textSize()
+		s.unlistRefused(s.schedules[i])
 		s.schedules[i] = next
 	} else {
 		s.schedules = slices.Insert(s.schedules, i, next)
+	}
+	if next.refused() {
+		s.refused[next.target()] = withName(s.refused[next.target()], next.Name)
+	}
+}
+
+type scheduleTarget struct {
+	kind Kind
+	name string
+}
+
+func (s *Schedule) target() scheduleTarget { return scheduleTarget{s.Kind, s.Target} }
+func (s *Schedule) refused() bool          { return s.Failure != "" && !s.Paused }
+
+func (s *State) unlistRefused(old *Schedule) {
+	if !old.refused() {
+		return
+	}
+	to := old.target()
+	if s.refused[to] = withoutName(s.refused[to], old.Name); len(s.refused[to]) == 0 {
+		delete(s.refused, to)
 	}
 }
 
 var factDropSchedule = globalFact(29, 2, func(s *State, r *reader) {
 	if i, found := s.scheduleIndex(r.text()); found {
 		s.scheduleText -= s.schedules[i].textSize()
+		s.unlistRefused(s.schedules[i])
 		s.schedules = slices.Delete(s.schedules, i, i+1)
 	}
 })
@@ -231,16 +254,39 @@ func (d *Decider) AdvanceSchedule(from *Schedule, position time.Time, skipped ui
 		return current, err
 	}
 	next := Progress{position, from.Sent, from.Skipped + skipped, from.Failure}
+	if !from.RefusedByTarget() { // the disk has room again
+		next.Failure = ""
+	}
 	var refused error
 	if message != nil {
 		next.Sent, next.Failure = next.Sent+1, ""
 		if _, refused = d.Send(from.Kind, from.Target, message, nil); refused != nil {
-			if from.Failure != "" {
+			if from.RefusedByTarget() {
 				return from, refused
 			}
 			next = Progress{from.Position, from.Sent, from.Skipped, refused.Error()}
 		}
 	}
+	return d.writeProgress(from, next), refused
+}
+
+const diskFullFailure = "the broker's disk is full"
+
+// RefusedByTarget reports whether its queue or topic refused the latest send. A
+// full disk does not count: that is like downtime, and is caught up as such.
+func (s *Schedule) RefusedByTarget() bool { return s.Failure != "" && s.Failure != diskFullFailure }
+
+// FailScheduleForDisk records that a full disk holds a schedule up. It writes
+// once however often that happens, so it cannot use up the disk's reserve. It
+// returns the schedule as AdvanceSchedule does.
+func (d *Decider) FailScheduleForDisk(from *Schedule) *Schedule {
+	if current, _ := d.Schedule(from.Name); current != from || from.Failure == diskFullFailure {
+		return current
+	}
+	return d.writeProgress(from, Progress{from.Position, from.Sent, from.Skipped, diskFullFailure})
+}
+
+func (d *Decider) writeProgress(from *Schedule, next Progress) *Schedule {
 	w := d.beginGlobal(factAdvanceSchedule)
 	w.text(from.Name)
 	w.signed(next.Position.UnixNano())
@@ -249,7 +295,7 @@ func (d *Decider) AdvanceSchedule(from *Schedule, position time.Time, skipped ui
 	w.text(next.Failure)
 	d.apply()
 	current, _ := d.Schedule(from.Name)
-	return current, refused
+	return current
 }
 
 func (s *State) applyAdvanceSchedule(r *reader) {

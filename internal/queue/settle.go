@@ -82,7 +82,9 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 		if outcome == Done && d.lapsed(q, &m, s) {
 			outcome = Lapsed
 		}
-		if s.Outcome = outcome; outcome == Done && s.Action == Delete && s.Result == "" {
+		s.Outcome = outcome
+		d.noteSettlement(q, &m, s)
+		if outcome == Done && s.Action == Delete && s.Result == "" {
 			deleted = append(deleted, m.seq)
 		} else if outcome == Done {
 			d.settle(q, &m, s)

@@ -13,8 +13,9 @@ type State struct {
 	orphans  map[string][]*queue // by missing queue: the topics that wait for it
 	released int64
 
-	schedules    []*Schedule // by name
-	scheduleText int         // about how many bytes they take in a checkpoint
+	schedules    []*Schedule                 // by name
+	scheduleText int                         // about how many bytes they take in a checkpoint
+	refused      map[scheduleTarget][]string // the schedules whose send was refused, sorted
 
 	touched func(*queue) // tells the Decider, if there is one
 	now     Time         // the Decider's, if there is one; it only spares the lineup work
@@ -46,6 +47,7 @@ func NewState(store uint64) *State {
 		byName:  [kinds]map[string]*queue{{}, {}},
 		sources: map[string][]string{},
 		orphans: map[string][]*queue{},
+		refused: map[scheduleTarget][]string{},
 	}
 }
 

@@ -18,7 +18,7 @@ type Info struct {
 	Receivers int      `json:"receivers"` // waiting now
 	Gauges
 
-	Diagnosis *Diagnosis `json:"diagnosis,omitzero"` // nil from an earlier release
+	Diagnosis *Diagnosis `json:"diagnosis,omitzero"` // nil from an earlier release, or if it has just been deleted
 
 	Settings   Settings  `json:"settings"`
 	Ephemeral  bool      `json:"ephemeral"`

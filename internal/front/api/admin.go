@@ -26,13 +26,13 @@ func (f *front) create(c *call) error {
 		return err
 	}
 	if created {
-		writeJSON(c.w, http.StatusCreated, c.showInfo(&info))
+		writeJSON(c.w, http.StatusCreated, f.diagnosed(c, &info))
 		return nil
 	}
 	if altered := change.Apply(new(info.Settings)); len(altered) > 0 {
 		return wire.Errorf(wire.Conflict, "%s %q exists with other settings: %s", c.kind, c.name, strings.Join(altered, ", "))
 	}
-	return c.reply(c.showInfo(&info))
+	return c.reply(f.diagnosed(c, &info))
 }
 
 func (f *front) set(c *call) error {
@@ -79,7 +79,7 @@ func (f *front) configure(c *call, change *wire.Change) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(c.showInfo(&info))
+	return c.reply(f.diagnosed(c, &info))
 }
 
 func (f *front) drop(c *call) error { return c.done(f.broker.DropUnlessDeadLetter(c.kind, c.name)) }

@@ -23,7 +23,7 @@ func (f *front) show(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(c.showInfo(&info))
+	return c.reply(f.diagnosed(c, &info))
 }
 
 func (f *front) list(c *call) error {
@@ -52,20 +52,40 @@ func (f *front) listPage(c *call, limit int) (page []wire.Info, more bool, err e
 		if err != nil {
 			return nil, false, err
 		}
-		for i := range step {
+		shown := step[:0]
+		for i := 0; i < len(step) && !more; i++ {
 			if after = step[i].Name; !c.key.May(auth.See, after) {
 				continue
 			}
-			if len(page) == limit || extras > maxListExtras {
-				return page, true, nil
+			if more = len(page)+len(shown) == limit || extras > maxListExtras; !more {
+				shown, extras = append(shown, step[i]), extras+extrasOf(&step[i])
 			}
-			page, extras = append(page, c.showInfo(&step[i])), extras+extrasOf(&step[i])
 		}
-		if len(step) < listStep {
-			return page, false, nil
+		if page = f.appendDiagnosed(c, page, shown); more || len(step) < listStep {
+			return page, more, nil
 		}
 	}
 }
+
+func (f *front) diagnosed(c *call, info *queue.Info) wire.Info {
+	return f.appendDiagnosed(c, nil, []queue.Info{*info})[0]
+}
+
+// appendDiagnosed appends each one's description, with its diagnosis.
+func (f *front) appendDiagnosed(c *call, page []wire.Info, list []queue.Info) []wire.Info {
+	first := len(page)
+	for i := range list {
+		page = append(page, c.showInfo(&list[i]))
+	}
+	f.broker.Diagnose(list, keyHolder{c.key}, func(i int, d wire.Diagnosis) { page[first+i].Diagnosis = &d })
+	return page
+}
+
+// A keyHolder is a key as the reader of a diagnosis.
+type keyHolder struct{ key *auth.Key }
+
+func (h keyHolder) Sees(name string) bool        { return h.key.May(auth.See, name) }
+func (h keyHolder) Administers(name string) bool { return h.key.May(auth.Admin, name) }
 
 func extrasOf(info *queue.Info) int {
 	size := (len(info.Topics) + len(info.Subscriptions)) * queue.MaxNameLength

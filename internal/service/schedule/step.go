@@ -34,7 +34,7 @@ func (e *entry) nextStep(now time.Time) step {
 	}
 	// One that was refused gives way to the next, whatever catch_up says.
 	wanted := 1
-	if s.CatchUp == queue.CatchUpAll && s.Failure == "" {
+	if s.CatchUp == queue.CatchUpAll && !s.RefusedByTarget() {
 		wanted = maxCatchUp
 	}
 	switch due, latest := e.times.Between(s.Position, now, wanted+1); {
@@ -42,7 +42,7 @@ func (e *entry) nextStep(now time.Time) step {
 		return step{}
 	case len(latest) > wanted:
 		return step{position: latest[0], skipped: due - uint64(wanted)}
-	case s.CatchUp == queue.CatchUpNone && s.Failure == "" && now.Sub(latest[0]) > maxLate:
+	case s.CatchUp == queue.CatchUpNone && !s.RefusedByTarget() && now.Sub(latest[0]) > maxLate:
 		return step{position: latest[0], skipped: 1}
 	default:
 		return step{position: latest[0], send: true}

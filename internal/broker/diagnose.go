@@ -1,0 +1,54 @@
+package broker
+
+import (
+	"github.com/vowq/vowq/internal/diagnosis"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+// One turn at the lock gathers the signs of at most diagnoseStep queues, and
+// ends early once it has looked at diagnoseWork queues and groups.
+const (
+	diagnoseStep = 64
+	diagnoseWork = 1024
+)
+
+// Diagnose calls found with the index and the diagnosis of each of the queues or
+// topics that still exists. Like [Broker.Settings] it waits for no commit, so it
+// goes with an [Broker.Info] or a [Broker.List].
+func (b *Broker) Diagnose(of []queue.Info, reader diagnosis.Reader, found func(int, wire.Diagnosis)) {
+	signs := make([]queue.Signs, min(len(of), diagnoseStep))
+	for first := 0; first < len(of); {
+		n := b.gatherSigns(of[first:], signs)
+		for i := range n {
+			if signs[i].Name != "" {
+				found(first+i, diagnosis.Of(&signs[i], reader))
+			}
+		}
+		first += n
+	}
+}
+
+// gatherSigns fills the first n signs. Those of a queue that is gone have no name.
+func (b *Broker) gatherSigns(of []queue.Info, signs []queue.Signs) (n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.decider.Moment = b.now()
+	diskFull := b.diskFull()
+	for work := 0; n < min(len(of), len(signs)) && work < diagnoseWork; n++ {
+		s := &signs[n]
+		s.Name = ""
+		work += b.decider.Signs(of[n].Kind, of[n].Name, s)
+		if s.DiskFull = diskFull; s.Kind == queue.Queue && b.waitLists[s.Name] != nil {
+			s.Receivers = b.waitLists[s.Name].waiters.Len()
+		}
+	}
+	return n
+}
+
+// Timings returns how long messages have waited and run; see [queue.Decider.Timings].
+func (b *Broker) Timings() []queue.Timings {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.decider.Timings()
+}

@@ -1,0 +1,143 @@
+package diagnosis
+
+import (
+	"math"
+	"time"
+
+	"github.com/vowq/vowq/internal/measure"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/wire"
+)
+
+const (
+	// prompt is how long a message may be ready without waiting for anything.
+	prompt = 3 * time.Second
+	// Over less than minWindow, one batch would pass for a rate.
+	minWindow = 3 * time.Second
+	// plainWindow is for events too few to have a pace.
+	plainWindow = 10 * time.Second
+	// A flow has stopped after this many of its usual gaps, and minSilence at least.
+	silentGaps = 3
+	minSilence = 5 * time.Second
+	// noise is the share by which two rates may differ and count as the same.
+	noise = 0.03
+	// farOff is the longest time to empty that is given.
+	farOff = 365 * 24 * time.Hour
+)
+
+// paceOf is zero for a flow that has stopped.
+func (e *exam) paceOf(flow measure.Flow) measure.Pace {
+	if p := flow.Pace(e.Now); flow.Silence(e.Now) <= max(minSilence, silentGaps*p.Rhythm) {
+		return p
+	}
+	return measure.Pace{}
+}
+
+func measured(p measure.Pace) bool { return p.Gaps >= 2 && p.Window >= minWindow }
+
+func (e *exam) waiting() bool { return e.Waiting >= prompt }
+
+// lookAhead comes after the findings that say that work has stopped.
+func (e *exam) lookAhead() wire.Outlook {
+	o := e.rates()
+	stuck := e.found(warning, "no_receivers", "workers_hang") || e.found(critical, "work_failing", "timing_out", "timeout_too_short", "push_failing")
+	done := e.Flows[queue.FlowDone]
+	working := done.Silence(e.Now) <= plainWindow || measured(e.paceOf(done))
+	switch due := e.Ready + e.InFlight; {
+	case e.backlog() == 0 && done.Silence(e.Now) <= plainWindow:
+		o.Code, o.Text = "keeping_up", "Keeping up"
+	case e.backlog() == 0:
+		o.Code, o.Text = "empty", "Empty"
+	case e.Settings.Paused, e.InFlight == 0 && e.Ready > 0 && !e.Offers && e.onlyPausesHold():
+		o.Code, o.Text = "paused", "Paused"
+	case stuck && !working, e.found(warning, "no_receivers"), e.found(critical, "workers_hang"), e.Exhausted == e.backlog():
+		o.Code, o.Text = "stalled", "Not moving"
+	case due == 0 && done.Silence(e.Now) > plainWindow:
+		o.Code, o.Text = "delayed", "All delayed"
+	case !e.waiting() && working && !stuck:
+		o.Code, o.Text = "keeping_up", "Keeping up"
+	case e.Ready == 0 && e.InFlight > 0:
+		o.Code, o.Text = "working", "Being worked on"
+	case e.waiting() && !working && e.InFlight == 0 && (e.Feeders.Count > 0 || e.Kind == queue.Topic):
+		o.Code, o.Text = "stalled", "Not moving"
+	default:
+		e.project(&o)
+	}
+	return o
+}
+
+func (e *exam) onlyPausesHold() bool {
+	return e.LimitedGroups.Count == 0 && (e.PausedGroups.Count > 0 || e.UngroupedPause > 0)
+}
+
+// project compares the work that comes due with the work that gets done. Both
+// are measured since the backlog began, because before that the receivers had
+// time to spare. What expires or is dead-lettered is not progress.
+func (e *exam) project(o *wire.Outlook) {
+	o.Code, o.Text = "unknown", "Not enough to tell"
+	from := e.Now - e.Busy
+	done, due := e.paceOf(e.Flows[queue.FlowDone].Since(from)), e.paceOf(e.Flows[queue.FlowDue].Since(from))
+	// Receivers that began together finish together, so a window within one run is too short.
+	if !measured(done) || done.Window < e.UsualRun || !measured(due) && due.Rate > done.Rate/2 {
+		return
+	}
+	if limit := e.Settings.Rate; limit > 0 {
+		done.Rate = min(done.Rate, limit)
+	}
+	if o.Rates != nil {
+		o.Window, o.Rates.Done = wire.Duration(done.Window), rounded(done.Rate)
+	}
+	switch gain := done.Rate - due.Rate; {
+	case due.Rate > 0 && math.Abs(gain) <= max(noise*done.Rate, min(done.Spread+due.Spread, done.Rate/4)):
+		o.Code, o.Text = "steady", "Not shrinking"
+	case gain < 0:
+		o.Code, o.Text = "growing", either(o.Rates != nil && o.Rates.Lost > 0, "Falling behind by ", "Growing by ")+pace(-gain)
+	default:
+		e.drain(o, gain)
+	}
+}
+
+func (e *exam) drain(o *wire.Outlook, gain float64) {
+	seconds := max(float64(e.Ready+e.InFlight-e.PausedGroups.Ready)/gain, e.GroupsNeed)
+	left := time.Duration(math.Ceil(min(seconds, farOff.Seconds()))) * time.Second
+	o.Code, o.EmptyIn = "draining", wire.Duration(left)
+	when := either(left == farOff, "over a year", span(left))
+	switch {
+	case e.PausedGroups.Count > 0 || e.UngroupedPause > 0:
+		o.Text = "Caught up in " + when + ", but for what is paused"
+	case e.Delayed > 0:
+		o.Text = "Caught up in " + when + ", but for " + number(e.Delayed) + " delayed"
+	default:
+		o.Text = "Empty in " + when
+	}
+}
+
+// rates gives the outlook's figures. Its window is that of the work done, or else of the arrivals.
+func (e *exam) rates() wire.Outlook {
+	plain := min(e.Watched, plainWindow)
+	o := wire.Outlook{Window: wire.Duration(plain.Truncate(time.Millisecond))}
+	if plain < time.Second {
+		return o
+	}
+	sum := func(kinds ...queue.FlowKind) (rate float64) {
+		for _, kind := range kinds {
+			p := e.paceOf(e.Flows[kind])
+			if !measured(p) {
+				rate += float64(e.Flows[kind].Since(e.Now-plain).Count()) / plain.Seconds()
+				continue
+			}
+			if rate += p.Rate; kind == queue.FlowArrived || kind == queue.FlowDone {
+				o.Window = wire.Duration(p.Window)
+			}
+		}
+		return rounded(rate)
+	}
+	rates := &wire.Rates{
+		Arrived: sum(queue.FlowArrived), Done: sum(queue.FlowDone), Failed: sum(queue.FlowReleased, queue.FlowTimedOut),
+		Lost: sum(queue.FlowExpired, queue.FlowDeadLettered, queue.FlowRejected, queue.FlowDropped, queue.FlowDamaged),
+	}
+	o.Rates = rates
+	return o
+}
+
+func rounded(rate float64) float64 { return math.Round(rate*1e6) / 1e6 }
