@@ -242,6 +242,7 @@ func TestSettingsAreStoredAndChangedOneByOne(t *testing.T) {
 			Visibility: 1, Delay: 2, Retention: 3, KeyWindow: 4, MaxMessageSize: 5, FIFO: true, Paused: true, Rate: 6,
 			MaxInFlight: 7, Backoff: 8, MaxBackoff: 9, MaxAttempts: 10, DeadLetter: "q", MaxMessages: 11, MaxBytes: 12,
 			GroupRate: 13, GroupMaxInFlight: 14, GroupMaxMessages: 15, StrictPriority: true, History: 16 * time.Second, HistoryMaxBytes: 17 << 20,
+			PushURL: "https://example.com/hook", PushHeaders: map[string]string{}, PushTimeout: 18, PushConcurrency: 19,
 			Tags: map[string]string{"a": "1", "b": ""},
 		}
 		ctx, queue := r.Context(), r.client.Queue("a:b#c")

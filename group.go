@@ -20,6 +20,9 @@ type GroupOverride struct {
 	MaxMessages *int64
 	// Paused stops the group's deliveries. Sends go on.
 	Paused bool
+	// PushURL makes the broker post the group's messages there, without the queue's
+	// PushHeaders and PushSecret. Both are shown as those of [Settings] are.
+	PushURL, PushSecret string
 }
 
 // GroupInfo describes one group of a queue at one moment.

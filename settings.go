@@ -61,6 +61,19 @@ type Settings struct {
 	// A send that would pass MaxMessages or MaxBytes gets [ErrFull].
 	MaxMessages, MaxBytes int64
 
+	// PushURL makes the broker post each message there, with PushHeaders, and
+	// signed with PushSecret ("whsec_…", or several with spaces between). The
+	// broker shows the secret, the headers' values and the URL's user and query
+	// values as "***". Handing that back leaves them as they are.
+	PushURL     string
+	PushHeaders map[string]string
+	PushSecret  string
+	// PushTimeout is how long an endpoint has to answer, 30 s by default.
+	PushTimeout time.Duration
+	// PushConcurrency is the most requests at once. By default it is 64, and more
+	// while some groups' endpoints are far slower than the others.
+	PushConcurrency int
+
 	// Tags are labels of your own.
 	Tags map[string]string
 }

@@ -32,6 +32,11 @@ func settingsOf(s *wire.Settings) Settings {
 		History:          time.Duration(s.History),
 		HistoryBodies:    s.HistoryBodies,
 		HistoryMaxBytes:  s.HistoryMaxBytes,
+		PushURL:          s.PushURL,
+		PushHeaders:      copyOf(s.PushHeaders),
+		PushSecret:       s.PushSecret,
+		PushTimeout:      time.Duration(s.PushTimeout),
+		PushConcurrency:  s.PushConcurrency,
 		Tags:             copyOf(s.Tags),
 	}
 }
@@ -60,6 +65,11 @@ func changeBetween(old, s *Settings) wire.Change {
 		History:          (*wire.Duration)(ifChanged(old.History, s.History)),
 		HistoryBodies:    ifChanged(old.HistoryBodies, s.HistoryBodies),
 		HistoryMaxBytes:  ifChanged(old.HistoryMaxBytes, s.HistoryMaxBytes),
+		PushURL:          ifChanged(old.PushURL, s.PushURL),
+		PushHeaders:      changedPairs(old.PushHeaders, s.PushHeaders),
+		PushSecret:       ifChanged(old.PushSecret, s.PushSecret),
+		PushTimeout:      (*wire.Duration)(ifChanged(old.PushTimeout, s.PushTimeout)),
+		PushConcurrency:  ifChanged(old.PushConcurrency, s.PushConcurrency),
 		Tags:             changedPairs(old.Tags, s.Tags),
 	}
 }

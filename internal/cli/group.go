@@ -34,12 +34,14 @@ func (r *remote) callGroup(ctx context.Context, method string, args []string, in
 }
 
 func newGroupSetCommand() *cobra.Command {
-	cmd := oneGroupCommand("set", "Give a group limits of its own; 0 means no limit", "--max-in-flight 20 --unset rate")
+	cmd := oneGroupCommand("set", "Give a group limits or an endpoint of its own; 0 means no limit", "--max-in-flight 20 --unset rate")
 	flags := cmd.Flags()
 	rate := flags.Float64("rate", 0, "most deliveries a second, instead of the queue's --group-rate")
 	maxInFlight := flags.Int("max-in-flight", 0, "most messages held at once, instead of the queue's --group-max-in-flight")
 	maxMessages := flags.Int64("max-messages", 0, "refuse sends beyond this many messages, instead of the queue's --group-max-messages")
-	unset := flags.StringArray("unset", nil, "leave this `limit` to the queue again: rate, max-in-flight or max-messages; repeatable")
+	pushURL := flags.String("push-url", "", "post the group's messages to this `URL`, without the queue's headers and secret")
+	pushSecret := flags.String("push-secret", "", "sign the group's requests with this `secret`: whsec_ and then base64")
+	unset := flags.StringArray("unset", nil, "leave this `limit` to the queue again: rate, max-in-flight, max-messages, push-url or push-secret; repeatable")
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
 		var change wire.GroupChange
 		for _, limit := range *unset {
@@ -49,6 +51,8 @@ func newGroupSetCommand() *cobra.Command {
 			takeIfGiven(cmd, "rate", &change.Rate, rate),
 			takeIfGiven(cmd, "max-in-flight", &change.MaxInFlight, maxInFlight),
 			takeIfGiven(cmd, "max-messages", &change.MaxMessages, maxMessages),
+			takeIfGiven(cmd, "push-url", &change.PushURL, pushURL),
+			takeIfGiven(cmd, "push-secret", &change.PushSecret, pushSecret),
 		) {
 			return errors.New("give a limit to change; --help lists them")
 		}

@@ -90,6 +90,8 @@ func newGroupShowCommand() *cobra.Command {
 		limitRow(t, "rate", g.Rate)
 		limitRow(t, "max-in-flight", g.MaxInFlight)
 		limitRow(t, "max-messages", g.MaxMessages)
+		rowIfSet(t, "push-url", g.PushURL)
+		rowIfSet(t, "push-secret", g.PushSecret)
 		return t.Flush()
 	})
 }

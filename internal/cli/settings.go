@@ -115,14 +115,17 @@ func pairFlag(row *settings.Setting) string { return strings.TrimSuffix(row.Flag
 
 // addPairFlags defines a flag such as --tag, and unless creating one such as --untag.
 func (s *settingFlags) addPairFlags(row *settings.Setting, field *map[string]*string, creating bool) {
-	flag := pairFlag(row)
+	flag, remover, parse := pairFlag(row), "un"+pairFlag(row), parsePairs
+	if row.Type == settings.Headers {
+		remover, parse = "remove-"+flag, parseHeaders
+	}
 	var added, removed []string
 	s.flags.StringArrayVar(&added, flag, nil, usageOf(row)+", each as `NAME=VALUE`; repeatable")
 	if !creating {
-		s.flags.StringArrayVar(&removed, "un"+flag, nil, "remove the "+flag+" with this `name`; repeatable")
+		s.flags.StringArrayVar(&removed, remover, nil, "remove the "+flag+" with this `name`; repeatable")
 	}
 	s.collect = append(s.collect, func() error {
-		pairs, err := parsePairs("--"+flag, added)
+		pairs, err := parse("--"+flag, added)
 		if err != nil || len(pairs)+len(removed) == 0 {
 			return err
 		}
@@ -161,6 +164,19 @@ func parsePairs(flag string, pairs []string) (map[string]string, error) {
 			return nil, fmt.Errorf("each %s is NAME=VALUE in UTF-8 with a name of its own, unlike %.100q", flag, name)
 		}
 		values[name] = value
+	}
+	return values, nil
+}
+
+// parseHeaders also takes NAME: VALUE, as curl does. Its error quotes nothing, since a value may be a secret.
+func parseHeaders(flag string, headers []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, header := range headers {
+		end := max(0, strings.IndexAny(header, ":="))
+		if _, twice := values[header[:end]]; end == 0 || twice || !utf8.ValidString(header) {
+			return nil, fmt.Errorf("each %s is NAME=VALUE in UTF-8 with a name of its own", flag)
+		}
+		values[header[:end]] = strings.TrimSpace(header[end+1:])
 	}
 	return values, nil
 }

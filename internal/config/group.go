@@ -27,8 +27,12 @@ func addGroup(table place, d *declare.Declaration) error {
 			field = &g.MaxMessages
 		case "paused":
 			field, takes = &g.Paused, "true or false"
+		case "push_url":
+			field, takes = &g.PushURL, "text in quotes"
+		case "push_secret":
+			field, takes = &g.PushSecret, "text in quotes"
 		default:
-			return p.errorf("unknown key; a group has rate, max_in_flight, max_messages and paused")
+			return p.errorf("unknown key; a group has rate, max_in_flight, max_messages, paused, push_url and push_secret")
 		}
 		if encoded, err := json.Marshal(p.value); err != nil || json.Unmarshal(encoded, field) != nil {
 			return p.errorf("this takes %s", takes)

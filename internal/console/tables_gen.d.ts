@@ -23,6 +23,11 @@ interface Settings {
   history: number;
   history_bodies: boolean;
   history_max_bytes: number;
+  push_url: string;
+  push_headers: Record<string, string>;
+  push_secret: string;
+  push_timeout: number;
+  push_concurrency: number;
   drop_unheard: boolean;
   tags: Record<string, string>;
 }
@@ -30,7 +35,7 @@ interface Settings {
 interface Setting {
   name: keyof Settings;
   label: string;
-  type: "duration" | "count" | "size" | "rate" | "flag" | "queue";
+  type: "duration" | "count" | "size" | "rate" | "flag" | "queue" | "url" | "secret";
   scope: Kind | "both";
   neverNone: boolean;
   help: string;

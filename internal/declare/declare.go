@@ -40,11 +40,15 @@ type Group struct {
 	MaxInFlight *int
 	MaxMessages *int64
 	Paused      *bool
+	PushURL     *string
+	PushSecret  *string
 }
 
 // Change is what every start does to the group's override.
 func (g *Group) Change() queue.GroupChange {
-	return queue.GroupChange{Rate: g.Rate, MaxInFlight: g.MaxInFlight, MaxMessages: g.MaxMessages, Paused: g.Paused}
+	return queue.GroupChange{
+		Rate: g.Rate, MaxInFlight: g.MaxInFlight, MaxMessages: g.MaxMessages, Paused: g.Paused, PushURL: g.PushURL, PushSecret: g.PushSecret,
+	}
 }
 
 // Check refuses what is wrong whatever the broker holds.

@@ -87,6 +87,7 @@ func (g *Group) names() []string {
 	names := []string{}
 	for name, set := range map[string]bool{
 		"rate": g.Rate != nil, "max_in_flight": g.MaxInFlight != nil, "max_messages": g.MaxMessages != nil, "paused": g.Paused != nil,
+		"push_url": g.PushURL != nil, "push_secret": g.PushSecret != nil,
 	} {
 		if set {
 			names = append(names, name)

@@ -12,8 +12,8 @@ type GroupInfo struct {
 	Ready, InFlight, Delayed int
 	OldestAge                time.Duration // since the oldest message that is up next first was ready
 	WaitingFor               Wait
-	PausedUntil              time.Time // by a release; zero if it is not
-	Override                 GroupOverride
+	PausedUntil              time.Time     // by a release; zero if it is not
+	Override                 GroupOverride // with its secrets hidden
 }
 
 // Group describes a group, which need not have messages.
@@ -67,10 +67,7 @@ func (d *Decider) Groups(name, after string, limit int) (list []GroupInfo, next 
 }
 
 func (d *Decider) describeGroup(q *queue, label groupLabel) GroupInfo {
-	info := GroupInfo{Name: label.name}
-	if o, found := q.overrides.get(label.hash, 0); found {
-		info.Override = o.GroupOverride
-	}
+	info := GroupInfo{Name: label.name, Override: q.overrideOf(label.hash).Shown()}
 	if until := q.timesOf(label.hash).pausedUntil; until > d.Now {
 		info.PausedUntil = d.onWall(until)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"unicode/utf8"
+
+	"github.com/vowq/vowq/internal/settings"
 )
 
 // A GroupOverride replaces the queue's group limits for one group. A nil field
@@ -15,6 +17,14 @@ type GroupOverride struct {
 	MaxInFlight *int     `json:"max_in_flight,omitzero"`
 	MaxMessages *int64   `json:"max_messages,omitzero"`
 	Paused      bool     `json:"paused,omitzero"`
+	PushURL     string   `json:"push_url,omitzero"`
+	PushSecret  string   `json:"push_secret,omitzero"`
+}
+
+// Shown returns o with its secrets hidden.
+func (o GroupOverride) Shown() GroupOverride {
+	o.PushURL, o.PushSecret = settings.ShowURL(o.PushURL), settings.ShowSecret(o.PushSecret)
+	return o
 }
 
 // override is the stored form. One that overrides nothing is not kept.
@@ -23,7 +33,7 @@ type override struct {
 	GroupOverride
 }
 
-func (o *override) textSize() int { return len(o.Name) + 96 }
+func (o *override) textSize() int { return len(o.Name) + len(o.PushURL) + len(o.PushSecret) + 128 }
 
 type groupLimits struct {
 	rate        float64
@@ -37,6 +47,13 @@ func valueOr[T any](p *T, otherwise T) T {
 		return otherwise
 	}
 	return *p
+}
+
+func (q *queue) overrideOf(hash uint64) GroupOverride {
+	if o, found := q.overrides.get(hash, 0); found {
+		return o.GroupOverride
+	}
+	return GroupOverride{}
 }
 
 // limitsOf returns none for the messages without a group.
@@ -101,18 +118,27 @@ func CheckOverride(group string, o GroupOverride) error {
 	if valueOr(o.MaxInFlight, 0) < 0 || valueOr(o.MaxMessages, 0) < 0 {
 		return refuse(ErrInvalid, "a group's max in flight and max messages cannot be negative")
 	}
-	return cmp.Or(checkGroupName(group), checkRate(valueOr(o.Rate, 0)))
+	_, badSecret := settings.SigningKeys(o.PushSecret)
+	return cmp.Or(checkGroupName(group), checkRate(valueOr(o.Rate, 0)), asInvalid(settings.CheckURL(o.PushURL)), asInvalid(badSecret))
 }
 
 var factOverride = queueFact(22, 2, (*State).applyOverride)
 
 // OverrideGroup replaces a group's override. The group need not have messages.
+// A URL or secret that is given as it was shown stays as it is.
 func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
 	q, err := d.open(Queue, name)
-	if err = cmp.Or(err, CheckOverride(group, o), d.needFormat(2, "an override for a group")); err != nil {
+	if err != nil {
 		return err
 	}
-	_, exists := q.overrides.get(groupHash(group), 0)
+	old, exists := q.overrides.get(groupHash(group), 0)
+	if exists {
+		o.PushURL = settings.Unhide(o.PushURL, old.PushURL, settings.ShowURL)
+		o.PushSecret = settings.Unhide(o.PushSecret, old.PushSecret, settings.ShowSecret)
+	}
+	if err = cmp.Or(CheckOverride(group, o), d.needFormat(2, "an override for a group")); err != nil {
+		return err
+	}
 	switch {
 	case !exists && o == GroupOverride{}:
 		return nil
@@ -131,6 +157,8 @@ type GroupChange struct {
 	MaxInFlight *int
 	MaxMessages *int64
 	Paused      *bool
+	// An empty one of these removes it.
+	PushURL, PushSecret *string
 	// These leave a limit to the queue again.
 	UnsetRate, UnsetMaxInFlight, UnsetMaxMessages bool
 	// EndPause ends a pause that a release began.
@@ -144,6 +172,8 @@ func (c *GroupChange) Apply(o GroupOverride) GroupOverride {
 		MaxInFlight: changedLimit(o.MaxInFlight, c.MaxInFlight, c.UnsetMaxInFlight),
 		MaxMessages: changedLimit(o.MaxMessages, c.MaxMessages, c.UnsetMaxMessages),
 		Paused:      valueOr(c.Paused, o.Paused),
+		PushURL:     valueOr(c.PushURL, o.PushURL),
+		PushSecret:  valueOr(c.PushSecret, o.PushSecret),
 	}
 }
 
@@ -156,12 +186,16 @@ func changedLimit[T any](old, given *T, unset bool) *T {
 
 // ChangeGroup alters a part of a group's override. It writes nothing if nothing changes.
 func (d *Decider) ChangeGroup(name, group string, c GroupChange) error {
-	info, err := d.Group(name, group)
-	if next := c.Apply(info.Override); err == nil && !reflect.DeepEqual(next, info.Override) {
-		err = d.OverrideGroup(name, group, next)
+	_, err := d.Group(name, group)
+	if err != nil {
+		return err
+	}
+	q := d.state.byName[Queue][name]
+	if old := q.overrideOf(groupHash(group)); !reflect.DeepEqual(c.Apply(old), old) {
+		err = d.OverrideGroup(name, group, c.Apply(old))
 	}
 	if err == nil && c.EndPause {
-		d.endPause(d.state.byName[Queue][name], groupHash(group))
+		d.endPause(q, groupHash(group))
 	}
 	return err
 }

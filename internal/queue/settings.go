@@ -25,7 +25,9 @@ func (k Kind) Scope() settings.Scope {
 	return settings.Queues
 }
 
-func settingsTextSize(s *Settings) int { return pairsSize(s.Tags) + pairsSize(s.Notes) }
+func settingsTextSize(s *Settings) int {
+	return pairsSize(s.Tags) + pairsSize(s.Notes) + pairsSize(s.PushHeaders) + len(s.PushURL) + len(s.PushSecret)
+}
 
 // pairsSize is about how many bytes the pairs take as JSON.
 func pairsSize(pairs map[string]string) (size int) {

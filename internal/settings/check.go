@@ -89,10 +89,24 @@ func (s *Setting) checkRange(value any) error {
 		return s.checkNumber(int64(value))
 	case int64:
 		return s.checkNumber(value)
+	case string:
+		return s.checkText(value)
 	case map[string]string:
+		if s.Type == Headers {
+			return checkHeaders(value)
+		}
 		return CheckPairs(s.lowerLabel(), value)
 	}
 	return nil
+}
+
+func (s *Setting) checkText(text string) (err error) {
+	if s.Type == URL {
+		err = CheckURL(text)
+	} else if s.Type == Secret {
+		_, err = SigningKeys(text)
+	}
+	return err
 }
 
 func (s *Setting) checkNumber(n int64) error {

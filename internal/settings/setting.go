@@ -60,7 +60,18 @@ const (
 	Switch    Type = "flag"
 	QueueName Type = "queue"
 	Pairs     Type = "pairs" // names with values; a change merges them
+
+	// These three are shown with their secrets [Hidden].
+	URL     Type = "url"
+	Secret  Type = "secret"
+	Headers Type = "headers" // of HTTP; merged like Pairs
 )
+
+// IsMap reports whether the value is names with values.
+func (t Type) IsMap() bool { return t == Pairs || t == Headers }
+
+// IsText reports whether the value is a string.
+func (t Type) IsText() bool { return t == QueueName || t == URL || t == Secret }
 
 // A Scope says whether something belongs to queues, to topics or to both.
 type Scope uint8

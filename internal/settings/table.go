@@ -109,6 +109,29 @@ var All = []Setting{
 		Detail: "The oldest goes first.",
 	},
 	{
+		Name: "push_url", Field: "PushURL", Label: "Push URL", Type: URL, For: Queues, Format: 2,
+		Help:   "Makes the broker post each message to this URL.",
+		Detail: "Its user, password and query values are shown as `***`.",
+	},
+	{
+		Name: "push_headers", Label: "Push header", Type: Headers, For: Queues, Format: 2,
+		Help:   "Headers for each request to the push URL.",
+		Detail: "A change merges them, and `null` removes one. Their values are shown as `***`.",
+	},
+	{
+		Name: "push_secret", Label: "Push secret", Type: Secret, For: Queues, Format: 2,
+		Help:   "Signs each request to the push URL: whsec_ and then base64, or several with spaces between.",
+		Detail: "It is shown as `***`.",
+	},
+	{
+		Name: "push_timeout", Label: "Push timeout", Type: Period, For: Queues, Format: 2, Max: int64(time.Hour),
+		Help: "How long an endpoint has to answer; 0 means 30s.",
+	},
+	{
+		Name: "push_concurrency", Label: "Push concurrency", Type: Count, For: Queues, Format: 2, Max: 1024,
+		Help: "Most requests at once; 0 means 64, and more while some endpoints are far slower than the others.",
+	},
+	{
 		Name: "ephemeral", Label: "Ephemeral", Type: Switch, For: Both, Format: 1, Fixed: true, Internal: true,
 		Help: "Drops new messages at the cap instead of refusing them, and lets a restart delete the queue or topic.",
 	},

@@ -22,7 +22,10 @@ func with(s *Setting, value any) *Values {
 
 // someValue is in range, and is neither zero nor the default.
 func someValue(s *Setting) any {
-	return map[Type]any{Period: time.Second, Count: 7, Size: 7, Rate: 7, Switch: true, QueueName: "q", Pairs: map[string]string{"a": "b"}}[s.Type]
+	return map[Type]any{
+		Period: time.Second, Count: 7, Size: 7, Rate: 7, Switch: true, QueueName: "q", Pairs: map[string]string{"a": "b"},
+		URL: "https://example.com/hook", Secret: "whsec_" + strings.Repeat("A", 32), Headers: map[string]string{"a": "b"},
+	}[s.Type]
 }
 
 func blamed(err error) string {
@@ -40,7 +43,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 		if s.Type == Period && s.Max == 0 || s.Min > 0 && s.Max == 0 {
 			t.Errorf("%s needs a Max", s.Name)
 		}
-		if s.Fixed && s.Type == Pairs {
+		if s.Fixed && s.Type.IsMap() {
 			t.Errorf("%s cannot be fixed, since CheckChange compares with ==", s.Name)
 		}
 		if s.Format > 1 && s.Default != 0 {
@@ -91,6 +94,9 @@ func TestEverySettingGoesFromAChangeToAReply(t *testing.T) {
 		}
 		if altered := change.Apply(&v); altered != nil {
 			t.Errorf("%s altered %v again", text, altered)
+		}
+		if s.Type == Secret || s.Type == Headers {
+			continue
 		}
 		if shown, _ := json.Marshal(v.Show()); !strings.Contains(string(shown), string(text[1:len(text)-1])) {
 			t.Errorf("%s is shown as %s", text, shown)

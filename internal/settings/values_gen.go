@@ -54,6 +54,16 @@ type Values struct {
 	HistoryBodies bool `json:"history_bodies,omitzero"`
 	// The most that the history takes on disk; 0 means 1 GiB. The oldest goes first.
 	HistoryMaxBytes int64 `json:"history_max_bytes,omitzero"`
+	// Makes the broker post each message to this URL. Its user, password and query values are shown as `***`.
+	PushURL string `json:"push_url,omitzero"`
+	// Headers for each request to the push URL. A change merges them, and `null` removes one. Their values are shown as `***`.
+	PushHeaders map[string]string `json:"push_headers,omitempty"`
+	// Signs each request to the push URL: whsec_ and then base64, or several with spaces between. It is shown as `***`.
+	PushSecret string `json:"push_secret,omitzero"`
+	// How long an endpoint has to answer; 0 means 30s.
+	PushTimeout time.Duration `json:"push_timeout,omitzero"`
+	// Most requests at once; 0 means 64, and more while some endpoints are far slower than the others.
+	PushConcurrency int `json:"push_concurrency,omitzero"`
 	// Drops new messages at the cap instead of refusing them, and lets a restart delete the queue or topic. Fixed at creation.
 	Ephemeral bool `json:"ephemeral,omitzero"`
 	// Drops messages while no queue subscribes, instead of keeping them.
@@ -88,6 +98,11 @@ type Shown struct {
 	History          Duration          `json:"history"`
 	HistoryBodies    bool              `json:"history_bodies"`
 	HistoryMaxBytes  int64             `json:"history_max_bytes"`
+	PushURL          string            `json:"push_url"`
+	PushHeaders      map[string]string `json:"push_headers"`
+	PushSecret       string            `json:"push_secret"`
+	PushTimeout      Duration          `json:"push_timeout"`
+	PushConcurrency  int               `json:"push_concurrency"`
 	DropUnheard      bool              `json:"drop_unheard"`
 	Tags             map[string]string `json:"tags"`
 }
@@ -117,6 +132,11 @@ type Change struct {
 	History          *Duration          `json:"history,omitzero"`
 	HistoryBodies    *bool              `json:"history_bodies,omitzero"`
 	HistoryMaxBytes  *int64             `json:"history_max_bytes,omitzero"`
+	PushURL          *string            `json:"push_url,omitzero"`
+	PushHeaders      map[string]*string `json:"push_headers,omitempty"`
+	PushSecret       *string            `json:"push_secret,omitzero"`
+	PushTimeout      *Duration          `json:"push_timeout,omitzero"`
+	PushConcurrency  *int               `json:"push_concurrency,omitzero"`
 	DropUnheard      *bool              `json:"drop_unheard,omitzero"`
 	Tags             map[string]*string `json:"tags,omitempty"`
 }
@@ -130,7 +150,7 @@ func Defaults() Values {
 	}
 }
 
-// Show returns what the API shows of v. The maps are shared with v.
+// Show returns what the API shows of v. Its secrets are hidden, and its tags are shared with v.
 func (v *Values) Show() Shown {
 	return Shown{
 		Visibility:       Duration(v.Visibility),
@@ -155,6 +175,11 @@ func (v *Values) Show() Shown {
 		History:          Duration(v.History),
 		HistoryBodies:    v.HistoryBodies,
 		HistoryMaxBytes:  v.HistoryMaxBytes,
+		PushURL:          ShowURL(v.PushURL),
+		PushHeaders:      showHeaders(v.PushHeaders),
+		PushSecret:       ShowSecret(v.PushSecret),
+		PushTimeout:      Duration(v.PushTimeout),
+		PushConcurrency:  v.PushConcurrency,
 		DropUnheard:      v.DropUnheard,
 		Tags:             orEmpty(v.Tags),
 	}
@@ -184,6 +209,11 @@ func (c *Change) Apply(v *Values) (altered []string) {
 	assign(&altered, "history", (*Duration)(&v.History), c.History)
 	assign(&altered, "history_bodies", &v.HistoryBodies, c.HistoryBodies)
 	assign(&altered, "history_max_bytes", &v.HistoryMaxBytes, c.HistoryMaxBytes)
+	assignHidden(&altered, "push_url", &v.PushURL, c.PushURL, ShowURL)
+	mergeHeaders(&altered, "push_headers", &v.PushHeaders, c.PushHeaders)
+	assignHidden(&altered, "push_secret", &v.PushSecret, c.PushSecret, ShowSecret)
+	assign(&altered, "push_timeout", (*Duration)(&v.PushTimeout), c.PushTimeout)
+	assign(&altered, "push_concurrency", &v.PushConcurrency, c.PushConcurrency)
 	assign(&altered, "drop_unheard", &v.DropUnheard, c.DropUnheard)
 	merge(&altered, "tags", &v.Tags, c.Tags)
 	return altered
@@ -191,6 +221,7 @@ func (c *Change) Apply(v *Values) (altered []string) {
 
 // Editable returns a copy whose maps are its own and not nil.
 func (v Values) Editable() Values {
+	v.PushHeaders = orEmpty(maps.Clone(v.PushHeaders))
 	v.Tags = orEmpty(maps.Clone(v.Tags))
 	v.Notes = orEmpty(maps.Clone(v.Notes))
 	return v
@@ -249,6 +280,16 @@ func (c *Change) Field(name string) any {
 		return &c.HistoryBodies
 	case "history_max_bytes":
 		return &c.HistoryMaxBytes
+	case "push_url":
+		return &c.PushURL
+	case "push_headers":
+		return &c.PushHeaders
+	case "push_secret":
+		return &c.PushSecret
+	case "push_timeout":
+		return &c.PushTimeout
+	case "push_concurrency":
+		return &c.PushConcurrency
 	case "drop_unheard":
 		return &c.DropUnheard
 	case "tags":
@@ -304,6 +345,16 @@ func (s *Shown) Get(name string) any {
 		return s.HistoryBodies
 	case "history_max_bytes":
 		return s.HistoryMaxBytes
+	case "push_url":
+		return s.PushURL
+	case "push_headers":
+		return s.PushHeaders
+	case "push_secret":
+		return s.PushSecret
+	case "push_timeout":
+		return s.PushTimeout
+	case "push_concurrency":
+		return s.PushConcurrency
 	case "drop_unheard":
 		return s.DropUnheard
 	case "tags":
@@ -358,6 +409,16 @@ func (v *Values) get(name string) any {
 		return v.HistoryBodies
 	case "history_max_bytes":
 		return v.HistoryMaxBytes
+	case "push_url":
+		return v.PushURL
+	case "push_headers":
+		return v.PushHeaders
+	case "push_secret":
+		return v.PushSecret
+	case "push_timeout":
+		return v.PushTimeout
+	case "push_concurrency":
+		return v.PushConcurrency
 	case "ephemeral":
 		return v.Ephemeral
 	case "drop_unheard":
@@ -417,6 +478,16 @@ func (v *Values) has(name string) bool {
 		return v.HistoryBodies
 	case "history_max_bytes":
 		return v.HistoryMaxBytes != 0
+	case "push_url":
+		return v.PushURL != ""
+	case "push_headers":
+		return len(v.PushHeaders) > 0
+	case "push_secret":
+		return v.PushSecret != ""
+	case "push_timeout":
+		return v.PushTimeout != 0
+	case "push_concurrency":
+		return v.PushConcurrency != 0
 	case "ephemeral":
 		return v.Ephemeral
 	case "drop_unheard":

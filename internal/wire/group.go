@@ -10,6 +10,9 @@ type GroupOverride struct {
 	MaxInFlight *int     `json:"max_in_flight,omitzero"`
 	MaxMessages *int64   `json:"max_messages,omitzero"`
 	Paused      bool     `json:"paused,omitzero"`
+	// An answer hides the secrets of these two, as it does a queue's.
+	PushURL    string `json:"push_url,omitzero"`
+	PushSecret string `json:"push_secret,omitzero"`
 }
 
 // A GroupChange alters a part of an override. A nil field stays as it is.
@@ -17,8 +20,10 @@ type GroupChange struct {
 	Rate        *float64 `json:"rate,omitzero"`
 	MaxInFlight *int     `json:"max_in_flight,omitzero"`
 	MaxMessages *int64   `json:"max_messages,omitzero"`
-	Paused      *bool    `json:"paused,omitzero"` // false also ends a pause that a release began
-	Unset       []string `json:"unset,omitzero"`  // the limits to leave to the queue again, by their JSON names
+	Paused      *bool    `json:"paused,omitzero"`   // false also ends a pause that a release began
+	PushURL     *string  `json:"push_url,omitzero"` // empty removes it, like the next
+	PushSecret  *string  `json:"push_secret,omitzero"`
+	Unset       []string `json:"unset,omitzero"` // the limits to leave to the queue again, by their JSON names
 }
 
 // A Group describes one group of a queue at one moment, with its override.

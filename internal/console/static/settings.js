@@ -10,7 +10,16 @@ import { editable } from "./tables_gen.js";
 /** @import { Track } from "./track.js" */
 
 /** @satisfies {Record<Setting["type"], (value: any) => Child>} */
-const shows = { duration, count, size, rate, queue: (name) => link("queues", name), flag: () => "yes" };
+const shows = {
+  duration,
+  count,
+  size,
+  rate,
+  queue: (name) => link("queues", name),
+  flag: () => "yes",
+  url: String,
+  secret: () => "set",
+};
 
 /** @param {Kind} kind */
 const settingsOf = (kind) => editable.filter(({ scope }) => scope === kind || scope === "both");
@@ -48,7 +57,7 @@ function controlFor({ name, type, neverNone }, settings) {
 function valueIn({ type, label, neverNone }, control) {
   if (type === "flag") return control.checked;
   const text = control.value.trim();
-  if (type === "queue") return text;
+  if (type === "queue" || type === "url" || type === "secret") return text;
   if (text === "") throw new Error(`${label} is empty. Give it a value${neverNone ? "" : ", or type none"}.`);
   if (text.toLowerCase() === "none" && !neverNone) return 0;
   return type === "duration" ? durationIn(control, label) : numberIn(control, label);

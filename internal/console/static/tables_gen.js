@@ -22,6 +22,10 @@ export const editable = [
   { name: "history", label: "History", type: "duration", scope: "queues", neverNone: false, help: "How long the queue remembers a message that has left it." },
   { name: "history_bodies", label: "History bodies", type: "flag", scope: "queues", neverNone: false, help: "Makes the history remember bodies and attributes too, as a replay needs." },
   { name: "history_max_bytes", label: "History max bytes", type: "size", scope: "queues", neverNone: false, help: "The most that the history takes on disk; 0 means 1 GiB." },
+  { name: "push_url", label: "Push URL", type: "url", scope: "queues", neverNone: false, help: "Makes the broker post each message to this URL." },
+  { name: "push_secret", label: "Push secret", type: "secret", scope: "queues", neverNone: false, help: "Signs each request to the push URL: whsec_ and then base64, or several with spaces between." },
+  { name: "push_timeout", label: "Push timeout", type: "duration", scope: "queues", neverNone: false, help: "How long an endpoint has to answer; 0 means 30s." },
+  { name: "push_concurrency", label: "Push concurrency", type: "count", scope: "queues", neverNone: false, help: "Most requests at once; 0 means 64, and more while some endpoints are far slower than the others." },
   { name: "drop_unheard", label: "Drop unheard", type: "flag", scope: "topics", neverNone: false, help: "Drops messages while no queue subscribes, instead of keeping them." },
 ];
 

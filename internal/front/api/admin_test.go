@@ -18,7 +18,8 @@ func TestEverySettingIsStoredAndShown(t *testing.T) {
 	const settings = `{"visibility":1.5,"delay":2,"retention":3,"key_window":4,"max_message_size":5,"fifo":true,"paused":true,` +
 		`"rate":6,"max_in_flight":7,"group_rate":0.5,"group_max_in_flight":13,"group_max_messages":14,"strict_priority":true,` +
 		`"backoff":8,"max_backoff":9,"max_attempts":10,"dead_letter":"q","max_messages":11,` +
-		`"max_bytes":12,"history":15,"history_bodies":true,"history_max_bytes":16,"drop_unheard":false,"tags":{"a":"1","b":"2"}}`
+		`"max_bytes":12,"history":15,"history_bodies":true,"history_max_bytes":16,` +
+		`"push_url":"https://example.com/hook","push_headers":{},"push_secret":"","push_timeout":17,"push_concurrency":18,"drop_unheard":false,"tags":{"a":"1","b":"2"}}`
 	const target = "/v1/queues/t:c%23ephemeral"
 	w := c.ok("PUT "+target, settings)
 	equal(t, "first status", w.Code, http.StatusCreated)

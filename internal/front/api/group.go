@@ -43,6 +43,7 @@ func (f *front) changeGroup(c *call) error {
 	change := queue.GroupChange{
 		Rate: asked.Rate, MaxInFlight: asked.MaxInFlight, MaxMessages: asked.MaxMessages,
 		Paused: asked.Paused, EndPause: asked.Paused != nil && !*asked.Paused,
+		PushURL: asked.PushURL, PushSecret: asked.PushSecret,
 	}
 	for _, limit := range asked.Unset {
 		var alsoSet bool
@@ -53,8 +54,12 @@ func (f *front) changeGroup(c *call) error {
 			change.UnsetMaxInFlight, alsoSet = true, asked.MaxInFlight != nil
 		case "max_messages":
 			change.UnsetMaxMessages, alsoSet = true, asked.MaxMessages != nil
+		case "push_url":
+			change.PushURL, alsoSet = new(""), asked.PushURL != nil
+		case "push_secret":
+			change.PushSecret, alsoSet = new(""), asked.PushSecret != nil
 		default:
-			return wire.Errorf(wire.Invalid, "unset takes rate, max_in_flight or max_messages, not %.40q", limit)
+			return wire.Errorf(wire.Invalid, "unset takes rate, max_in_flight, max_messages, push_url or push_secret, not %.40q", limit)
 		}
 		if alsoSet {
 			return wire.Errorf(wire.Invalid, "set %s or unset it, not both", limit)

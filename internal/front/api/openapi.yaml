@@ -1172,7 +1172,7 @@ components:
     Settings:
       type: object
       description: Zero means "none" for every cap, rate and period. Periods are in seconds.
-      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, group_rate, group_max_in_flight, group_max_messages, strict_priority, backoff, max_backoff, max_attempts, dead_letter, max_messages, max_bytes, history, history_bodies, history_max_bytes, drop_unheard, tags]
+      required: [visibility, delay, retention, key_window, max_message_size, fifo, paused, rate, max_in_flight, group_rate, group_max_in_flight, group_max_messages, strict_priority, backoff, max_backoff, max_attempts, dead_letter, max_messages, max_bytes, history, history_bodies, history_max_bytes, push_url, push_headers, push_secret, push_timeout, push_concurrency, drop_unheard, tags]
       properties:
         visibility: {type: number, minimum: 0, description: "How long a delivery hides its message. For queues."}
         delay: {type: number, minimum: 0, description: "Hides each message that brings no delay of its own. For queues."}
@@ -1196,6 +1196,11 @@ components:
         history: {type: number, minimum: 0, description: "How long the queue remembers a message that has left it. A new queue has 24 hours, unless SQS or NSQ made it. Setting it to 0 forgets what there is. For queues."}
         history_bodies: {type: boolean, description: "Makes the history remember bodies and attributes too, as a replay needs. For queues."}
         history_max_bytes: {type: integer, format: int64, minimum: 0, description: "The most that the history takes on disk; 0 means 1 GiB. The oldest goes first. For queues."}
+        push_url: {type: string, description: "Makes the broker post each message to this URL. Its user, password and query values are shown as `***`. For queues."}
+        push_headers: {type: object, additionalProperties: {type: string}, description: "Headers for each request to the push URL. A change merges them, and `null` removes one. Their values are shown as `***`. For queues."}
+        push_secret: {type: string, description: "Signs each request to the push URL: whsec_ and then base64, or several with spaces between. It is shown as `***`. For queues."}
+        push_timeout: {type: number, minimum: 0, description: "How long an endpoint has to answer; 0 means 30s. For queues."}
+        push_concurrency: {type: integer, minimum: 0, maximum: 1024, description: "Most requests at once; 0 means 64, and more while some endpoints are far slower than the others. For queues."}
         drop_unheard: {type: boolean, description: "Drops messages while no queue subscribes, instead of keeping them. For topics."}
         tags: {type: object, additionalProperties: {type: string}, description: "Labels of your own. A change merges them, and `null` removes one."}
     Change:
@@ -1224,6 +1229,11 @@ components:
         history: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "How long the queue remembers a message that has left it. A new queue has 24 hours, unless SQS or NSQ made it. Setting it to 0 forgets what there is. For queues."}
         history_bodies: {type: boolean, description: "Makes the history remember bodies and attributes too, as a replay needs. For queues."}
         history_max_bytes: {type: integer, format: int64, minimum: 0, description: "The most that the history takes on disk; 0 means 1 GiB. The oldest goes first. For queues."}
+        push_url: {type: string, description: "Makes the broker post each message to this URL. Its user, password and query values are shown as `***`. For queues."}
+        push_headers: {type: object, additionalProperties: {type: string, nullable: true}, description: "Headers for each request to the push URL. A change merges them, and `null` removes one. Their values are shown as `***`. For queues."}
+        push_secret: {type: string, description: "Signs each request to the push URL: whsec_ and then base64, or several with spaces between. It is shown as `***`. For queues."}
+        push_timeout: {allOf: [{$ref: '#/components/schemas/Duration'}], description: "How long an endpoint has to answer; 0 means 30s. For queues."}
+        push_concurrency: {type: integer, minimum: 0, maximum: 1024, description: "Most requests at once; 0 means 64, and more while some endpoints are far slower than the others. For queues."}
         drop_unheard: {type: boolean, description: "Drops messages while no queue subscribes, instead of keeping them. For topics."}
         tags: {type: object, additionalProperties: {type: string, nullable: true}, description: "Labels of your own. A change merges them, and `null` removes one."}
     Counts:
@@ -1593,6 +1603,8 @@ components:
         max_in_flight: {$ref: '#/components/schemas/Count'}
         max_messages: {$ref: '#/components/schemas/Count'}
         paused: {type: boolean}
+        push_url: {type: string, description: "The group's own endpoint, which gets neither the queue's `push_headers` nor its `push_secret`. It is shown as the queue's is."}
+        push_secret: {type: string, description: "Signs the group's requests. It is shown as `***`, and giving that back keeps it."}
     GroupChange:
       type: object
       description: What is left out stays as it is. Zero means no limit.
@@ -1602,13 +1614,15 @@ components:
         max_in_flight: {$ref: '#/components/schemas/Count'}
         max_messages: {$ref: '#/components/schemas/Count'}
         paused: {type: boolean, description: '`false` also ends a pause that a release began.'}
+        push_url: {type: string, description: "The group's own endpoint, which gets neither the queue's `push_headers` nor its `push_secret`. It is shown as the queue's is."}
+        push_secret: {type: string, description: "Signs the group's requests. It is shown as `***`, and giving that back keeps it."}
         unset:
           type: array
           description: The limits to leave to the queue again.
-          items: {type: string, enum: [rate, max_in_flight, max_messages]}
+          items: {type: string, enum: [rate, max_in_flight, max_messages, push_url, push_secret]}
     GroupInfo:
       type: object
-      description: The last four are its override, if it has one.
+      description: The last six are its override, if it has one.
       required: [name, ready, in_flight, delayed, oldest_age, waiting_for]
       properties:
         name: {type: string}
@@ -1623,6 +1637,8 @@ components:
         max_in_flight: {$ref: '#/components/schemas/Count'}
         max_messages: {$ref: '#/components/schemas/Count'}
         paused: {type: boolean}
+        push_url: {type: string}
+        push_secret: {type: string}
     Groups:
       type: object
       required: [groups]

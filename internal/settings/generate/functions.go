@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -19,6 +18,7 @@ var functions = template.FuncMap{
 	"counters":   counters,
 	"goType":     goType,
 	"scriptType": scriptType,
+	"shower":     shower,
 	"schema":     schema,
 	"meaning":    meaning,
 	"amount":     amount,
@@ -42,15 +42,33 @@ func goType(s *settings.Setting, period string) string {
 	if s.Int64 {
 		return "int64"
 	}
+	if s.Type.IsText() {
+		return "string"
+	}
 	return map[settings.Type]string{
 		settings.Period: period, settings.Count: "int", settings.Size: "int", settings.Rate: "float64",
-		settings.Switch: "bool", settings.QueueName: "string", settings.Pairs: "map[string]string",
+		settings.Switch: "bool", settings.Pairs: "map[string]string", settings.Headers: "map[string]string",
 	}[s.Type]
 }
 
 func scriptType(s *settings.Setting) string {
-	others := map[settings.Type]string{settings.Switch: "boolean", settings.QueueName: "string", settings.Pairs: "Record<string, string>"}
-	return cmp.Or(others[s.Type], "number")
+	switch {
+	case s.Type == settings.Switch:
+		return "boolean"
+	case s.Type.IsText():
+		return "string"
+	case s.Type.IsMap():
+		return "Record<string, string>"
+	}
+	return "number"
+}
+
+// shower names the function that makes a reply's value of a setting's, if it takes one.
+func shower(s *settings.Setting) string {
+	return map[settings.Type]string{
+		settings.Period: "Duration", settings.Pairs: "orEmpty",
+		settings.URL: "ShowURL", settings.Secret: "ShowSecret", settings.Headers: "showHeaders",
+	}[s.Type]
 }
 
 // schema is a setting's OpenAPI schema, in a change or in a reply.
@@ -68,9 +86,9 @@ func schema(s *settings.Setting, inChange bool) string {
 		}
 	case settings.Rate:
 		fields = fmt.Sprintf("type: number, minimum: 0, maximum: %d", settings.MaxRate)
-	case settings.Switch, settings.QueueName:
+	case settings.Switch, settings.QueueName, settings.URL, settings.Secret:
 		fields = "type: " + scriptType(s)
-	case settings.Pairs:
+	case settings.Pairs, settings.Headers:
 		if fields = "type: object, additionalProperties: {type: string}"; inChange {
 			fields = "type: object, additionalProperties: {type: string, nullable: true}"
 		}
