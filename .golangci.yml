@@ -180,6 +180,12 @@ linters:
             - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/wire$
+        signing:
+          list-mode: strict
+          files: ["**/internal/signing/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/hashicorp/golang-lru/v2
         broker:
           list-mode: strict
           files: ["**/internal/broker/*.go", "!$test"]
@@ -187,6 +193,7 @@ linters:
             - $gostd
             - github.com/vowq/vowq/internal/diagnosis$
             - github.com/vowq/vowq/internal/wire$
+            - github.com/vowq/vowq/internal/signing$
             - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/cron$
             - github.com/hashicorp/golang-lru/v2

@@ -72,6 +72,7 @@ type Broker struct {
 	history     *history.Keeper
 	checkpoints checkpointer
 	filters     *filterCache
+	signer      signerCache
 	largeReads  readSlots
 	configuring chan struct{} // holds a token while Configure or ChangeSubscription works out its change
 
@@ -97,6 +98,7 @@ func New(state *queue.State, log Log, options Options) *Broker {
 		log: log, options: options, started: time.Now(), largeReads: newReadSlots(),
 		configuring: make(chan struct{}, 1),
 		filters:     newFilterCache(),
+		signer:      signerCache{making: make(chan struct{}, 1)},
 		state:       state,
 		decider:     queue.NewDecider(state, log.Term(), tail.End+store.FrameHeaderSize),
 		waitLists:   map[string]*waitList{},

@@ -14,6 +14,7 @@ func busyRig(t testing.TB) *rig {
 	must(r.Create(Queue, "dead", settings))
 	must(r.Create(Queue, "gone", settings))
 	must(r.Create(Topic, "t", settings))
+	must(r.OfferSigningKey("key"))
 	must(r.send(Topic, "t", Message{Skip: []string{"dead"}}))
 	settings.MaxAttempts, settings.DeadLetter, settings.FIFO = 1, "dead", true
 	must(r.Create(Queue, "q", settings))

@@ -34,8 +34,9 @@ type totals struct {
 	Clock  Moment `json:"clock"` // of the latest batch
 	NextID uint64 `json:"next_id"`
 	// Discarded counts the messages that went with their queue or topic.
-	Discarded uint64 `json:"discarded,omitzero"`
-	Format    int    `json:"format,omitzero"`
+	Discarded  uint64 `json:"discarded,omitzero"`
+	Format     int    `json:"format,omitzero"`
+	SigningKey string `json:"signing_key,omitzero"`
 }
 
 // NewState returns the state of an empty store with the given id.

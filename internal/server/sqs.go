@@ -14,5 +14,6 @@ type SQSConfig = aws.Config
 
 // newSQS returns the handler for both SQS and SNS.
 func (s *Server) newSQS(b *broker.Broker) http.Handler {
-	return aws.NewHandler(sqs.New(b, s.config.SQS), sns.New(b), aws.Options{Config: s.config.SQS, PublicURL: s.config.PublicURL.url, Guard: s.guard, Logger: s.logger})
+	front := aws.NewHandler(sqs.New(b, s.config.SQS), sns.New(b), aws.Options{Config: s.config.SQS, PublicURL: s.config.PublicURL.url, Guard: s.guard, Logger: s.logger})
+	return sns.WithCertificate(b, front)
 }

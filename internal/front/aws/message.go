@@ -16,6 +16,8 @@ const (
 
 	PublishedTopic   = "sns.Topic"
 	PublishedSubject = "sns.Subject"
+	// PublishedSignatureVersion is the topic's attribute as it was at the publish, if it was set.
+	PublishedSignatureVersion = "sns.SignatureVersion"
 )
 
 const maxTraceHeaderLength = 1024

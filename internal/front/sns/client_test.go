@@ -18,7 +18,7 @@ type (
 )
 
 func newClient(t *testing.T, b *broker.Broker, options aws.Options) *client {
-	return &client{T: t, Broker: b, Front: aws.NewHandler(sqs.New(b, options.Config), New(b), options)}
+	return &client{T: t, Broker: b, Front: WithCertificate(b, aws.NewHandler(sqs.New(b, options.Config), New(b), options))}
 }
 
 // inBubble runs a test on a new broker, with fake time.

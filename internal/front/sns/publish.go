@@ -116,6 +116,7 @@ func (c call) preparePublication(p *publication, topic string, s *queue.Settings
 	m.Attributes = storedAttributes(p.MessageAttributes)
 	m.System, _ = c.SystemAttributes(nil) // with none given it cannot fail
 	m.System = aws.WithSystem(aws.WithSystem(m.System, aws.PublishedTopic, topic), aws.PublishedSubject, aws.ValueOr(p.Subject, ""))
+	m.System = aws.WithSystem(m.System, aws.PublishedSignatureVersion, s.Notes[notePrefix+signatureVersion])
 	setBody(&m, texts)
 	err = topicOrdering(s).Apply(p.Ordering, &m)
 	return m, err

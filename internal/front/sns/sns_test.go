@@ -129,10 +129,13 @@ func TestEnvelopeAndRawDelivery(t *testing.T) {
 		if _, err := c.Broker.Send(queue.Topic, "t", queue.Message{Body: []byte("native")}); err != nil {
 			t.Fatal(err)
 		}
+		first := c.On("wrapped", "ReceiveMessage", object{"MaxNumberOfMessages": 10}).Is("Messages/1/Body", "native")
+		signed := verified(c, first.Get("Messages/0/Body"))
 		envelope := `{"Type":"Notification","MessageId":"` + id + `","TopicArn":"` + awstest.TopicPrefix + `t","Subject":"s","Message":"<\"a\">",` +
-			`"Timestamp":"2000-01-01T00:00:00.000Z","UnsubscribeURL":"http://example.com/?Action=Unsubscribe&SubscriptionArn=` + arn + `",` +
+			`"Timestamp":"2000-01-01T00:00:00.000Z","SignatureVersion":"1","Signature":"` + signed["Signature"] + `",` +
+			`"SigningCertURL":"` + signed["SigningCertURL"] + `","UnsubscribeURL":"http://example.com/?Action=Unsubscribe&SubscriptionArn=` + arn + `",` +
 			`"MessageAttributes":{"n":{"Type":"Number","Value":"1"}}}`
-		c.Receive("wrapped", envelope, "native").Is("Messages/0/MD5OfBody", fmt.Sprintf("%x", md5.Sum([]byte(envelope)))).Is("Messages/0/MessageAttributes", "")
+		first.Is("Messages/0/Body", envelope).Is("Messages/0/MD5OfBody", fmt.Sprintf("%x", md5.Sum([]byte(envelope)))).Is("Messages/0/MessageAttributes", "")
 		c.Receive("wrapped")
 		c.Receive("dead", envelope, "native")
 

@@ -11,10 +11,6 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// encodingAttribute marks a body from another front that is not text as SQS
-// defines it, and so comes as base64. It is returned whether asked for or not.
-const encodingAttribute = "vowq.encoding"
-
 // A message is a delivery as SQS shows it.
 type message struct {
 	MessageID              string `json:"MessageId" query:"MessageId"`
@@ -26,12 +22,15 @@ type message struct {
 	MessageAttributes      aws.AttributeMap  `json:",omitempty" query:"MessageAttribute,Name,Value"`
 }
 
-func (c call) toMessage(d *queue.Delivery, name string, fifo bool, asked *receiveInput) message {
+func (c call) toMessage(d *queue.Delivery, name string, fifo bool, asked *receiveInput) (m message, err error) {
 	body, attributes := d.Body, d.Attributes
-	if topic := systemValue(d, aws.PublishedTopic); d.Wrapped && topic != "" {
-		body, attributes = c.envelope(d, topic, name), nil
+	if topic := aws.SystemValue(d, aws.PublishedTopic); d.Wrapped && topic != "" {
+		attributes = nil
+		if body, err = c.envelope(d, topic, name); err != nil {
+			return m, err
+		}
 	}
-	m := message{MessageID: deliveryID(d, name), ReceiptHandle: d.Receipt.String(), Body: string(body)}
+	m = message{MessageID: deliveryID(d, name), ReceiptHandle: d.Receipt.String(), Body: string(body)}
 	for _, a := range attributes {
 		if name := asText(a.Name); wantsAttribute(asked.MessageAttributeNames, name) {
 			m.addAttribute(name, a)
@@ -40,7 +39,7 @@ func (c call) toMessage(d *queue.Delivery, name string, fifo bool, asked *receiv
 	if !aws.IsText(m.Body) {
 		m.Body = base64.StdEncoding.EncodeToString(body)
 		body = []byte(m.Body)
-		m.addAttribute(encodingAttribute, queue.Attribute{Value: []byte("base64")})
+		m.addAttribute(aws.EncodingAttribute, queue.Attribute{Value: []byte("base64")}) // whether asked for or not
 	}
 	m.MD5OfBody, m.MD5OfMessageAttributes = digest(body), attributesDigest(m.MessageAttributes)
 	if names := slices.Concat(asked.AttributeNames, asked.MessageSystemAttributeNames); len(names) > 0 {
@@ -48,7 +47,7 @@ func (c call) toMessage(d *queue.Delivery, name string, fifo bool, asked *receiv
 		m.Attributes = c.systemAttributesOf(d, m.MessageID, fifo)
 		maps.DeleteFunc(m.Attributes, func(name, value string) bool { return value == "" || !everything && !slices.Contains(names, name) })
 	}
-	return m
+	return m, nil
 }
 
 func (m *message) addAttribute(name string, a queue.Attribute) {
@@ -70,8 +69,8 @@ func (c call) systemAttributesOf(d *queue.Delivery, id string, fifo bool) map[st
 		sent = d.FirstDelivered // FirstReady is rounded up
 	}
 	all := map[string]string{
-		aws.SenderID:                       cmp.Or(asText(systemValue(d, aws.SenderID)), c.AccountID),
-		aws.TraceHeader:                    asText(systemValue(d, aws.TraceHeader)),
+		aws.SenderID:                       cmp.Or(asText(aws.SystemValue(d, aws.SenderID)), c.AccountID),
+		aws.TraceHeader:                    asText(aws.SystemValue(d, aws.TraceHeader)),
 		"SentTimestamp":                    strconv.FormatInt(sent.UnixMilli(), 10),
 		"ApproximateFirstReceiveTimestamp": strconv.FormatInt(d.FirstDelivered.UnixMilli(), 10),
 		"ApproximateReceiveCount":          strconv.FormatUint(uint64(d.Deliveries), 10),
@@ -80,7 +79,7 @@ func (c call) systemAttributesOf(d *queue.Delivery, id string, fifo bool) map[st
 	}
 	if fifo {
 		all["MessageDeduplicationId"] = asText(key)
-	} else if d.Key != "" && systemValue(d, aws.PublishedTopic) != "" { // only a FIFO topic's messages have a key
+	} else if d.Key != "" && aws.SystemValue(d, aws.PublishedTopic) != "" { // only a FIFO topic's messages have a key
 		delete(all, "MessageGroupId")
 	}
 	if d.Source != "" {
@@ -89,15 +88,8 @@ func (c call) systemAttributesOf(d *queue.Delivery, id string, fifo bool) map[st
 	return all
 }
 
-func systemValue(d *queue.Delivery, name string) string {
-	if i := slices.IndexFunc(d.System, func(a queue.Attribute) bool { return a.Name == name }); i >= 0 {
-		return string(d.System[i].Value)
-	}
-	return ""
-}
-
 func deliveryID(d *queue.Delivery, queueName string) string {
-	if systemValue(d, aws.PublishedTopic) != "" {
+	if aws.SystemValue(d, aws.PublishedTopic) != "" {
 		return aws.CopyID(d.ID, d.Redrives, cmp.Or(d.Source, queueName))
 	}
 	return aws.MessageID(d.ID, d.Redrives)

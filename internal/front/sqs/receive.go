@@ -55,7 +55,9 @@ func (c call) receiveMessage(in *receiveInput) (out receiveOutput, err error) {
 	}
 	out.Messages = make([]message, len(deliveries))
 	for i := range deliveries {
-		out.Messages[i] = c.toMessage(&deliveries[i], name, settings.FIFO, in)
+		if out.Messages[i], err = c.toMessage(&deliveries[i], name, settings.FIFO, in); err != nil {
+			return out, err
+		}
 	}
 	return out, nil
 }
