@@ -100,8 +100,9 @@ func (l *load) awaitSends() (pause time.Duration) {
 	return pause
 }
 
-func TestLeadersAreLostUnderLoad(t *testing.T) {
-	c := startCluster(t)
+// underLoad runs faults beside a load, and then requires every answered message.
+func (c *cluster) underLoad(faults func(*load)) {
+	t := c.t
 	// FIFO, since a leader that was frozen may deliver again from a standard queue.
 	settings := vowq.Settings{FIFO: true, Visibility: 2 * time.Second, KeyWindow: time.Hour}
 	l := &load{
@@ -119,24 +120,7 @@ func TestLeadersAreLostUnderLoad(t *testing.T) {
 		receivers.Go(func() { l.consume(consuming) })
 	}
 
-	pauses := map[string][]time.Duration{}
-	for range *rounds {
-		for _, way := range []string{"kill -9", "SIGSTOP", "SIGTERM"} {
-			leader := c.nodes[c.awaitWhole()]
-			l.awaitSends()
-			map[string]func(){"kill -9": leader.Kill, "SIGTERM": leader.Stop, "SIGSTOP": func() { leader.Signal(syscall.SIGSTOP) }}[way]()
-			pauses[way] = append(pauses[way], l.awaitSends().Round(time.Millisecond))
-			if way == "SIGSTOP" {
-				leader.Signal(syscall.SIGCONT)
-			} else {
-				leader.Restart()
-			}
-		}
-	}
-	for way, list := range pauses {
-		slices.Sort(list)
-		t.Logf("%s: sends paused for %v", way, list)
-	}
+	faults(l)
 
 	c.awaitWhole()
 	stopSending()
@@ -150,5 +134,32 @@ func TestLeadersAreLostUnderLoad(t *testing.T) {
 			}
 		}
 		return true
+	})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t.Logf("%d messages were answered, and %d deleted", len(l.answered), len(l.deleted))
+}
+
+func TestLeadersAreLostUnderLoad(t *testing.T) {
+	c := startCluster(t)
+	c.underLoad(func(l *load) {
+		pauses := map[string][]time.Duration{}
+		for range *rounds {
+			for _, way := range []string{"kill -9", "SIGSTOP", "SIGTERM"} {
+				leader := c.nodes[c.awaitWhole()]
+				l.awaitSends()
+				map[string]func(){"kill -9": leader.Kill, "SIGTERM": leader.Stop, "SIGSTOP": func() { leader.Signal(syscall.SIGSTOP) }}[way]()
+				pauses[way] = append(pauses[way], l.awaitSends().Round(time.Millisecond))
+				if way == "SIGSTOP" {
+					leader.Signal(syscall.SIGCONT)
+				} else {
+					leader.Restart()
+				}
+			}
+		}
+		for way, list := range pauses {
+			slices.Sort(list)
+			t.Logf("%s: sends paused for %v", way, list)
+		}
 	})
 }

@@ -17,16 +17,20 @@ import (
 const (
 	plainQueue = "plain"
 	fifoQueue  = "fifo"
+	// keptQueue has no consumer until the end, so its bodies move to packs and through snapshots.
+	keptQueue  = "kept"
 	visibility = 700 * time.Millisecond
 )
 
 // A history is what producers and consumers were told, and what is wrong with it.
 type history struct {
-	rig     *rig
-	clients sync.WaitGroup
-	oks     chan struct{} // offered each send's OK
-	ending  atomic.Bool
-	ticks   atomic.Int64 // orders calls and answers, which fake time would not
+	rig       *rig
+	clients   sync.WaitGroup
+	oks       chan struct{} // offered each send's OK
+	ending    atomic.Bool
+	lulled    atomic.Bool  // the clients call seldom, which makes a long wait cheap
+	nextLarge atomic.Int64 // the size of the next message, if that is to be large
+	ticks     atomic.Int64 // orders calls and answers, which fake time would not
 
 	mu         sync.Mutex
 	sent       int
@@ -41,6 +45,7 @@ type history struct {
 // fate is what is known of one message.
 type fate struct {
 	queue       string
+	body        []byte
 	id          queue.ID // 0 until a send or a delivery names it
 	answered    bool     // a send got its OK
 	deleting    bool     // a delete may have been stored
@@ -58,16 +63,19 @@ type hold struct {
 func newHistory(r *rig) *history {
 	h := &history{rig: r, oks: make(chan struct{}), messages: map[int]*fate{}, states: map[uint64]uint64{}}
 	r.history.Store(h)
-	for _, name := range []string{plainQueue, fifoQueue} {
+	for _, name := range []string{plainQueue, fifoQueue, keptQueue} {
 		r.create(name, func(s *queue.Settings) {
 			s.FIFO, s.Visibility, s.KeyWindow = name == fifoQueue, visibility, 24*time.Hour
+			s.MaxMessageSize = queue.MaxMessageSize
 		})
 	}
 	for i, name := range []string{plainQueue, plainQueue, fifoQueue, fifoQueue} {
 		producer, consumer := rand.New(rand.NewPCG(r.seed, uint64(10+i))), rand.New(rand.NewPCG(r.seed, uint64(20+i)))
-		h.keep(producer, 150*time.Millisecond, func() { h.produce(producer, name) })
+		h.keep(producer, map[string]time.Duration{plainQueue: 150, fifoQueue: 500}[name]*time.Millisecond, func() { h.produce(producer, name) })
 		h.keep(consumer, 120*time.Millisecond, func() { h.consume(consumer, name, 0.9) })
 	}
+	keeper := rand.New(rand.NewPCG(r.seed, 31))
+	h.keep(keeper, time.Second, func() { h.produce(keeper, keptQueue) })
 	return h
 }
 
@@ -76,6 +84,9 @@ func (h *history) keep(random *rand.Rand, rest time.Duration, step func()) {
 		for !h.ending.Load() {
 			step()
 			time.Sleep(time.Duration(random.Int64N(int64(rest))))
+			for n := 0; n < 10 && h.lulled.Load(); n++ {
+				time.Sleep(rest / 2)
+			}
 		}
 	})
 }
@@ -119,7 +130,9 @@ func (h *history) produce(random *rand.Rand, name string) {
 	var n int
 	f := &fate{queue: name}
 	h.with(func() { h.sent++; n, h.messages[h.sent] = h.sent, f })
-	message := queue.Message{Body: body(n), Key: fmt.Sprint(n), Group: map[string]string{fifoQueue: "g"}[name]}
+	content := append(body(n), make([]byte, h.nextLarge.Swap(0))...)
+	h.with(func() { f.body = content })
+	message := queue.Message{Body: content, Key: fmt.Sprint(n), Group: map[string]string{fifoQueue: "g"}[name]}
 	var sent []queue.Sent
 	called := h.ticks.Add(1)
 	s, _ := h.insist(random, func(s *servingBroker) (err error) {
@@ -156,7 +169,7 @@ func (h *history) consume(random *rand.Rand, name string, share float64) bool {
 	var asked time.Time
 	s, _ := h.insist(random, func(s *servingBroker) (err error) {
 		called, asked = h.ticks.Add(1), time.Now()
-		got, err = s.Receive(context.Background(), name, queue.Want{Max: map[string]int{plainQueue: 3, fifoQueue: 1}[name]}, 0)
+		got, err = s.Receive(context.Background(), name, queue.Want{Max: map[string]int{plainQueue: 3, fifoQueue: 1, keptQueue: 20}[name]}, 0)
 		return err
 	})
 	fates := make([]*fate, len(got))
@@ -175,9 +188,9 @@ func (h *history) consume(random *rand.Rand, name string, share float64) bool {
 
 func (h *history) delivered(d queue.Delivery, term uint64, called int64, asked time.Time) *fate {
 	var n int
-	_, _ = fmt.Sscanf(string(d.Body), "<%d>", &n)
+	_, _ = fmt.Sscanf(string(d.Body[:min(len(d.Body), 10)]), "<%d>", &n)
 	f := h.messages[n]
-	if f == nil || !bytes.Equal(d.Body, body(n)) {
+	if f == nil || !bytes.Equal(d.Body, f.body) {
 		h.violate("nobody sent %.40q", d.Body)
 		return nil
 	}
@@ -228,13 +241,13 @@ func (h *history) finish() {
 	for more := true; more; {
 		time.Sleep(2 * visibility)
 		more = false
-		for h.consume(random, plainQueue, 1) || h.consume(random, fifoQueue, 1) {
+		for h.consume(random, plainQueue, 1) || h.consume(random, fifoQueue, 1) || h.consume(random, keptQueue, 1) {
 			more = true
 		}
 	}
 	for n, f := range h.messages {
 		if f.answered && !f.deleting {
-			h.violate("message %d was answered, and is lost: %+v", n, *f)
+			h.violate("message %d was answered, and is lost from %s after %d deliveries", n, f.queue, len(f.holds))
 		}
 	}
 }

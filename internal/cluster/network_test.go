@@ -22,6 +22,7 @@ type fakeNetwork struct {
 	random  *rand.Rand
 	ports   map[string]*port
 	cut     map[link]bool
+	slow    map[link]*slowLink
 	streams map[net.Conn]link
 	loss    float64
 	delay   time.Duration // at most; each packet draws its own, which reorders them
@@ -32,6 +33,23 @@ type fakeNetwork struct {
 }
 
 type link struct{ from, to string }
+
+// A slowLink carries so many bytes a second in one direction. With a rate of 0 it
+// swallows all, and unlike a severed link tells neither end.
+type slowLink struct {
+	rate    int
+	freeAt  time.Time     // when the entries and the calls' bytes that it has taken have crossed
+	healing chan struct{} // closed when the link is sound again
+}
+
+// maxBacklog is how much a slow link holds before it drops packets.
+const maxBacklog = 20 * time.Second
+
+// take returns how long it is until n more bytes have crossed.
+func (l *slowLink) take(n int) time.Duration {
+	l.freeAt = time.Now().Add(max(time.Until(l.freeAt), 0) + time.Duration(n)*time.Second/time.Duration(l.rate))
+	return time.Until(l.freeAt)
+}
 
 // A port is one process's connection to the fake network.
 type port struct {
@@ -45,7 +63,7 @@ type port struct {
 func newFabric(seed uint64) *fakeNetwork {
 	return &fakeNetwork{
 		random: rand.New(rand.NewPCG(seed, 1)), delay: 2 * time.Millisecond,
-		ports: map[string]*port{}, cut: map[link]bool{}, streams: map[net.Conn]link{},
+		ports: map[string]*port{}, cut: map[link]bool{}, slow: map[link]*slowLink{}, streams: map[net.Conn]link{},
 	}
 }
 
@@ -71,9 +89,23 @@ func (f *fakeNetwork) sever(from, to string) {
 	f.breakStreams(func(s link) bool { return s == l || s == link{l.to, l.from} })
 }
 
+// throttle slows what goes from one node to another, unless that is slow already.
+func (f *fakeNetwork) throttle(from, to string, bytesASecond int) {
+	l := link{addressOf(from), addressOf(to)}
+	f.with(func() {
+		if f.slow[l] == nil {
+			f.slow[l] = &slowLink{rate: bytesASecond, healing: make(chan struct{})}
+		}
+	})
+}
+
 func (f *fakeNetwork) heal() {
 	f.with(func() {
 		clear(f.cut)
+		for _, l := range f.slow {
+			close(l.healing)
+		}
+		clear(f.slow)
 		f.loss, f.delay = 0, 2*time.Millisecond
 	})
 }
@@ -113,12 +145,23 @@ func (p *port) Send(address string, sent transport.Packet) {
 	if p.ports[p.address] != p || p.cut[link{p.address, address}] || p.random.Float64() < p.loss {
 		return
 	}
+	delay := time.Duration(p.random.Int64N(int64(p.delay)))
+	switch slow := p.slow[link{p.address, address}]; {
+	case slow == nil:
+	case slow.rate == 0:
+		return
+	case sent.Message.GetType() != raftpb.MsgApp: // entries have a connection of their own, so the rest do not wait for them
+	case time.Until(slow.freeAt) > maxBacklog:
+		return
+	default:
+		delay += slow.take(len(record))
+	}
 	arrived, err := transport.DecodePacket(record[transport.LengthSize:])
 	if err != nil {
 		panic(err)
 	}
 	arrived.Address = p.address
-	time.AfterFunc(time.Duration(p.random.Int64N(int64(p.delay))), func() {
+	time.AfterFunc(delay, func() {
 		p.with(func() {
 			if to := p.ports[address]; to != nil && len(to.inbox) < cap(to.inbox) {
 				to.inbox <- arrived
@@ -166,6 +209,7 @@ func (p *port) Dial(_ context.Context, address string) (net.Conn, error) {
 		return nil, errors.New("no route")
 	}
 	near, far := net.Pipe()
+	near, far = p.overLink(near, link{p.address, address}), p.overLink(far, link{address, p.address})
 	p.streams[far] = link{p.address, address}
 	onBytes := p.onBytes
 	to.busy.Go(func() {
@@ -175,6 +219,71 @@ func (p *port) Dial(_ context.Context, address string) (net.Conn, error) {
 		p.with(func() { delete(p.streams, far) })
 	})
 	return near, nil
+}
+
+// A linkEnd is one end of a call's connection, whose writes take the time that their link needs.
+type linkEnd struct {
+	net.Conn
+	network *fakeNetwork
+	link    link
+	closed  context.Context
+	close   context.CancelFunc
+	writeBy atomic.Pointer[time.Time]
+}
+
+func (f *fakeNetwork) overLink(conn net.Conn, l link) net.Conn {
+	e := &linkEnd{Conn: conn, network: f, link: l}
+	e.closed, e.close = context.WithCancel(context.Background())
+	return e
+}
+
+func (e *linkEnd) Close() error {
+	e.close()
+	return e.Conn.Close()
+}
+
+func (e *linkEnd) SetDeadline(t time.Time) error {
+	e.writeBy.Store(&t)
+	return e.Conn.SetDeadline(t)
+}
+
+func (e *linkEnd) SetWriteDeadline(t time.Time) error {
+	e.writeBy.Store(&t)
+	return e.Conn.SetWriteDeadline(t)
+}
+
+func (e *linkEnd) Write(p []byte) (written int, err error) {
+	const step = 16 << 10
+	for piece := range slices.Chunk(p, step) {
+		e.awaitCrossing(len(piece))
+		n, err := e.Conn.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+// awaitCrossing returns early if the write is going to fail.
+func (e *linkEnd) awaitCrossing(n int) {
+	var slow *slowLink
+	wait := time.Hour
+	e.network.with(func() {
+		if slow = e.network.slow[e.link]; slow != nil && slow.rate > 0 {
+			wait = slow.take(n)
+		}
+	})
+	if slow == nil {
+		return
+	}
+	if by := e.writeBy.Load(); by != nil && !by.IsZero() {
+		wait = min(wait, time.Until(*by)+time.Nanosecond)
+	}
+	select {
+	case <-time.After(wait):
+	case <-slow.healing:
+	case <-e.closed.Done():
+	}
 }
 
 type watchedStream struct {

@@ -68,7 +68,8 @@ func newRig(t *testing.T, seed uint64, names ...string) *rig {
 		for _, h := range r.all() {
 			_ = h.kill() // a test that cares has looked
 		}
-		time.Sleep(time.Second) // packets are still on their way
+		r.network.heal()
+		time.Sleep(10 * time.Minute) // packets are still on their way
 		if t.Failed() {
 			t.Logf("the nodes' logs:\n%s", r.log.String())
 		}

@@ -65,7 +65,7 @@ func TestSchedulesThroughElectionsAndClockJumps(t *testing.T) {
 					}
 				}
 				faults := []func(){s.partition, s.spoilPackets, s.pauseOne, s.cutPower, s.cutLeader, s.cutMidway, s.killOne, s.handOver, s.leaveBehind, disturb}
-				for range faultsPerRun {
+				for range *faultsPerRun {
 					s.rest(3 * time.Second)
 					skew()
 					s.revive(0.7)

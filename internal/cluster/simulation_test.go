@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -13,15 +14,15 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vowq/vowq/internal/cluster/transport"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the simulation")
-	seeds     = flag.Uint64("seeds", 4, "how many seeds to simulate")
+	firstSeed    = flag.Uint64("seed", 1, "the first seed of the simulation")
+	seeds        = flag.Uint64("seeds", 4, "how many seeds to simulate")
+	faultsPerRun = flag.Int("faults", 25, "how many faults each seed has")
 )
-
-const faultsPerRun = 25
 
 // A storm is one seeded run of faults. The seed fixes the faults, the packets'
 // fates and the elections' jitter, but not the order in which goroutines run.
@@ -30,11 +31,13 @@ type storm struct {
 	random  *rand.Rand
 	history *history
 	struck  map[string]int
-	named   int // hosts so far
+	named   int  // hosts so far
+	damaged bool // since the last calm
 }
 
 func simulate(t *testing.T, seed uint64, count int, prepare func(*storm) []func()) (h *history, struck map[string]int) {
 	cryptotest.SetGlobalRandom(t, seed)
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is small, and nearly all of it garbage
 	synctest.Test(t, func(t *testing.T) {
 		names := []string{"a", "b", "c", "d", "e"}[:[]int{5, 3, 3}[seed%3]]
 		s := &storm{rig: newRig(t, seed, names...), random: rand.New(rand.NewPCG(seed, 2)), struck: map[string]int{}, named: len(names)}
@@ -72,26 +75,27 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Logf("repeat with: go test ./internal/cluster -run 'TestSimulation$' -seed %d -seeds 1 -count 20", seed)
+					t.Logf("repeat with: go test ./internal/cluster -run 'TestSimulation$' -seed %d -seeds 1 -faults %d -count 20", seed, *faultsPerRun)
 				}
 			})
-			h, struck := simulate(t, seed, faultsPerRun, func(s *storm) []func() {
+			h, struck := simulate(t, seed, *faultsPerRun, func(s *storm) []func() {
 				return []func(){
 					s.partition, s.partitionOneWay, s.spoilPackets, s.pauseOne, s.cutPower, s.cutLeader, s.cutMidway,
 					s.killOne, s.handOver, s.leaveBehind, s.damage, s.damage, s.changeMembers, func() { s.cutAllAndLoseLeader(false) },
+					s.slowLinks, s.slowLinks, s.silenceOneWay, s.sendLarge,
 				}
 			})
 			if violations := h.verdict(); len(violations) > 0 {
 				t.Fatalf("%s\nthe nodes' logs:\n%s", strings.Join(violations, "\n"), h.rig.log.String())
-			}
-			if struck["jobs run"] == 0 || struck["states compared"] == 0 {
-				t.Fatalf("the run checked too little: %v", struck)
 			}
 			for fault, count := range struck {
 				total[fault] += count
 			}
 			messages += h.sent
 		})
+	}
+	if total["jobs run"] == 0 || total["states compared"] == 0 {
+		t.Errorf("the runs checked too little")
 	}
 	t.Logf("%d messages under %v", messages, total)
 }
@@ -115,6 +119,15 @@ func TestSimulationCatchesAFollowerThatAnswersBeforeItsSync(t *testing.T) {
 }
 
 func (s *storm) rest(most time.Duration) { time.Sleep(time.Duration(s.random.Int64N(int64(most)))) }
+
+// lull waits for something that only takes time.
+func (s *storm) lull(d time.Duration) {
+	if s.history != nil {
+		s.history.lulled.Store(true)
+		defer s.history.lulled.Store(false)
+	}
+	time.Sleep(d)
+}
 
 func (s *storm) note(fault string, hosts ...*host) {
 	s.struck[fault]++
@@ -167,7 +180,10 @@ func (s *storm) calm() {
 	for _, h := range s.all() {
 		h.cutAt.Store(0)
 	}
-	time.Sleep(2 * fetchRetry) // for the scrubs
+	if s.damaged {
+		s.lull(2 * fetchRetry) // for the scrubs
+		s.damaged = false
+	}
 	s.await("every node to vote", settled)
 }
 
@@ -196,6 +212,45 @@ func (s *storm) partitionOneWay() {
 			s.network.sever(h.name, other.name)
 		}
 	}
+}
+
+// silenceOneWay has some of a node's links swallow all in one direction, while their connections stay open.
+func (s *storm) silenceOneWay() {
+	h := s.target()
+	s.note("silent one-way links", h)
+	s.throttleAround(h, 0)
+}
+
+// slowLinks go down to a rate at which a follower falls behind, and often get a large entry to carry.
+func (s *storm) slowLinks() {
+	h, rate := s.target(), oneOf(s.random, 4<<10, 64<<10, 1<<20)
+	s.note("slow links", h)
+	s.throttleAround(h, rate)
+	if s.random.IntN(2) == 0 {
+		s.sendLarge()
+	}
+}
+
+func (s *storm) throttleAround(h *host, rate int) {
+	inward, outward := oneOf(s.random, 0, 0.75), 0.75
+	if inward > 0 && (rate == 0 || s.random.IntN(2) == 0) {
+		outward = 0
+	}
+	for _, other := range s.others(h) {
+		if s.random.Float64() < inward {
+			s.network.throttle(other.name, h.name, rate)
+		}
+		if s.random.Float64() < outward {
+			s.network.throttle(h.name, other.name, rate)
+		}
+	}
+}
+
+// sendLarge makes the next message longer than many segments, and at times than Raft's limit on a packet.
+func (s *storm) sendLarge() {
+	s.note("large entry")
+	size := oneOf(s.random, 3*segmentSize, 20*segmentSize, 20*segmentSize, 50*segmentSize, transport.MaxMessageBytes)
+	s.history.nextLarge.Store(int64(size + s.random.IntN(size/4)))
 }
 
 func (s *storm) spoilPackets() {
@@ -275,7 +330,8 @@ func (s *storm) leaveBehind() {
 	h := s.anyHost()
 	s.note("left behind", h)
 	s.down(h)
-	time.Sleep(14 * time.Second)
+	s.lull(12 * time.Second)
+	time.Sleep(2 * time.Second)
 	h.start()
 	h.cutAt.Store(int64(h.disk.Calls() + s.random.IntN(150)))
 }
@@ -286,6 +342,7 @@ func (s *storm) damage() {
 	s.calm()
 	hosts := s.all()
 	s.random.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	s.damaged = true
 	for _, h := range hosts[:1+s.random.IntN((len(hosts)-1)/2)] {
 		s.down(h)
 		files := h.files("meta", "checkpoint", ".log", ".pack")

@@ -41,7 +41,8 @@ func expectNSQ(t *testing.T, c net.Conn, want string) {
 
 func expectStatus(t *testing.T, c net.Conn, want int) {
 	t.Helper()
-	response := must(http.ReadResponse(bufio.NewReader(c), nil))
+	response, err := http.ReadResponse(bufio.NewReader(c), nil)
+	must(0, err)
 	defer response.Body.Close()
 	if response.StatusCode != want {
 		t.Errorf("got %s %s, want %d", response.Status, must(io.ReadAll(response.Body)), want)

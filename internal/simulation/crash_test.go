@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"flag"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the simulation's first seed")
 	crashes   = flag.Int("crashes", 2000, "how many crashes the simulation plays")
+	// The promises are audited after every start, whatever this says.
+	replayEvery = flag.Int("replay-every", 1, "hold only one start in so many against a replay of the whole log")
 )
 
 var faults = map[string]vfs.Fault{"cut": vfs.Cut, "kill": vfs.Kill, "failure": vfs.Fail}
@@ -117,6 +120,7 @@ func (w *world) fillDisk() {
 }
 
 func TestSimulation(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is small, and nearly all of it garbage
 	seed, played := *firstSeed, 0
 	for ; played < *crashes; seed++ {
 		if err := inWorld(t, seed, func(w *world) { pick(w, life, life, life, troubledStart, troubledNames)(w); played += w.crashes }); err != nil {

@@ -25,7 +25,8 @@ func (exits) Erased(uint64, []uint64)    {}
 
 // auditFinished requires exactly one entry, with its body, for each exit in the log. The audit
 // has shown that the log has every exit that was answered. Only damage or a full disk may cost entries.
-func (w *world) auditFinished() error {
+// Without a replay it only counts them.
+func (w *world) auditFinished(replays bool) error {
 	queues, err := w.broker.List(queue.Queue, "", "", queue.MaxQueues)
 	if err != nil || w.excuse != nil {
 		return err
@@ -41,6 +42,14 @@ func (w *world) auditFinished() error {
 		}
 	}
 	synctest.Wait()
+	for number, entries := range found {
+		if !w.squeezed && uint64(len(entries)) != newest[number] {
+			violate("the history of queue %d has %d entries for %d exits", number, len(entries), newest[number])
+		}
+	}
+	if !replays {
+		return nil
+	}
 	want, replayed := exits{}, queue.NewState(w.store.ID())
 	replayed.SetHistorian(want)
 	for _, b := range w.history {
@@ -49,9 +58,6 @@ func (w *world) auditFinished() error {
 		}
 	}
 	for number, entries := range found {
-		if !w.squeezed && uint64(len(entries)) != newest[number] {
-			violate("the history of queue %d has %d entries for %d exits", number, len(entries), newest[number])
-		}
 		last := uint64(0)
 		for _, e := range entries {
 			if got := describeExit(&e.Finish); e.Entry <= last || got != want[number][e.Entry-1] {

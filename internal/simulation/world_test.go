@@ -37,6 +37,7 @@ type world struct {
 	excuse     func(found map[copyKey]queue.Delivery) // runs before an audit
 	sent       int
 	crashes    int
+	starts     uint64 // counted from the seed, so that lives differ in which of them are replayed
 	squeezed   bool
 	wallOffset atomic.Int64
 	readFailed atomic.Bool
@@ -68,7 +69,7 @@ func (r recorder) Commit(to store.Mark, facts []byte) error {
 // inWorld plays a story under a fake clock, and returns the promise that broke.
 func inWorld(t *testing.T, seed uint64, story func(*world)) (broken error) {
 	synctest.Test(t, func(*testing.T) {
-		w := &world{model: newModel(), random: rand.New(rand.NewPCG(seed, 0)), disk: vfs.NewMem(seed)}
+		w := &world{model: newModel(), random: rand.New(rand.NewPCG(seed, 0)), disk: vfs.NewMem(seed), starts: seed}
 		w.segment = pick[int64](w, 300, 1000, 4000)
 		w.disk.SetHook(w.fate)
 		defer func() {
@@ -201,7 +202,14 @@ func (w *world) open() (err error) {
 	if err != nil {
 		return err
 	}
-	w.compareWithFullReplay(state)
+	for n := len(w.history); n > 0 && w.history[n-1].mark.Index > w.store.Tail().Index; n-- {
+		w.history = w.history[:n-1]
+	}
+	w.starts++
+	replays := w.starts%uint64(*replayEvery) == 0
+	if replays {
+		w.compareWithFullReplay(state)
+	}
 	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{Wall: w.wall, Logger: slog.New(slog.NewTextHandler(&w.log, nil))})
 	synctest.Wait()
 	if err := w.broker.RaiseFormat(queue.Format); err != nil {
@@ -226,16 +234,13 @@ func (w *world) open() (err error) {
 		violate("a tag is %q, not %q", tag, w.tags)
 	}
 	w.tags[0] = info.Settings.Tags["n"]
-	if err := w.auditFinished(); err != nil {
+	if err := w.auditFinished(replays); err != nil {
 		return err
 	}
 	return w.auditGroups()
 }
 
 func (w *world) compareWithFullReplay(recovered *queue.State) {
-	for n := len(w.history); n > 0 && w.history[n-1].mark.Index > w.store.Tail().Index; n-- {
-		w.history = w.history[:n-1]
-	}
 	replayed := queue.NewState(w.store.ID())
 	for _, b := range w.history {
 		if err := replayed.Apply(b.facts, b.mark.End-uint64(len(b.facts))); err != nil {
