@@ -363,6 +363,7 @@ linters:
             - github.com/vowq/vowq/internal/queue$
             - github.com/vowq/vowq/internal/settings$
             - github.com/vowq/vowq/internal/store$
+            - github.com/prometheus/common/expfmt$
             - github.com/prometheus/client_golang
         server: # the only package outside front/ that imports a front
           list-mode: strict

@@ -82,9 +82,11 @@ type Info struct {
 	// Groups counts the groups that have messages, and LimitedGroups those that
 	// a group limit or a pause holds back.
 	Groups, LimitedGroups int
+
+	Diagnosis Diagnosis
 }
 
-// Info returns the queue's settings and backlog.
+// Info returns the queue's settings, backlog and diagnosis.
 func (q *Queue) Info(ctx context.Context) (Info, error) {
 	var info wire.Info
 	if _, err := q.target.call(ctx, apiclient.Call{Method: http.MethodGet, Out: &info}); err != nil {
@@ -93,5 +95,6 @@ func (q *Queue) Info(ctx context.Context) (Info, error) {
 	return Info{
 		Settings: settingsOf(&info.Settings), Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed,
 		Bytes: info.Bytes, OldestAge: time.Duration(info.OldestAge), Groups: info.Groups, LimitedGroups: info.LimitedGroups,
+		Diagnosis: diagnosisOf(info.Diagnosis),
 	}, nil
 }

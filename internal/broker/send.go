@@ -66,4 +66,9 @@ func (b *Broker) DiskFull() bool {
 	return b.diskFull()
 }
 
+// StoreFull is [Broker.DiskFull] for one node's own disk, whether or not it leads.
+func StoreFull(s *store.Store) bool {
+	return s.Tail().End+queue.DefaultMessageSize > s.Room(store.ForSends)
+}
+
 func (b *Broker) diskFull() bool { return !b.hasRoom(roomToSend(queue.DefaultMessageSize)) }

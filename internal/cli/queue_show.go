@@ -52,19 +52,29 @@ func oldestOf(info *wire.Info) string {
 }
 
 func statusOf(info *wire.Info) string {
-	switch {
-	case info.Settings.Paused:
-		return "paused"
-	case info.Exhausted > 0:
-		return "cannot dead-letter"
-	case len(info.MissingQueues) > 0:
-		return "queue missing"
+	row := newTopRow(info)
+	return row.statusText()
+}
+
+func diagnosisRows(t textTable, info *wire.Info) {
+	t.row("status", statusOf(info))
+	d := info.Diagnosis
+	if d == nil {
+		return
 	}
-	return "active"
+	for i := range d.Findings {
+		t.row(d.Findings[i].Level, d.Findings[i].Text)
+		t.row("", d.Findings[i].Advice)
+	}
+	t.row("outlook", uncapitalized(d.Outlook.Text))
+	if r := d.Outlook.Rates; r != nil && *r != (wire.Rates{}) {
+		t.row("a second", fmt.Sprintf("%s in, %s done, %s failed, %s lost, over %s", perSecond(&r.Arrived), perSecond(&r.Done),
+			perSecond(&r.Failed), perSecond(&r.Lost), wholeSeconds(time.Duration(d.Outlook.Window))))
+	}
 }
 
 func (c collection) showCommand() *cobra.Command {
-	cmd := c.namedCommand("show", "Show a "+c.noun+"'s backlog, settings and counts", "--json")
+	cmd := c.namedCommand("show", "Show a "+c.noun+"'s diagnosis, backlog, settings and counts", "--json")
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
 		info, err := r.info(cmd.Context(), c, args[0])
 		if err != nil {
@@ -85,7 +95,7 @@ func (c collection) showCommand() *cobra.Command {
 
 func backlogRows(t textTable, c collection, info *wire.Info) {
 	t.row(c.noun, info.Name)
-	t.row("status", statusOf(info))
+	diagnosisRows(t, info)
 	if c == queues {
 		t.row("ready", info.Ready)
 		t.row("in flight", info.InFlight)

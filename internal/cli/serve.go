@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -52,10 +51,6 @@ To listen beyond loopback, it needs a key or --open.`,
 func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) error {
 	config.Version = version()
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
-	if os.Getenv("GOMAXPROCS") == "" {
-		// The log's writer keeps one of Go's processors idle for much of each sync.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
-	}
 	s, err := server.Start(config)
 	if err != nil {
 		return err

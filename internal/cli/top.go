@@ -20,7 +20,6 @@ const (
 	topMinInterval = 100 * time.Millisecond
 	// topPausePerQueue keeps top light on a large broker: 10,000 queues are read every 5 s.
 	topPausePerQueue = 500 * time.Microsecond
-	topRateWindow    = 10 * time.Second
 	topNameWidth     = 40
 
 	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l" // the second screen, no cursor, no wrapping
@@ -31,12 +30,6 @@ const (
 type top struct {
 	interval wire.Duration
 	count    uint
-	readings []topReading // of the last topRateWindow, oldest first
-}
-
-type topReading struct {
-	at     time.Time
-	queues map[string]*wire.Info
 }
 
 func newTopCommand() *cobra.Command {
@@ -45,13 +38,13 @@ func newTopCommand() *cobra.Command {
 		Use:   "top [PREFIX]",
 		Short: "Watch the queues' backlogs and rates",
 		Long: "Watch the queues' backlogs and rates until Ctrl-C. Queues in trouble come first.\n" +
-			"Rates cover the last 10 s. Without a terminal, each table follows the one before.",
+			"Rates cover a window that fits the traffic. Without a terminal, each table follows the one before.",
 		Example:           "  vowq top\n  vowq top shop- --count 2 --json",
 		Args:              argumentsBetween(0, 1),
 		ValidArgsFunction: completeNames(queues),
 	}
 	cmd.Flags().Var(&t.interval, "interval", "time between readings; longer with thousands of queues")
-	cmd.Flags().UintVar(&t.count, "count", 0, "stop after `N` readings; rates need two")
+	cmd.Flags().UintVar(&t.count, "count", 0, "stop after `N` readings")
 	return addJSONFlag(remoteCommand(cmd, t.run))
 }
 
@@ -75,7 +68,7 @@ func (t *top) run(cmd *cobra.Command, r *remote, args []string) error {
 			return nil
 		case err == nil:
 			shown++
-			if err := show(t.record(list, time.Now())); err != nil || shown == t.count {
+			if err := show(topRows(list)); err != nil || shown == t.count {
 				return err
 			}
 		case shown == 0 || t.count > 0 || apiclient.Permanent(err):
@@ -91,33 +84,16 @@ func (t *top) run(cmd *cobra.Command, r *remote, args []string) error {
 	}
 }
 
-// record returns a row for each queue: those in trouble first, then by backlog.
-func (t *top) record(list []wire.Info, now time.Time) []topRow {
-	latest, deadLetters := topReading{now, make(map[string]*wire.Info, len(list))}, map[string]bool{}
-	for i := range list {
-		latest.queues[list[i].Name], deadLetters[list[i].Settings.DeadLetter] = &list[i], true
-	}
-	t.readings = append(t.readings, latest)
-	for len(t.readings) > 2 && now.Sub(t.readings[1].at) >= topRateWindow {
-		t.readings = slices.Delete(t.readings, 0, 1)
-	}
+// topRows returns a row for each queue: the worst first, then by backlog.
+func topRows(list []wire.Info) []topRow {
 	rows := make([]topRow, len(list))
 	for i := range list {
-		rows[i] = newTopRow(&list[i], t.trendOf(&list[i], now), deadLetters[list[i].Name])
+		rows[i] = newTopRow(&list[i])
 	}
 	slices.SortStableFunc(rows, func(a, b topRow) int {
-		return cmp.Or(cmp.Compare(min(len(b.Status), 1), min(len(a.Status), 1)), cmp.Compare(b.backlog, a.backlog))
+		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(b.backlog, a.backlog))
 	})
 	return rows
-}
-
-func (t *top) trendOf(info *wire.Info, now time.Time) trend {
-	for _, reading := range t.readings {
-		if before := reading.queues[info.Name]; before != nil && before.CreatedAt.Equal(info.CreatedAt) {
-			return trend{before, info, now.Sub(reading.at).Seconds()}
-		}
-	}
-	return trend{info, info, 0}
 }
 
 // drawTop writes the screen in one piece, so that it does not flicker.
@@ -141,7 +117,7 @@ func printTop(out io.Writer, rows []topRow, most int) error {
 	table.row("QUEUE", "READY", "IN FLIGHT", "DELAYED", "OLDEST", "IN/S", "DONE/S", "OUTLOOK", "STATUS")
 	for _, row := range rows[:min(most, len(rows))] {
 		table.row(truncate(row.Name, topNameWidth), row.Ready, row.InFlight, row.Delayed, row.oldest,
-			perSecond(row.In), perSecond(row.Done), row.Outlook, cmp.Or(strings.Join(row.Status, ", "), "ok"))
+			perSecond(row.In), perSecond(row.Done), row.Outlook, row.statusText())
 	}
 	if len(rows) > most {
 		table.row(fmt.Sprintf("and %d more; vowq top PREFIX narrows the list", len(rows)-most))
@@ -153,6 +129,9 @@ func printTop(out io.Writer, rows []topRow, most int) error {
 func perSecond(rate *float64) string {
 	if rate == nil {
 		return "-"
+	}
+	if 0 < *rate && *rate < 1 {
+		return fmt.Sprintf("%.2g", *rate)
 	}
 	return fmt.Sprintf("%.1f", *rate)
 }

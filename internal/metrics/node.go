@@ -4,7 +4,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/measure"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -15,9 +14,10 @@ type Reading struct {
 	Connections, MaxConnections int64
 	RefusedConnections, CutOff  uint64
 
-	Broker  *broker.Broker // nil on a follower
-	Disk    *store.Usage   // nil while the node starts
-	Cluster *Cluster       // nil on a lone broker
+	Broker   *broker.Broker // nil on a follower
+	Disk     *store.Usage   // nil while the node starts
+	DiskFull bool           // this node's own
+	Cluster  *Cluster       // nil on a lone broker
 }
 
 // Cluster is a node's view of its cluster.
@@ -35,16 +35,17 @@ type Member struct {
 	Lag       uint64 // batches
 }
 
+// A collector gives the few series that are about the whole node.
 type collector struct {
 	version string
-	read    func() Reading
+	reading Reading
 }
 
-// Describe says nothing, since the series come and go with the queues.
+// Describe says nothing, since the series come and go with the node's role.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
-	r, s := c.read(), sink{out, map[string]*prometheus.Desc{}}
+	r, s := c.reading, sink{out, map[string]*prometheus.Desc{}}
 	s.gauge("build_info", "Always 1; the label holds the version.", 1, "version", c.version)
 	s.gauge("ready", "Whether a call would be served.", number(r.Ready))
 	s.gauge("connections", "Open client connections, over all ports.", float64(r.Connections))
@@ -62,8 +63,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if r.Cluster != nil {
 		s.cluster(r.Cluster)
 	}
+	s.gauge("disk_full", "Whether this node's disk is too full for sends. On a leader, also whether a majority's is.",
+		number(r.DiskFull || r.Broker != nil && r.Broker.DiskFull()))
 	if r.Broker != nil {
-		s.broker(r.Broker)
+		s.counter("messages_deleted_with_queue_total", "Messages that went with their queue or topic.", r.Broker.Discarded())
+		s.schedules(r.Broker)
 	}
 }
 
@@ -99,21 +103,13 @@ func (s sink) counter(name, help string, value uint64, labels ...string) {
 	s.sample(prometheus.CounterValue, name, help, float64(value), labels)
 }
 
-func (s sink) histogram(name, help string, scale *measure.Scale, h measure.Histogram) {
-	buckets := map[float64]uint64{}
-	for _, bound := range scale {
-		buckets[bound.Seconds()] = h.Count() - h.Above(scale, bound)
-	}
-	s.out <- prometheus.MustNewConstHistogram(prometheus.NewDesc("vowq_"+name, help, nil, nil), h.Count(), h.Sum/1e9, buckets)
-}
-
 func (s sink) sample(kind prometheus.ValueType, name, help string, value float64, labels []string) {
 	var names, values []string
 	for i := 0; i < len(labels); i += 2 {
 		names, values = append(names, labels[i]), append(values, labels[i+1])
 	}
 	if s.descs[name] == nil {
-		s.descs[name] = prometheus.NewDesc("vowq_"+name, help, names, nil)
+		s.descs[name] = prometheus.NewDesc(namespace+name, help, names, nil)
 	}
 	s.out <- prometheus.MustNewConstMetric(s.descs[name], kind, value, values...)
 }

@@ -36,14 +36,14 @@ func (s *Server) reading() metrics.Reading {
 		r.Broker = f.broker
 	}
 	if open := s.openStore(); open != nil {
-		r.Disk = new(open.Usage())
+		r.Disk, r.DiskFull = new(open.Usage()), broker.StoreFull(open)
 	}
 	return r
 }
 
 // metricsRoute names every queue, so it takes a right on all of them.
 func (s *Server) metricsRoute() http.Handler {
-	scrape := s.metrics().Handler()
+	scrape := s.metrics()
 	return api.Protect(s.guard, func(w http.ResponseWriter, r *http.Request, key *auth.Key) error {
 		if err := key.CheckAll(auth.See); err != nil {
 			return err

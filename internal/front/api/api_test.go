@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -156,7 +157,8 @@ func TestBadRequestsNameTheirCauseAndChangeNothing(t *testing.T) {
 		c.refused(bad.line, bad.body, bad.code, bad.text)
 	}
 	c.with("Idempotency-Key", "").refused("POST /v1/queues/q/messages", "x", wire.Invalid, "Idempotency-Key")
-	equal(t, "queues", c.ok("GET /v1/queues", "").Body.String(), before)
+	timeless := regexp.MustCompile(`"window":.*?,"settings"`) // of the outlook
+	equal(t, "queues", timeless.ReplaceAllString(c.ok("GET /v1/queues", "").Body.String(), ""), timeless.ReplaceAllString(before, ""))
 }
 
 func batchOf(n int) string {
