@@ -2,8 +2,11 @@ package broker
 
 import (
 	"context"
+	"runtime"
 	"time"
 
+	"github.com/vowq/vowq/internal/history"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -40,13 +43,27 @@ func (b *Broker) maintain(ctx context.Context) {
 func (b *Broker) activity() store.Activity {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	soon, now := b.history.Wants()
+	soon, now := wantsCheckpoint(b.state, b.history)
 	return store.Activity{
 		WantedSoon: soon, WantedNow: now,
 		Released:  b.state.Released() - b.checkpoints.released,
 		StateSize: b.state.Size(),
 		Age:       time.Since(b.checkpoints.last),
 	}
+}
+
+// A checkpoint is due once a restart would spend longer on the log than these
+// allow: a fixed time, or as long as loading so many bytes of state takes.
+const (
+	maxReplay      = 400 * time.Millisecond
+	replayForAByte = 5 * time.Nanosecond
+)
+
+// wantsCheckpoint reports whether one is wanted soon, or at once, for another reason than space.
+func wantsCheckpoint(state *queue.State, keeper *history.Keeper) (soon, now bool) {
+	size := state.Size()
+	soon, now = keeper.Wants(size)
+	return soon, now || state.Effort() > max(maxReplay, time.Duration(size)*replayForAByte)
 }
 
 // Checkpoint takes one now, and reclaims what it can. The broker does so by
@@ -68,6 +85,11 @@ func (b *Broker) checkpoint(ctx context.Context) error {
 	defer func() { <-b.checkpoints.running }()
 
 	b.mu.Lock()
+	for next := b.state.PrepareSnapshot(0); next != 0; next = b.state.PrepareSnapshot(next) {
+		b.mu.Unlock()
+		runtime.Gosched()
+		b.mu.Lock()
+	}
 	b.open.wantsSnapshot = true
 	commit := b.claim(b.open)
 	b.mu.Unlock()

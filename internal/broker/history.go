@@ -79,6 +79,7 @@ func keepHistory(state *queue.State, s *store.Store) *history.Keeper {
 // capture returns a state and its history as a checkpoint.
 func capture(state *queue.State, keeper *history.Keeper, at store.Mark) store.Checkpoint {
 	snapshot := state.Snapshot()
+	state.ResetEffort()
 	save := keeper.Capture(snapshot.Histories, state.Clock().Now)
 	return store.Checkpoint{At: at, State: snapshot.Encode, Live: snapshot.Records, Before: save.Run, Wipe: save.Erases()}
 }

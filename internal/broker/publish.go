@@ -58,6 +58,7 @@ func (b *Broker) Publish(topic string, messages ...queue.Message) (sent []queue.
 			b.filters.put(topic, filters)
 		}
 		if !again {
+			b.finishFanOut(topic, sent)
 			return sent, nil
 		}
 	}

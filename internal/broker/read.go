@@ -45,6 +45,7 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 		records = records[d.Size:]
 		if content, err := b.readRecord(record, d.Position); err == nil {
 			d.SetContent(&content)
+			b.readErrors(&d)
 			sound = append(sound, d)
 		} else if isLost(err) {
 			b.setAside(kind, name, &d, err)
@@ -59,6 +60,18 @@ func (b *Broker) read(kind queue.Kind, name string, inbox *Inbox) ([]queue.Deliv
 	}
 	inbox.Release()
 	return nil, failure
+}
+
+// readErrors fills in the errors that lie in the log, which have to be committed.
+func (b *Broker) readErrors(d *queue.Delivery) {
+	if !d.Unread.Any() {
+		return
+	}
+	read := func(at queue.Extent) (queue.Message, error) { return b.readRecord(make([]byte, at.Size), at.Position) }
+	// Reads pin nothing, so it is reclaimed if the message has just moved on.
+	if err := d.Unread.Read(read, &d.LastError, d.Tries); err != nil && !errors.Is(err, store.ErrReclaimed) {
+		b.options.Logger.Warn("cannot read the text of a message's error", "id", d.ID, "error", err)
+	}
 }
 
 // readRecord falls back on the log's other copies when its own is damaged.

@@ -21,8 +21,8 @@ func NewReplica(s *store.Store) Replica {
 	return Replica{state, keepHistory(state, s)}
 }
 
-// WantsCheckpoint reports whether the history needs one, soon or at once.
-func (r Replica) WantsCheckpoint() (soon, now bool) { return r.history.Wants() }
+// WantsCheckpoint reports whether one is wanted soon or at once, for another reason than space.
+func (r Replica) WantsCheckpoint() (soon, now bool) { return wantsCheckpoint(r.State, r.history) }
 
 // Capture returns the state as a checkpoint at the last frame that it has applied.
 func (r Replica) Capture(at store.Mark) store.Checkpoint {

@@ -27,7 +27,7 @@ type Page struct {
 }
 
 // A queueSearch goes through the messages of a scope, in the order of arrival.
-// All of their records are committed, so no step waits for the disk.
+// All of their records are committed, so a step seldom waits for the disk.
 type queueSearch struct {
 	broker *Broker
 	scope  queue.Scope
@@ -50,7 +50,7 @@ func (s *queueSearch) page(ctx context.Context, visit func(*queue.Delivery) bool
 	s.More = true
 	for scanned, read := 0, 0; ; {
 		last, err := s.nextStep(ctx)
-		if err != nil {
+		if err = cmp.Or(err, s.awaitErrors()); err != nil {
 			return err
 		}
 		for i := range s.step {
@@ -58,6 +58,8 @@ func (s *queueSearch) page(ctx context.Context, visit func(*queue.Delivery) bool
 			if scanned++; scanned > maxPageScan || read > maxPageRead {
 				return nil
 			}
+			read += int(d.Unread.Last.Size)
+			s.broker.readErrors(d)
 			matches := s.search.MatchesPending(d)
 			if matches && (s.withRecords || s.search.NeedsRecord()) {
 				read += int(d.Size)
@@ -95,6 +97,21 @@ func (s *queueSearch) nextStep(ctx context.Context) (last bool, err error) {
 	s.step = slices.DeleteFunc(s.step, func(d queue.Delivery) bool { return d.Sequence < s.From })
 	slices.SortFunc(s.step, func(a, b queue.Delivery) int { return cmp.Compare(a.Sequence, b.Sequence) })
 	return true, nil
+}
+
+// awaitErrors waits until the step's errors can be read. Unlike its messages, they may be new.
+func (s *queueSearch) awaitErrors() error {
+	var newest uint64
+	for i := range s.step {
+		newest = max(newest, s.step[i].Unread.Newest())
+	}
+	if newest == 0 {
+		return nil
+	}
+	s.broker.mu.Lock()
+	commit := s.broker.covering(newest)
+	s.broker.mu.Unlock()
+	return commit.Wait()
 }
 
 // step is one turn at the lock, unless the search has been stopped.

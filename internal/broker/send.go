@@ -2,6 +2,7 @@ package broker
 
 import (
 	"cmp"
+	"runtime"
 	"sync"
 	"time"
 
@@ -35,12 +36,34 @@ func (b *Broker) Send(kind queue.Kind, name string, messages ...queue.Message) (
 	if b.options.OnSend != nil {
 		b.options.OnSend(name, messages, sent)
 	}
+	b.finishFanOut(name, sent)
 	return sent, nil
+}
+
+// maxFanOutWait is how long a sender waits for its copies. They are made all the same.
+const maxFanOutWait = 10 * time.Second
+
+// finishFanOut takes the steps of a large fan-out, so that a sender which has its
+// answer finds the copies in their queues, and cannot run far ahead of them.
+func (b *Broker) finishFanOut(topic string, sent []queue.Sent) {
+	var last uint64
+	for i := range sent {
+		if sent[i].InTopic {
+			last = sent[i].Sequence
+		}
+	}
+	if last == 0 {
+		return
+	}
+	for began, more := time.Now(), true; more && time.Since(began) < maxFanOutWait; runtime.Gosched() {
+		more = false
+		_ = b.post(anyRoom, func(d *queue.Decider) error { more = d.HandOut(topic, last); return nil }) // the next term goes on
+	}
 }
 
 // Submit is Send without the wait, for a front that pipelines. It appends the
 // answers to into, and does not keep messages. Nothing may be said to the
-// sender before the Commit's Wait has returned nil.
+// sender before the Commit's Wait has returned nil. A large fan-out may still be under way then.
 func (b *Broker) Submit(kind queue.Kind, name string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, Commit, error) {
 	prepared := takePrepared()
 	defer recyclePrepared(prepared)

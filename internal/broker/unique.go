@@ -2,7 +2,7 @@ package broker
 
 import "github.com/vowq/vowq/internal/queue"
 
-// The calls here show a message without its content.
+// The calls here show a message without its content, and without its errors if they are long.
 
 // Reschedule moves a message that is not in flight to another time.
 func (b *Broker) Reschedule(name string, id queue.ID, sequence uint64, when queue.When) (queue.Delivery, error) {

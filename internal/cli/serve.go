@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -51,6 +52,9 @@ To listen beyond loopback, it needs a key or --open.`,
 func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) error {
 	config.Version = version()
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	running, stopped := context.WithCancel(cmd.Context())
+	defer stopped()
+	go fitCollector(running)
 	s, err := server.Start(config)
 	if err != nil {
 		return err

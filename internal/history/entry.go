@@ -27,7 +27,7 @@ type Entry struct {
 // The forms of a row's content.
 const (
 	noContent   = iota // a purge, or a damaged record
-	inLog              // the position and size of the record; only in memory
+	inLog              // the position and size of the record, and of errors that are records; only in memory
 	inLogBody          // the same, and the body is to be kept
 	withoutBody        // copied from the record
 	withBody
@@ -87,17 +87,42 @@ func appendRows(rows []row, block []byte) ([]row, error) {
 
 func (r *row) isInLog() bool { return r.form == inLog || r.form == inLogBody }
 
-func (r *row) record() (position uint64, size int) {
+func (d *decoder) extent() queue.Extent {
+	return queue.Extent{Position: d.number(), Size: uint32(d.number())}
+}
+
+func (r *row) record() queue.Extent { return new(decoder{rest: r.content}).extent() }
+
+func appendUnread(p []byte, unread *queue.ErrorRecords) []byte {
+	if unread.Any() {
+		p = appendNumbers(p, unread.Last.Position, uint64(unread.Last.Size))
+	}
+	for _, at := range unread.Tries {
+		p = appendNumbers(p, at.Position, uint64(at.Size))
+	}
+	return p
+}
+
+// unread returns the errors of a row that is in the log.
+func (r *row) unread() (unread queue.ErrorRecords) {
 	d := decoder{rest: r.content}
-	return d.number(), int(d.number())
+	if d.extent(); len(d.rest) > 0 {
+		unread.Last = d.extent()
+	}
+	for len(d.rest) > 0 {
+		unread.Tries = append(unread.Tries, d.extent())
+	}
+	return unread
 }
 
 // weight is what a row counts against history_max_bytes. Until it is in a file, that is an estimate.
 func (r *row) weight() int64 {
 	weight := r.size + indexShare
 	if r.form == inLogBody {
-		_, size := r.record()
-		weight += size
+		weight += int(r.record().Size)
+	}
+	if r.isInLog() {
+		weight += int(r.unread().Last.Size)
 	}
 	return int64(weight)
 }

@@ -206,7 +206,7 @@ func (k *Keeper) Finished(f *queue.Finish) {
 	k.scratch = appendDetails(k.scratch[:0], f)
 	r := row{number: f.Entry, drift: driftOf(f), finishedAt: f.FinishedAt.UnixNano(), id: f.ID, details: k.scratch}
 	if f.Size > 0 {
-		k.scratch = appendNumbers(k.scratch, f.Position, uint64(f.Size))
+		k.scratch = appendUnread(appendNumbers(k.scratch, f.Position, uint64(f.Size)), &f.Unread)
 		if r.form, r.content = inLog, k.scratch[len(r.details):]; f.WithBody {
 			r.form = inLogBody
 		}
@@ -270,12 +270,13 @@ func has[T uint64 | int](ascending []T, n T) bool {
 	return found
 }
 
-// Wants reports whether the history needs a checkpoint, soon or at once.
-func (k *Keeper) Wants() (soon, now bool) {
+// Wants reports whether the history needs a checkpoint, soon or at once. It
+// waits longer beside a large state, which each checkpoint writes anew.
+func (k *Keeper) Wants(stateSize int64) (soon, now bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	stale := len(k.files)+len(k.unsaved) > 0 && time.Since(k.savedAt) >= tidyInterval
-	return stale || len(k.erasures) > 0 || k.unread != nil, k.memory >= saveAt
+	return stale || len(k.erasures) > 0 || k.unread != nil, int64(k.memory) >= min(max(saveAt, stateSize/2), maxUnsaved/2)
 }
 
 // Bytes returns about how much a queue's history takes, with what has expired and is not removed yet.
@@ -292,25 +293,48 @@ type recordReader struct {
 	record, content []byte
 }
 
-// fill gives a row its content, which is good until the next call. With an error the row has none.
+func (c *recordReader) message(at queue.Extent) (queue.Message, error) {
+	c.record = slices.Grow(c.record[:0], int(at.Size))[:at.Size]
+	if err := c.read(c.record, at.Position); err != nil {
+		return queue.Message{}, err
+	}
+	m, err := queue.DecodeRecord(c.record, at.Position)
+	if err != nil {
+		return m, ErrGone
+	}
+	return m, nil
+}
+
+// fillErrors writes a row's details anew, with the errors that lay in the log.
+func (c *recordReader) fillErrors(r *row, unread *queue.ErrorRecords) error {
+	if !unread.Any() {
+		return nil
+	}
+	e, err := r.entry(0)
+	if err != nil {
+		return err
+	}
+	err = unread.Read(c.message, &e.LastError, e.Tries)
+	r.details = appendDetails(nil, &e.Finish)
+	return err
+}
+
+// fill gives a row its content, which is good until the next call. With an error the row lacks some of it.
 func (c *recordReader) fill(r *row) error {
 	if !r.isInLog() {
 		return nil
 	}
-	position, size := r.record()
+	at, unread := r.record(), r.unread()
 	body := r.form == inLogBody
 	r.form, r.content = noContent, nil
-	c.record = slices.Grow(c.record[:0], size)[:size]
-	if err := c.read(c.record, position); err != nil {
-		return err
-	}
-	m, err := queue.DecodeRecord(c.record, position)
+	lostErrors := c.fillErrors(r, &unread)
+	m, err := c.message(at)
 	if err != nil {
-		return ErrGone
+		return err
 	}
 	c.content = appendContent(c.content[:0], &m, body)
 	if r.form, r.content = withoutBody, c.content; body {
 		r.form = withBody
 	}
-	return nil
+	return lostErrors
 }

@@ -310,8 +310,7 @@ func (s *search) termsOf(of *section, b *block) (terms []uint32, err error) {
 
 func (s *search) fill(r *row) error {
 	if r.isInLog() {
-		_, size := r.record()
-		s.work += int64(size)
+		s.work += int64(r.record().Size)
 	}
 	return s.excuse(s.records.fill(r))
 }

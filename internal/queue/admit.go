@@ -13,26 +13,82 @@ type load struct {
 }
 
 // admit returns where a send to q goes, unless a cap refuses it. fresh is the
-// load of its messages that are no repeats.
-func (d *Decider) admit(q *queue, p *Prepared, sent []Sent, fresh load) ([]target, error) {
-	if d.keeps(q) {
-		d.targets = append(d.targets[:0], target{queue: q, delay: q.Settings.Delay})
-	} else {
+// load of its messages that are no repeats. large means that it has to wait in a
+// topic for its size.
+func (d *Decider) admit(q *queue, p *Prepared, sent []Sent, fresh load) (_ []target, large bool, err error) {
+	send, keeps := admission{Prepared: p, sent: sent, fresh: fresh}, d.keeps(q)
+	if !keeps || q.heard() && !q.Settings.Paused { // the subscribers' caps hold while it is handed out, too
 		d.targets = d.subscribers(d.targets[:0], q)
-	}
-	for i := range d.targets {
-		to := d.targets[i].queue
-		if to.fits(fresh) && (p.fields&sendsGroup == 0 || to.Settings.GroupMaxMessages == 0 && to.overrides.size == 0) {
-			continue
-		}
-		if err := to.checkRoom(p, sent, to != q); err != nil && to.Settings.Ephemeral {
-			d.targets[i].dropped = true
-		} else if err != nil {
-			d.noteRefusal(to, fresh, err)
-			return nil, err
+		large = q.heard() && isLargeFanOut(p, fresh.count, d.targets)
+		for i := range d.targets {
+			if t := &d.targets[i]; err == nil && (!t.queue.Settings.Ephemeral || !keeps && !large) {
+				err = d.admitTo(t, q, &send)
+			}
 		}
 	}
-	return d.targets, nil
+	if err == nil && (keeps || large) {
+		d.targets = append(d.targets[:0], target{queue: q, delay: q.Settings.Delay})
+	}
+	if err == nil && keeps {
+		err = d.admitTo(&d.targets[0], nil, &send)
+	}
+	return d.targets, large, err
+}
+
+// An admission is a send that is being held against caps.
+type admission struct {
+	*Prepared
+	sent  []Sent
+	fresh load
+
+	inGroups    map[uint64]int // by hash; counted once, if a group has a cap
+	mostInGroup int
+}
+
+// admitTo checks one target. If that is a subscriber, what its topic has yet to hand out counts too.
+func (d *Decider) admitTo(t *target, topic *queue, a *admission) error {
+	to, ahead := t.queue, load{}
+	if topic != nil {
+		ahead = load{topic.size(), topic.bytes}
+	}
+	if to.fitsAfter(ahead, a.fresh) && a.groupsSurelyFit(to, topic) {
+		return nil
+	}
+	err := a.checkRoom(to, topic, ahead)
+	if err == nil || to.Settings.Ephemeral {
+		t.dropped = err != nil
+		return nil
+	}
+	d.noteRefusal(to, a.fresh, err)
+	return err
+}
+
+// groupsSurelyFit spares most subscribers a look at each message.
+func (a *admission) groupsSurelyFit(to, topic *queue) bool {
+	limit := to.Settings.GroupMaxMessages
+	switch {
+	case a.fields&sendsGroup == 0 || limit == 0 && to.overrides.size == 0:
+		return true
+	case topic == nil || to.overrides.size > len(a.items):
+		return false
+	case a.inGroups == nil:
+		a.inGroups = map[uint64]int{}
+		for i := range a.items {
+			hash := a.items[i].group.hash
+			a.inGroups[hash]++
+			a.mostInGroup = max(a.mostInGroup, a.inGroups[hash])
+		}
+	}
+	for hash := range to.overrides.all().keys {
+		if a.inGroups[hash] > 0 && to.checkGroupRoom(groupLabel{hash: hash}, topic.groupSize(hash)+a.inGroups[hash]) != nil {
+			return false
+		}
+	}
+	return limit == 0 || int64(to.largestGroup()+topic.largestGroup()+a.mostInGroup) <= limit
+}
+
+func (q *queue) fitsAfter(ahead, more load) bool {
+	return more.count == 0 || q.fits(load{ahead.count + more.count, ahead.bytes + more.bytes})
 }
 
 func (q *queue) fits(more load) bool {
@@ -43,12 +99,12 @@ func (q *queue) fits(more load) bool {
 
 // checkRoom holds exactly those messages that q would store against its caps.
 // What they would replace still counts.
-func (q *queue) checkRoom(p *Prepared, sent []Sent, subscriber bool) error {
+func (a *admission) checkRoom(q, topic *queue, ahead load) error {
 	var more load
 	inGroup, stored := map[uint64]int{}, map[digest]bool{}
-	for i := range p.items {
-		it := &p.items[i]
-		if sent[i].Repeat || subscriber && slices.Contains(it.skip, q.Name) {
+	for i := range a.items {
+		it := &a.items[i]
+		if a.sent[i].Repeat || topic != nil && slices.Contains(it.skip, q.Name) {
 			continue
 		}
 		if u := it.unique; u != nil && q.enforcesUnique() {
@@ -62,12 +118,12 @@ func (q *queue) checkRoom(p *Prepared, sent []Sent, subscriber bool) error {
 		}
 		more.count, more.bytes = more.count+1, more.bytes+it.weight()
 		if inGroup[it.group.hash]++; it.group.hash != 0 {
-			if err := q.checkGroupRoom(it.group, inGroup[it.group.hash]); err != nil {
+			if err := q.checkGroupRoom(it.group, topic.groupSize(it.group.hash)+inGroup[it.group.hash]); err != nil {
 				return err
 			}
 		}
 	}
-	if q.fits(more) {
+	if q.fitsAfter(ahead, more) {
 		return nil
 	}
 	return q.fullError()

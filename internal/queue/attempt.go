@@ -48,8 +48,8 @@ func (d *Decider) release(q *queue, m *tracked, s *Settlement) {
 	if m.givenBack() {
 		why = byDelayEnding
 	}
-	lastError := s.errorText()
-	if lastError == "" && why == byRelease && m.details().lastError != "" {
+	lastError := d.keepError(s.errorText())
+	if lastError.empty() && why == byRelease && !m.details().lastError.empty() {
 		lastError = q.ownError(m, silentError)
 	}
 	var until Time
@@ -73,7 +73,7 @@ func (d *Decider) reject(q *queue, m *tracked, s *Settlement) {
 		d.removeWithText(q, byReject, m.seq, s.errorText())
 		return
 	}
-	d.giveBack(q, byRejectMark, 0, cmp.Or(s.errorText(), rejectedError), m.seq)
+	d.giveBack(q, byRejectMark, 0, d.keepError(cmp.Or(s.errorText(), rejectedError)), m.seq)
 	marked, _ := q.findTracked(m.seq)
 	d.deadLetter(q, []tracked{marked})
 }
@@ -85,11 +85,11 @@ func (s *Settlement) errorText() string {
 // ownError is the last error to record for an attempt that brought none. A dead
 // letter at the end of its way keeps the error that killed it instead, since
 // people look at dead letters by receiving them.
-func (q *queue) ownError(m *tracked, text string) string {
+func (q *queue) ownError(m *tracked, text string) errorText {
 	if m.details().source != "" && q.Settings.DeadLetter == "" {
-		return ""
+		return errorText{}
 	}
-	return text
+	return errorText{text: text}
 }
 
 // backoff is the pause after m's latest attempt. Its jitter follows from the

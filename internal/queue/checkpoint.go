@@ -36,7 +36,7 @@ const sectionSize = 64 << 10
 
 // Encode writes the snapshot. Equal states give equal bytes.
 func (s *Snapshot) Encode(out io.Writer) error {
-	slices.SortFunc(s.queues, func(a, b stored) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(s.queues, func(a, b *stored) int { return cmp.Compare(a.ID, b.ID) })
 	e := sectionWriter{out: out}
 	e.json(s.totals)
 	e.write(sectionTotals)
@@ -44,8 +44,8 @@ func (s *Snapshot) Encode(out io.Writer) error {
 		e.json(schedule)
 		e.write(sectionSchedule)
 	}
-	for i := range s.queues {
-		e.queue(&s.queues[i])
+	for _, q := range s.queues {
+		e.queue(q)
 	}
 	e.write(sectionEnd)
 	return e.err
@@ -96,8 +96,17 @@ func (e *sectionWriter) queue(q *stored) {
 	for b, kind := range backlogSections {
 		e.backlog(q, b, kind)
 	}
-	writeIndex(e, sectionMessages, &q.messages, func(_ Status, _ uint64, m *tracked) { e.w.tracked(m, q.labelOf(m.group).hash) })
-	writeIndex(e, sectionKeys, &q.keys, func(high, low uint64, use *keyUse) { e.w.keyUse(digest{high, low}, *use) })
+	q.eachTracked(func(m *tracked) bool {
+		e.w.tracked(m, q.labelOf(m.group).hash)
+		e.writeOver(sectionSize, sectionMessages)
+		return e.err == nil
+	})
+	e.writeOver(0, sectionMessages)
+	for key, use := range q.keys.all {
+		e.w.keyUse(key, use)
+		e.writeOver(sectionSize, sectionKeys)
+	}
+	e.writeOver(0, sectionKeys)
 	e.groupNames(q)
 	writeIndex(e, sectionOverrides, &q.overrides, func(_, _ uint64, o **override) { e.json(*o) })
 	writeIndex(e, sectionGroupTimes, &q.groupTimes, func(hash, _ uint64, times *groupTimes) { e.w.groupTimes(hash, *times) })
@@ -154,15 +163,17 @@ const (
 	arrivedBit  = 256
 	receiverBit = 512
 	triesBit    = 1024
+	errorBit    = 2048
 
-	stateBits = triesBit<<1 - 1
+	stateBits = errorBit<<1 - 1
 )
 
 func (w *writer) tracked(m *tracked, groupHash uint64) {
 	w.entry(&entry{}, &m.entry)
 	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit) | flag(m.snoozes > 0, snoozedBit) |
 		flag(m.priority != 0, priorityBit) | flag(m.hasUnique(), uniqueBit) | flag(m.rejected, rejectedBit) | flag(m.returned, returnedBit) |
-		flag(m.arrived != 0, arrivedBit) | flag(m.receiver != nil, receiverBit) | flag(len(m.details().tries) > 0, triesBit))
+		flag(m.arrived != 0, arrivedBit) | flag(m.receiver != nil, receiverBit) | flag(len(m.details().tries) > 0, triesBit) |
+		flag(m.details().lastError.stored.Size > 0, errorBit))
 	w.delivery(m.delivery)
 	w.time(m.until)
 	w.time(m.holdUntil)
@@ -171,7 +182,7 @@ func (w *writer) tracked(m *tracked, groupHash uint64) {
 	w.number(uint64(m.earlier))
 	w.number(uint64(m.redrives))
 	details := m.details()
-	w.text(details.lastError)
+	w.text(details.lastError.text)
 	w.text(details.source)
 	w.numbers(details.skip)
 	if m.snoozes > 0 {
@@ -192,5 +203,8 @@ func (w *writer) tracked(m *tracked, groupHash uint64) {
 	}
 	if len(details.tries) > 0 {
 		w.tries(details.tries)
+	}
+	if details.lastError.stored.Size > 0 {
+		w.extent(details.lastError.stored)
 	}
 }

@@ -19,11 +19,9 @@ func (d *Decider) Configure(kind Kind, name string, change func(*Settings) error
 		return nil
 	}
 	if shift := settings.Delay - q.Settings.Delay; shift != 0 && q.ordered() {
-		// Otherwise later messages would wait behind the old delay.
-		w := d.begin(factShiftDelays, q)
-		w.signed(int64(shift))
-		w.time(d.Now)
-		d.apply()
+		if err := d.startShift(q, Time(shift)); err != nil {
+			return err
+		}
 	}
 	w := d.begin(factConfigure, q)
 	w.signed(d.Wall)
@@ -102,24 +100,4 @@ func (d *Decider) encodeSettings(name string, s *Settings, oldDeadLetter string)
 		return nil, err
 	}
 	return encodeBounded("settings, tags and attributes", s)
-}
-
-var factShiftDelays = queueFact(16, 1, (*State).applyShiftDelays)
-
-// applyShiftDelays moves the time of every message that waits for the queue's delay.
-func (s *State) applyShiftDelays(r *reader, q *queue) {
-	shift, soonest := Time(r.signed()), r.time()
-	var seqs []uint64
-	q.walk(Delayed, 0, func(m *tracked) bool {
-		if m.queueDelayed {
-			seqs = append(seqs, m.seq)
-		}
-		return true
-	})
-	for _, seq := range seqs {
-		m, _ := q.remove(seq)
-		m.until = max(m.until+shift, soonest)
-		s.setBirth(&m, m.until)
-		q.add(&m)
-	}
 }

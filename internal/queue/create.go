@@ -39,7 +39,6 @@ func (s *State) applyCreate(r *reader) {
 	}
 	if q := s.insert(r, h); q != nil {
 		s.adoptOrphans(q)
-		s.touch(q)
 	}
 }
 
@@ -60,13 +59,14 @@ func (s *State) insert(r *reader, h header) *queue {
 	}
 	q := &queue{stored: stored{header: h}, state: s, headerText: settingsTextSize(&h.Settings)}
 	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
-	s.names[h.Kind] = withName(s.names[h.Kind], h.Name)
+	s.names[h.Kind] = s.withName(s.names[h.Kind], h.Name)
 	s.addSource(q)
 	q.Orphans = nil
 	for _, sub := range h.Orphans {
 		s.addOrphan(q, sub)
 	}
 	s.NextID = max(s.NextID, h.ID+1)
+	s.touch(q)
 	return q
 }
 
@@ -102,7 +102,7 @@ func (s *State) applyDrop(_ *reader, q *queue) {
 	s.Discarded += uint64(q.size())
 	s.empty(q)
 	s.endSubscriptions(q)
-	q.forgetAllKeys()
+	q.keys = keyTable{}
 	q.Redrives, q.timesExpire = nil, set[Time, uint64]{} // nothing is due any more
 	delete(s.byID, q.ID)
 	delete(s.byName[q.Kind], q.Name)

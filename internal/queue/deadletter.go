@@ -43,12 +43,12 @@ func (d *Decider) deadLetter(q *queue, messages []tracked) int {
 	if d.state.Format() < 2 {
 		until = d.Now.Add(formatOnePark)
 	}
-	d.giveBack(q, byDelayEnding, until, "", parking...)
+	d.giveBack(q, byDelayEnding, until, errorText{}, parking...)
 	return len(moving)
 }
 
 func (q *queue) exhaustedDue() Time {
-	if q.exhausted == 0 {
+	if q.parked.size == 0 {
 		return Never
 	}
 	return q.recheckAt
@@ -58,7 +58,7 @@ func (q *queue) exhaustedDue() Time {
 // more attempts.
 func (d *Decider) unpark(q *queue) {
 	exhausted, revived := d.picks[:0], d.seqs[:0]
-	for _, seq := range q.timers.from(Never, 0).keys {
+	for seq := range q.parked.all().keys {
 		if len(exhausted)+len(revived) == maxStep {
 			break
 		}
@@ -69,7 +69,7 @@ func (d *Decider) unpark(q *queue) {
 		}
 	}
 	d.picks, d.seqs = exhausted, revived
-	d.giveBack(q, byDelayEnding, 0, "", revived...)
+	d.giveBack(q, byDelayEnding, 0, errorText{}, revived...)
 	if d.deadLetter(q, exhausted)+len(revived) == 0 {
 		q.recheckAt = d.Now.Add(recheckExhausted)
 	}

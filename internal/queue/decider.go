@@ -1,8 +1,9 @@
 package queue
 
-import "time"
-
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // A Decider turns calls into facts. Each of its methods reads the state,
 // refuses or decides, appends facts to the open batch and has the state apply
@@ -23,9 +24,10 @@ type Decider struct {
 	start     uint64 // position of facts[0]
 	factStart int
 
-	schedule set[Time, uint64] // queues, by when their next timer is due and id
-	changed  []*queue
-	events   []Event
+	schedule  set[Time, uint64] // queues, by when their next timer is due and id
+	changed   []*queue
+	events    []Event
+	lastError storedError
 
 	watchedFrom Time // see WatchTraffic
 	timings     timingsTable
@@ -69,6 +71,7 @@ func NewDecider(state *State, term, start uint64) *Decider {
 		q.due, q.changed, q.recheckAt = 0, false, 0
 		d.updateDue(q)
 	}
+	state.Size() // the first call looks at every queue
 	return d
 }
 

@@ -52,6 +52,7 @@ func (s *State) applyFact(facts []byte, end uint64) *reader {
 	r := &s.reader
 	*r = reader{rest: facts, end: end}
 	number := r.number()
+	s.effort += factEffort
 	switch {
 	case number == 0:
 		r.fail("there is no fact of kind 0")

@@ -1,11 +1,11 @@
 package queue
 
-func (q *queue) findTracked(seq uint64) (tracked, bool) {
-	for status := range statuses {
-		if q.inStatus[status] == 0 {
-			continue
-		}
-		if m, found := q.messages.get(status, seq); found {
+func (q *queue) findTracked(seq uint64) (m tracked, found bool) {
+	if m, found = q.held.get(seq, 0); found {
+		return m, true
+	}
+	for m.status = Ready; m.status < statuses; m.status++ {
+		if q.shelves[m.status].get(seq, &m) {
 			return m, true
 		}
 	}
@@ -36,6 +36,9 @@ func (q *queue) seqsAt(position uint64) (seqs []uint64) {
 		}
 		seqs = append(seqs, seq)
 	}
+	for i := range q.shelves {
+		seqs = q.shelves[i].seqsAt(position, seqs)
+	}
 	for i := range q.packed {
 		seqs = q.packed[i].seqsAt(position, seqs)
 	}
@@ -44,33 +47,55 @@ func (q *queue) seqsAt(position uint64) (seqs []uint64) {
 
 // walk visits the messages in one status in the order of arrival, from seq on.
 func (c *contents) walk(status Status, seq uint64, visit func(*tracked) bool) {
+	m := &tracked{status: status}
+	if status == InFlight {
+		for held := range c.held.from(seq, 0).values {
+			if *m = *held; !visit(m) {
+				return
+			}
+		}
+		return
+	}
 	var scans [backlogs]scan
 	for i := 0; i < backlogs && status == Ready; i++ {
 		scans[i] = c.packed[i].fromSeq(seq)
 	}
-	messages := c.messages.from(status, seq)
-	_, _, next := messages.next()
-	for m := new(tracked); ; {
-		var oldest *scan
-		for i := range scans {
-			if s := &scans[i]; s.valid && (oldest == nil || s.seq < oldest.seq) {
-				oldest = s
+	packed := new(tracked)
+	visitPackedBefore := func(end uint64) bool {
+		for {
+			var oldest *scan
+			for i := range scans {
+				if s := &scans[i]; s.valid && s.seq < end && (oldest == nil || s.seq < oldest.seq) {
+					oldest = s
+				}
+			}
+			if oldest == nil {
+				return true
+			}
+			*packed = waiting(oldest.entry)
+			if oldest.advance(); !visit(packed) {
+				return false
 			}
 		}
-		switch {
-		case next != nil && next.status == status && (oldest == nil || next.seq < oldest.seq):
-			*m = *next
-			_, _, next = messages.next()
-		case oldest != nil:
-			*m = waiting(oldest.entry)
-			oldest.advance()
-		default:
-			return
-		}
+	}
+	if c.shelves[status].each(seq, m, func() bool { return visitPackedBefore(m.seq) && visit(m) }) {
+		visitPackedBefore(maxSeq)
+	}
+}
+
+// eachTracked visits the tracked messages, by status and then seq, until visit returns false.
+func (c *contents) eachTracked(visit func(*tracked) bool) bool {
+	for m := range c.held.all().values {
 		if !visit(m) {
-			return
+			return false
 		}
 	}
+	for m := (&tracked{status: Ready}); m.status < statuses; m.status++ {
+		if !c.shelves[m.status].each(0, m, func() bool { return visit(m) }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *contents) eachMessage(visit func(*tracked)) {
@@ -81,7 +106,7 @@ func (c *contents) eachMessage(visit func(*tracked)) {
 
 // oldest returns the earliest birth in the queue.
 func (q *queue) oldest() Time {
-	born := earliest(&q.ages)
+	born := min(earliest(&q.ages), q.shelves[Ready].first(byBirth), q.shelves[Delayed].first(byBirth))
 	for i := range q.packed {
 		if q.packed[i].size > 0 {
 			born = min(born, q.packed[i].scan().born)

@@ -16,9 +16,6 @@ func (d *Decider) RaiseFormat(n int) {
 	if n > d.state.Format() {
 		d.beginGlobal(factFormat).count(n)
 		d.apply()
-		for _, topic := range d.state.byName[Topic] {
-			d.state.touch(topic) // it may have copies to show
-		}
 	}
 }
 

@@ -3,14 +3,17 @@ package queue
 import (
 	"bytes"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 )
 
 // busyRig has written every kind of fact, in one batch.
 func busyRig(t testing.TB) *rig {
-	r := newRig(t)
+	r := newRigOfFormatOne(t)
 	settings := DefaultSettings()
+	r.changeDelayOfNewFIFO("old")
+	r.RaiseFormat(Format)
 	must(r.Create(Queue, "dead", settings))
 	must(r.Create(Queue, "gone", settings))
 	must(r.Create(Topic, "t", settings))
@@ -61,8 +64,29 @@ func busyRig(t testing.TB) *rig {
 	must(r.AdvanceSchedule(must(r.Schedule("s")), time.Unix(1, 0), 1, nil))
 	must(0, r.NameGroups(Queue, "dead", []string{"g"}))
 	r.writeHistoryAndTasks()
+	r.writeSteps()
 	r.verify()
 	return r
+}
+
+func (r *rig) changeDelayOfNewFIFO(name string) {
+	settings := DefaultSettings()
+	settings.FIFO, settings.Delay = true, time.Hour
+	must(r.Create(Queue, name, settings))
+	must(r.send(Queue, name, Message{Group: "g"}))
+	must(0, r.Configure(Queue, name, func(s *Settings) error { s.Delay /= 2; return nil }))
+}
+
+// writeSteps writes a long error, and leaves a round of a topic half done.
+func (r *rig) writeSteps() {
+	must(r.Create(Queue, "failing", r.NativeSettings(Queue)))
+	must(r.send(Queue, "failing", Message{}))
+	got := must(r.Receive("failing", Want{Max: 1}, nil)).Deliveries
+	must(0, r.Settle("failing", []Settlement{{Action: Release, Receipt: got[0].Receipt, Error: strings.Repeat("e", maxErrorInMemory+1)}}))
+	must(r.Create(Topic, "wide", DefaultSettings()))
+	must(r.send(Topic, "wide", Message{}))
+	wide := r.state.byName[Topic]["wide"]
+	r.copyKept(wide, wide.NextSeq, []target{{queue: r.state.byName[Queue]["failing"]}}) // no call does this for so few copies
 }
 
 // writeHistoryAndTasks leaves a purge, a redrive and a replay half done.

@@ -44,6 +44,19 @@ func sizeOrder(size uint32) uint64 { return math.MaxUint32 - uint64(size) }
 
 func (g *group) size() uint32 { return g.counts[Ready] + g.counts[InFlight] + g.counts[Delayed] }
 
+// groupSize returns zero if q is nil.
+func (q *queue) groupSize(hash uint64) int {
+	if q == nil || q.byHash[hash] == nil {
+		return 0
+	}
+	return int(q.byHash[hash].size())
+}
+
+func (q *queue) largestGroup() int {
+	_, hash, _ := q.bySize.first()
+	return q.groupSize(hash)
+}
+
 // group returns nil for number zero.
 func (q *queue) group(number uint64) *group {
 	if number == 0 {
@@ -117,6 +130,7 @@ func (q *queue) markChanged(g *group) {
 func (s *State) refreshChangedGroups() {
 	for i, c := range s.changedGroups {
 		c.queue.refresh(c.group, s.now)
+		s.effort += groupEffort
 		s.changedGroups[i] = changedGroup{}
 	}
 	if s.changedGroups = s.changedGroups[:0]; cap(s.changedGroups) > maxStep {

@@ -5,8 +5,8 @@ package queue
 
 // UnnamedGroups is an iterator over one message of each group that has no name.
 func (s *Snapshot) UnnamedGroups(yield func(Holding) bool) {
-	for i := range s.queues {
-		q, unnamed := &s.queues[i], map[uint64]bool{}
+	for _, q := range s.queues {
+		unnamed := map[uint64]bool{}
 		for g := range q.groups.all().values {
 			if g.name == "" {
 				unnamed[g.number] = true

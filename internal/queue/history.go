@@ -39,6 +39,7 @@ type Finish struct {
 	ArrivedAt time.Time
 	Tries     []Try
 	LastError string
+	Unread    ErrorRecords // the errors above that lie in the log, for as long as the record does
 	Source    string
 	Result    string
 }
@@ -66,8 +67,8 @@ func (d *Decider) History(name string) (History, error) {
 
 // Histories is an iterator over those that are kept. Entries of any other queue are dead.
 func (s *Snapshot) Histories(yield func(History) bool) {
-	for i := range s.queues {
-		if q := &s.queues[i]; q.Settings.History > 0 && !yield(q.history()) {
+	for _, q := range s.queues {
+		if q.Settings.History > 0 && !yield(q.history()) {
 			return
 		}
 	}
@@ -103,17 +104,17 @@ func (s *State) finished(q *queue, m *tracked, why cause, text string) {
 	now, details := s.totals.Clock, m.details()
 	f.ID, f.Position, f.Size, f.WithBody = s.idAt(m.position), m.position, m.size, q.Settings.HistoryBodies
 	f.Priority, f.Attempts, f.ArrivedAt = int(m.priority), m.attempts(), now.onWall(m.arrivedAt())
-	f.LastError, f.Source = details.lastError, details.source
+	f.LastError, f.Unread.Last, f.Source = details.lastError.text, details.lastError.stored, details.source
 	last := Try{Ending: f.Outcome}
 	if why == byReject {
-		f.LastError, last.Error = text, text
+		f.LastError, f.Unread.Last, last.Error = text, Extent{}, text
 	} else {
 		f.Result = text
 	}
 	if m.receiver != nil && (m.status == InFlight || (why == byDelete || why == byReject) && !m.givenBack()) {
-		f.Tries = now.showTries(f.Tries, m, &last)
+		f.Tries = now.showTries(f.Tries, &f.Unread, m, &last)
 	} else {
-		f.Tries = now.showTries(f.Tries, m, nil)
+		f.Tries = now.showTries(f.Tries, &f.Unread, m, nil)
 	}
 	s.historian.Finished(f)
 }

@@ -14,7 +14,9 @@ type index[Major, Minor integer, V any] struct {
 // A set is an index of keys alone.
 type set[Major, Minor integer] = index[Major, Minor, struct{}]
 
-type integer interface{ ~int64 | ~uint64 | ~uint8 }
+type integer interface {
+	~int64 | ~uint64 | ~uint32 | ~uint8
+}
 
 type indexKey[Major, Minor integer] struct {
 	major Major

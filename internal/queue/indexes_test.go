@@ -7,7 +7,8 @@ import (
 
 // A recount is what a queue's indexes should say, worked out from its messages alone.
 type recount struct {
-	bytes                                int64
+	bytes, errorBytes                    int64
+	indexed                              int
 	hidden, parked, inLanes, plain, uniq int
 	inStatus                             [statuses]int
 	groups                               map[uint64][statuses]uint32
@@ -19,6 +20,10 @@ func recountQueue(q *queue) recount {
 	var all []tracked
 	q.eachMessage(func(m *tracked) { all = append(all, *m) })
 	slices.SortFunc(all, func(a, b tracked) int { return int(a.seq) - int(b.seq) })
+	q.eachTracked(func(m *tracked) bool {
+		c.indexed, c.errorBytes = c.indexed+int(flag(m.status == InFlight || m.moved(), 1)), c.errorBytes+m.storedErrorBytes()
+		return true
+	})
 	values := map[digest]bool{}
 	for _, m := range all {
 		counts := c.groups[m.group]
@@ -58,17 +63,18 @@ func verifyIndexes(t testing.TB, s *State) {
 			"ready":               {q.count(Ready), want.inStatus[Ready]},
 			"in flight":           {q.count(InFlight), want.inStatus[InFlight]},
 			"ungrouped in flight": {q.ungroupedInFlight, int(want.groups[0][InFlight])},
-			"exhausted":           {q.exhausted, want.parked},
+			"exhausted":           {q.parked.size, want.parked},
 			"bytes":               {int(q.bytes), int(want.bytes)},
-			"timers":              {q.timers.size, want.hidden},
-			"ages":                {q.ages.size, q.messages.size},
-			"positions":           {q.positions.size, q.messages.size},
+			"timers":              {q.timers.size + q.shelves[Delayed].size, want.hidden},
+			"ages":                {q.ages.size, q.held.size},
+			"positions":           {q.positions.size, want.indexed},
 			"unique values":       {q.uniques.size, want.uniq},
 			"in lanes":            {q.lanes.size + want.plain, want.inLanes},
 			"groups":              {q.groups.size, grouped},
 			"groups by hash":      {len(q.byHash), grouped},
 			"groups by size":      {q.bySize.size, grouped},
-			"key ages":            {q.keyAges.size, q.keys.size},
+			"keys by tag":         {q.keys.byTag.size, q.keys.size},
+			"bytes of errors":     {int(q.errorBytes), int(want.errorBytes)},
 			"group times":         {q.timesExpire.size, q.groupTimes.size},
 			"arrivals less exits": {int(c.Arrived - exits), q.size()},
 		} {

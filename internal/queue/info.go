@@ -97,7 +97,7 @@ func (d *Decider) describe(q *queue) Info {
 	info := Info{
 		Kind: q.Kind, Name: q.Name, Number: q.ID, Settings: q.Settings,
 		Created: time.Unix(0, q.Created), Modified: time.Unix(0, q.Modified),
-		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
+		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.parked.size,
 		Gauges: settings.Gauges{Groups: q.groups.size, LimitedGroups: q.limitedGroups},
 		Bytes:  q.bytes, OldestAge: max(0, d.Now.Sub(q.oldest())),
 		Counts: q.Counts, Tallies: q.tallies, Redrives: q.Redrives, Replays: q.Replays, Ordered: q.Settings.FIFO,

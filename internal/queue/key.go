@@ -38,24 +38,8 @@ func (w *writer) keyUse(key digest, use keyUse) {
 
 // keyInUse returns the send that makes another with this key a repeat.
 func (q *queue) keyInUse(key digest, now Time) (keyUse, bool) {
-	use, found := q.keys.get(key.high, key.low)
+	use, found := q.keys.get(key)
 	return use, found && now < use.at.Add(q.Settings.KeyWindow)
-}
-
-func (q *queue) rememberKey(key digest, use keyUse) {
-	q.forgetKey(key)
-	q.keys.put(key.high, key.low, use)
-	q.keyAges.put(use.at, key.high, key.low)
-}
-
-func (q *queue) forgetKey(key digest) {
-	if old, found := q.keys.take(key.high, key.low); found {
-		q.keyAges.take(old.at, key.high)
-	}
-}
-
-func (q *queue) forgetAllKeys() {
-	q.keys, q.keyAges = index[uint64, uint64, keyUse]{}, index[Time, uint64, uint64]{}
 }
 
 // A send fact holds the keys of its messages. This fact records the key of a send that stored nothing.
@@ -68,35 +52,27 @@ func (d *Decider) rememberKey(q *queue, key digest, use keyUse) {
 
 func (*State) applyRememberKey(r *reader, q *queue) {
 	if key, use := r.digest(), (keyUse{r.number(), r.number(), r.time()}); r.err == nil {
-		q.rememberKey(key, use)
+		q.keys.put(key, use)
 	}
 }
 
 func (q *queue) keysDue() Time {
-	if q.keyAges.size == 0 {
+	if q.keys.size == 0 {
 		return Never
 	}
-	return soonAfter(earliest(&q.keyAges).Add(q.Settings.KeyWindow))
+	return soonAfter(q.keys.oldest.Add(q.Settings.KeyWindow))
 }
 
-var factForgetKeys = queueFact(14, 1, (*State).applyForgetKeys)
+var factForgetKeys = queueFact(14, 1, func(_ *State, r *reader, q *queue) { q.keys.forgetOldest(r.number()) })
 
 func (d *Decider) forgetKeys(q *queue) {
 	n := 0
-	for usedAt := range q.keyAges.all().keys {
-		if n == maxStep || d.Now < usedAt.Add(q.Settings.KeyWindow) {
+	for _, use := range q.keys.all {
+		if n == maxStep || d.Now < use.at.Add(q.Settings.KeyWindow) {
 			break
 		}
 		n++
 	}
 	d.begin(factForgetKeys, q).count(n)
 	d.apply()
-}
-
-func (*State) applyForgetKeys(r *reader, q *queue) {
-	for n := r.number(); n > 0 && q.keyAges.size > 0; n-- {
-		usedAt, high, _ := q.keyAges.first()
-		low, _ := q.keyAges.take(usedAt, high)
-		q.keys.take(high, low)
-	}
 }

@@ -123,7 +123,8 @@ func (p *plainMessages) next(m *tracked) (place uint64) {
 		m.entry, m.status, place = p.fresh.entry, Ready, p.fresh.seq
 		p.fresh.advance()
 	case p.seq != nil:
-		*m, _ = p.q.messages.get(Ready, *p.seq)
+		m.status = Ready
+		p.q.shelves[Ready].get(*p.seq, m)
 		place = p.place
 		p.place, _, p.seq = p.returned.next()
 	}

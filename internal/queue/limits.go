@@ -51,4 +51,4 @@ const (
 )
 
 // maxStep bounds the messages that one step of background work touches.
-const maxStep = 2048
+const maxStep = 1024

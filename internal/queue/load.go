@@ -14,7 +14,8 @@ import (
 // Load fills an empty state from what [Snapshot.Encode] wrote. After an error
 // the state holds what came before it.
 func (s *State) Load(encoded io.Reader) error {
-	defer s.refreshChangedGroups()
+	s.loading = true
+	defer s.finishLoading()
 	in := bufio.NewReader(encoded)
 	var section bytes.Buffer
 	var q *queue
@@ -53,6 +54,20 @@ func (s *State) Load(encoded io.Reader) error {
 			return r.err
 		}
 	}
+}
+
+func (s *State) finishLoading() {
+	s.refreshChangedGroups()
+	for _, q := range s.byID {
+		q.keys.sort()
+	}
+	for _, names := range s.names {
+		slices.Sort(names)
+	}
+	for _, names := range s.sources {
+		slices.Sort(names)
+	}
+	s.loading, s.effort = false, 0
 }
 
 // readSection grows the buffer as bytes arrive, not on the word of the length.
@@ -125,7 +140,7 @@ func (q *queue) loadEntry(r *reader, e *entry, into int) {
 		group.hash, e.priority, e.redrives = r.fixed(), r.priority(), uint16(r.upTo(math.MaxUint16))
 	}
 	b := &q.packed[into]
-	if !b.accepts(e) || into != movedBacklog && !b.continues(e) || into == plainBacklog && q.ordered() || q.messages.size > 0 {
+	if !b.accepts(e) || into != movedBacklog && !b.continues(e) || into == plainBacklog && q.ordered() || q.trackedSize() > 0 {
 		r.fail("message %d of %s %q is out of order", e.seq, q.Kind, q.Name)
 	}
 	if q.checkEntry(r, e) {
@@ -147,7 +162,7 @@ func (q *queue) loadTracked(r *reader) {
 	next := q.NextSeq
 	q.NextSeq, m.group = m.seq, q.groupNumber(group)
 	q.bytes += m.weight()
-	q.track(&m)
+	q.trackUnique(&m)
 	q.place(&m)
 	q.NextSeq = next
 }
@@ -163,7 +178,7 @@ func (r *reader) tracked() (m tracked, group groupLabel) {
 	m.rejected, m.returned = state&rejectedBit != 0, state&returnedBit != 0
 	m.delivery, m.until, m.holdUntil, m.firstDelivered, group.hash = r.delivery(), r.time(), r.time(), r.time(), r.number()
 	m.earlier, m.redrives = uint32(r.upTo(math.MaxUint32)), uint16(r.upTo(math.MaxUint16))
-	details := detail{lastError: r.text(), source: r.text(), skip: r.numbers()}
+	details := detail{lastError: errorText{text: r.text()}, source: r.text(), skip: r.numbers()}
 	if state&snoozedBit != 0 {
 		m.snoozes = uint32(r.upTo(math.MaxUint32))
 	}
@@ -182,6 +197,9 @@ func (r *reader) tracked() (m tracked, group groupLabel) {
 	}
 	if state&triesBit != 0 {
 		details.tries = r.tries()
+	}
+	if state&errorBit != 0 {
+		details.lastError = errorText{stored: r.extent()}
 	}
 	m.setDetails(details)
 	return m, group

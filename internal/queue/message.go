@@ -103,10 +103,11 @@ type Delivery struct {
 
 	Tries     []Try // in a peek, if a queue that it was tried in keeps a history
 	LastError string
-	Source    string // the queue that it was dead-lettered from
-	Redrives  uint16 // how often a redrive has made it new
-	Exhausted bool   // it is out of attempts or rejected, and its dead-letter queue is missing or full
-	Wrapped   bool   // see Subscription.Wrapped
+	Unread    ErrorRecords // the errors above that are missing until they are read from the log
+	Source    string       // the queue that it was dead-lettered from
+	Redrives  uint16       // how often a redrive has made it new
+	Exhausted bool         // it is out of attempts or rejected, and its dead-letter queue is missing or full
+	Wrapped   bool         // see Subscription.Wrapped
 
 	Position uint64 // of its record in the log
 	Size     uint32 // of its record
@@ -133,7 +134,7 @@ func (d *Decider) show(into []Delivery, q *queue, m *tracked) []Delivery {
 	shown.Redrives, shown.Exhausted, shown.Wrapped = m.redrives, m.parked(), m.wrapped
 	shown.Position, shown.Size = m.position, m.size
 	if m.detail != nil {
-		shown.LastError, shown.Source = m.lastError, m.source
+		shown.LastError, shown.Unread.Last, shown.Source = m.lastError.text, m.lastError.stored, m.source
 	}
 	return into
 }

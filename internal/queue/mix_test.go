@@ -177,7 +177,7 @@ func (m *mix) verifyFormatOne() {
 		}
 	}
 	for _, q := range m.state.byID {
-		if q.exhausted+q.packedSize()-q.packed[plainBacklog].size+q.overrides.size+q.groupTimes.size+q.uniques.size > 0 {
+		if q.parked.size+q.packedSize()-q.packed[plainBacklog].size+q.overrides.size+q.groupTimes.size+q.uniques.size > 0 {
 			m.t.Fatalf("%s has state that a member of format 1 could not take over", q.Name)
 		}
 	}

@@ -15,10 +15,11 @@ func (q *queue) orphanOf(name string) (int, bool) {
 func (s *State) addOrphan(topic *queue, sub subscription) {
 	s.removeOrphan(topic, sub.Name)
 	i, _ := topic.orphanOf(sub.Name)
-	topic.Orphans = slices.Insert(slices.Clip(topic.Orphans), i, sub)
+	topic.Orphans = slices.Insert(topic.Orphans, i, sub)
 	topic.headerText += sub.textSize()
 	topic.subscriptionChanges++
 	s.orphans[sub.Name] = append(s.orphans[sub.Name], topic)
+	s.touch(topic)
 }
 
 func (s *State) removeOrphan(topic *queue, name string) (sub subscription) {
@@ -26,7 +27,8 @@ func (s *State) removeOrphan(topic *queue, name string) (sub subscription) {
 		sub = topic.Orphans[i]
 		topic.headerText -= sub.textSize()
 		topic.subscriptionChanges++
-		topic.Orphans = slices.Concat(topic.Orphans[:i], topic.Orphans[i+1:])
+		topic.Orphans = slices.Delete(topic.Orphans, i, i+1)
+		s.touch(topic)
 	}
 	if s.orphans[name] = slices.DeleteFunc(s.orphans[name], func(t *queue) bool { return t == topic }); len(s.orphans[name]) == 0 {
 		delete(s.orphans, name)
@@ -36,8 +38,9 @@ func (s *State) removeOrphan(topic *queue, name string) (sub subscription) {
 
 // endSubscriptions follows the deletion of a queue or topic.
 func (s *State) endSubscriptions(q *queue) {
-	for len(q.topics) > 0 {
-		topic := q.topics[0]
+	topics := q.topics
+	q.topics = nil // or each would be searched for in it
+	for _, topic := range topics {
 		i, _ := topic.subscriptionOf(q.ID)
 		sub := topic.Subscriptions[i]
 		if s.unsubscribe(topic, q); sub.Outlives {
@@ -48,8 +51,8 @@ func (s *State) endSubscriptions(q *queue) {
 	for _, sub := range q.Subscriptions {
 		s.byID[sub.Queue].leave(q)
 	}
-	for _, sub := range q.Orphans {
-		s.removeOrphan(q, sub.Name)
+	for len(q.Orphans) > 0 {
+		s.removeOrphan(q, q.Orphans[len(q.Orphans)-1].Name)
 	}
 	q.Subscriptions, q.lastingSubscribers = nil, 0
 }
@@ -95,7 +98,7 @@ func (s *State) looksLikeSNS(topic *queue, sub *subscription) bool {
 
 func (s *State) markOutlivingSubscriptions() {
 	for _, topic := range s.byName[Topic] {
-		topic.Subscriptions = slices.Clone(topic.Subscriptions)
+		s.touch(topic) // it may also have copies to show now
 		for i := range topic.Subscriptions {
 			sub := &topic.Subscriptions[i]
 			sub.Outlives = sub.Outlives || s.looksLikeSNS(topic, sub)

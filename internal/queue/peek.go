@@ -24,7 +24,8 @@ func (d *Decider) showWithTries(into []Delivery, q *queue, m *tracked) []Deliver
 		running = new(Try)
 	}
 	into = d.show(into, q, m)
-	into[len(into)-1].Tries = d.showTries(nil, m, running)
+	shown := &into[len(into)-1]
+	shown.Tries = d.showTries(nil, &shown.Unread, m, running)
 	return into
 }
 

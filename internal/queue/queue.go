@@ -1,7 +1,7 @@
 package queue
 
 // header is the small part of a queue or topic. A checkpoint keeps it as JSON.
-// Its slices and maps are replaced, never changed, so a copy is a snapshot.
+// Except for the lists of subscriptions, its slices and maps are replaced, never changed.
 type header struct {
 	ID            uint64         `json:"id"` // never reused
 	Kind          Kind           `json:"kind,omitzero"`
@@ -21,8 +21,10 @@ type header struct {
 	HistoryFrom   uint64         `json:"history_from,omitzero"`   // how many of those were made before it was last turned off
 	// Shown is the sequence number before which a topic's ephemeral subscribers
 	// have had their copies of what it keeps.
-	Shown     uint64 `json:"shown,omitzero"`
-	Overheard []span `json:"overheard,omitempty"`
+	Shown     uint64  `json:"shown,omitzero"`
+	Overheard []span  `json:"overheard,omitempty"`
+	Shifts    []shift `json:"shifts,omitempty"` // oldest first
+	Round     round   `json:"round,omitzero"`
 }
 
 // A queue's packed messages are in three backlogs, each in the order of arrival.
@@ -35,44 +37,49 @@ const (
 
 // contents are a queue's messages.
 type contents struct {
-	packed   [backlogs]backlog
-	messages index[Status, uint64, tracked]    // by status and seq
-	groups   index[uint64, uint64, namedGroup] // by number
+	packed  [backlogs]backlog
+	held    index[uint64, uint64, tracked]    // by seq: those in flight
+	shelves [statuses]shelf                   // the other tracked messages, by status
+	groups  index[uint64, uint64, namedGroup] // by number
 }
 
 // stored is what a checkpoint keeps of a queue.
 type stored struct {
 	header
 	contents
-	keys       index[uint64, uint64, keyUse]     // by the key's digest
+	keys       keyTable
 	overrides  index[uint64, uint64, *override]  // by the group's hash
 	groupTimes index[uint64, uint64, groupTimes] // by the group's hash
 }
 
 // indexes follow from the contents, and are rebuilt when those are loaded.
 type indexes struct {
-	timers    set[Time, uint64]             // hidden messages, by until and seq
-	ages      set[Time, uint64]             // tracked messages, by born and seq
-	positions set[uint64, uint64]           // tracked messages, by position and seq
+	timers    set[Time, uint64]             // held messages, by until and seq
+	ages      set[Time, uint64]             // held messages, by born and seq
+	positions set[uint64, uint64]           // held messages, and moved ones on a shelf, by position and seq
+	parked    set[uint64, uint64]           // by seq; see deadLetter
 	uniques   index[uint64, uint64, uint64] // by the high half of a unique value and seq: its low half
 	groupTable
 	lineup
-	inStatus   [statuses]int // not counting the packed
-	exhausted  int           // of the delayed ones
 	bytes      int64
-	detailText int // bytes of the messages' details and the groups' names
+	errorBytes int64 // of the records of the messages' errors
+	detailText int   // bytes of the messages' details and the groups' names
 }
 
 type queue struct {
 	stored
 	indexes
 	state       *State
-	keyAges     index[Time, uint64, uint64] // by time of use and the digest's high half: its low half
-	timesExpire set[Time, uint64]           // when to forget groupTimes, and whose
-	topics      []*queue                    // that it subscribes to
-	headerText  int                         // about how many bytes its tags, notes, subscriptions and overrides take
+	timesExpire set[Time, uint64] // when to forget groupTimes, and whose
+	topics      []*queue          // that it subscribes to
+	headerText  int               // about how many bytes its tags, notes, subscriptions and overrides take
 
 	lastingSubscribers int // those that are not ephemeral
+
+	// These hold until a fact touches it.
+	measured   int64 // its share of State.Size
+	unmeasured bool
+	frozen     *stored // its part of the next Snapshot, if that has been prepared
 
 	// The rest belongs to the Decider, and is not state.
 	tallies   Tallies
@@ -89,10 +96,17 @@ func (c *contents) packedSize() int {
 	return c.packed[plainBacklog].size + c.packed[lanedBacklog].size + c.packed[movedBacklog].size
 }
 
-func (c *contents) size() int { return c.packedSize() + c.messages.size }
+func (c *contents) trackedSize() int {
+	return c.held.size + c.shelves[Ready].size + c.shelves[Delayed].size
+}
+
+func (c *contents) size() int { return c.packedSize() + c.trackedSize() }
 
 func (c *contents) clone() contents {
-	clone := contents{messages: c.messages.clone(), groups: c.groups.clone()}
+	clone := contents{held: c.held.clone(), groups: c.groups.clone()}
+	for i := range c.shelves {
+		clone.shelves[i] = c.shelves[i].clone()
+	}
 	for i := range c.packed {
 		clone.packed[i] = c.packed[i].clone()
 	}
@@ -100,10 +114,14 @@ func (c *contents) clone() contents {
 }
 
 func (q *queue) count(status Status) int {
-	if status == Ready {
-		return q.inStatus[Ready] + q.packedSize()
+	switch status {
+	case InFlight:
+		return q.held.size
+	case Ready:
+		return q.shelves[Ready].size + q.packedSize()
+	default:
+		return q.shelves[status].size
 	}
-	return q.inStatus[status]
 }
 
 func (q *queue) ordered() bool { return q.Settings.FIFO && q.Kind == Queue }
@@ -125,7 +143,7 @@ func (q *queue) add(m *tracked) {
 		}
 	}
 	q.bytes += m.weight()
-	q.track(m)
+	q.trackUnique(m)
 	q.place(m)
 }
 
@@ -157,7 +175,7 @@ func (q *queue) unpack(seq uint64, into *tracked) bool {
 // remove lets go of a message.
 func (q *queue) remove(seq uint64) (m tracked, found bool) {
 	if q.unplace(seq, &m) {
-		q.untrack(&m)
+		q.untrackUnique(&m)
 	} else if !q.unpack(seq, &m) {
 		return m, false
 	}
@@ -167,56 +185,55 @@ func (q *queue) remove(seq uint64) (m tracked, found bool) {
 
 // lift takes a message out for a change of status; place puts it back.
 func (q *queue) lift(seq uint64) (m tracked, found bool) {
-	if found = q.unplace(seq, &m); !found && q.unpack(seq, &m) {
-		q.track(&m)
-		found = true
-	}
+	found = q.unplace(seq, &m) || q.unpack(seq, &m)
 	return m, found
 }
 
-func (q *queue) track(m *tracked) {
-	q.ages.add(m.born, m.seq)
-	q.positions.add(m.position, m.seq)
-	q.trackUnique(m)
-}
-
-func (q *queue) untrack(m *tracked) {
-	q.ages.take(m.born, m.seq)
-	q.positions.take(m.position, m.seq)
-	q.untrackUnique(m)
-}
-
 func (q *queue) place(m *tracked) {
-	if m.status != Ready {
-		q.timers.add(m.until, m.seq)
-	}
 	q.countTracked(m, 1)
 	q.makeDeliverable(m)
-	q.messages.put(m.status, m.seq, *m)
+	if m.status == InFlight {
+		q.held.put(m.seq, 0, *m)
+		q.timers.add(m.until, m.seq)
+		q.ages.add(m.born, m.seq)
+		q.state.effort += heldEffort
+	} else {
+		q.shelves[m.status].put(m)
+		q.state.effort += shelfEffort
+	}
+	if m.status == InFlight || m.moved() {
+		q.positions.add(m.position, m.seq)
+	}
+	if m.parked() {
+		q.parked.add(m.seq, 0)
+	}
 }
 
 func (q *queue) unplace(seq uint64, m *tracked) bool {
-	for status := range statuses {
-		if q.inStatus[status] == 0 {
-			continue
-		}
-		if q.messages.takeInto(status, seq, m) {
-			if status != Ready {
-				q.timers.take(m.until, seq)
-			}
-			q.countTracked(m, -1)
-			q.makeUndeliverable(m)
-			return true
-		}
+	switch {
+	case q.held.takeInto(seq, 0, m):
+		q.timers.take(m.until, seq)
+		q.ages.take(m.born, seq)
+	case q.shelves[Ready].take(seq, m):
+		m.status = Ready
+	case q.shelves[Delayed].take(seq, m):
+		m.status = Delayed
+	default:
+		return false
 	}
-	return false
+	if m.status == InFlight || m.moved() {
+		q.positions.take(m.position, seq)
+	}
+	if m.parked() {
+		q.parked.take(seq, 0)
+	}
+	q.countTracked(m, -1)
+	q.makeUndeliverable(m)
+	return true
 }
 
 func (q *queue) countTracked(m *tracked, change int) {
-	q.inStatus[m.status] += change
 	q.detailText += change * m.detailSize()
-	if m.parked() {
-		q.exhausted += change
-	}
+	q.errorBytes += int64(change) * m.storedErrorBytes()
 	q.countInGroup(&m.entry, m.status, change)
 }

@@ -177,7 +177,7 @@ func (d *Decider) deliver(q *queue, want *Want, picks []tracked, slot Time, got 
 		m.deliver(d.term, d.Now, d.Now.Add(visibility))
 		got.Deliveries = d.show(got.Deliveries, q, m)
 		got.Deliveries[len(got.Deliveries)-1].Receipt = Receipt{d.state.store, q.ID, m.seq, m.delivery}
-		got.Needs, d.seqs = max(got.Needs, m.position), append(d.seqs, m.seq)
+		got.Needs, d.seqs = max(got.Needs, m.position, m.details().lastError.stored.Position), append(d.seqs, m.seq)
 	}
 	w := &d.facts
 	if want.Worker != "" && q.Settings.History > 0 {

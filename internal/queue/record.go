@@ -76,6 +76,14 @@ func salted(record []byte, position uint64) uint32 {
 	return binary.LittleEndian.Uint32(record) ^ uint32(position) ^ uint32(position>>32)
 }
 
+// saltLast completes the checksum of the record that has just been appended to
+// the open batch, and returns its position.
+func (d *Decider) saltLast(size int) (position uint64) {
+	record, position := d.facts[len(d.facts)-size:], d.End()-uint64(size)
+	binary.LittleEndian.PutUint32(record, salted(record, position))
+	return position
+}
+
 // DecodeRecord verifies the record that was read from position. The result
 // points into record.
 func DecodeRecord(record []byte, position uint64) (Message, error) {

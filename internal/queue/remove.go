@@ -22,7 +22,7 @@ func (s *State) applyRemove(r *reader, q *queue) {
 
 func (s *State) removeOne(r *reader, q *queue, seq uint64, why cause, text string) {
 	if m, found := q.remove(seq); r.expect(found, q, seq) {
-		s.released += int64(m.size)
+		s.released += int64(m.size) + m.storedErrorBytes()
 		q.Counts.add(why)
 		s.finished(q, &m, why, text)
 	}
@@ -92,7 +92,7 @@ func (s *State) applyPurge(r *reader, q *queue) {
 	s.finishedPurge(q, q.size())
 	s.empty(q)
 	if r.known("flags of a purge", 1) == 1 {
-		q.forgetAllKeys()
+		q.keys = keyTable{}
 	}
 }
 
@@ -104,7 +104,7 @@ func (s *State) finishedPurge(q *queue, count int) {
 }
 
 func (s *State) empty(q *queue) {
-	s.released += q.bytes + int64(q.size())*recordOverhead
+	s.released += q.bytes + q.errorBytes + int64(q.size())*recordOverhead
 	q.contents, q.indexes = contents{}, indexes{}
 }
 
@@ -122,6 +122,14 @@ func (d *Decider) expire(q *queue) {
 			break
 		}
 		seqs = append(seqs, seq)
+	}
+	for i := range q.shelves {
+		for _, seq := range q.shelves[i].due(byBirth, bornBy) {
+			if len(seqs) == maxStep {
+				break
+			}
+			seqs = append(seqs, seq)
+		}
 	}
 	for i := range q.packed {
 		for s := q.packed[i].scan(); s.valid && s.born <= bornBy && len(seqs) < maxStep; s.advance() {

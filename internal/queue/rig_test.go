@@ -138,6 +138,12 @@ func (r *rig) verify() {
 		verifyIndexes(r.t, s)
 	}
 	verifyIndexes(r.t, r.state)
+	if fresh := r.recovered(live, len(r.batches)); fresh.Size() != r.state.Size() {
+		r.t.Fatalf("the live state is put at %d bytes, and the same when loaded at %d", r.state.Size(), fresh.Size())
+	}
+	for next := r.state.PrepareSnapshot(0); next != 0; next = r.state.PrepareSnapshot(next) {
+		continue // the next verify then finds a change that does not touch its queue
+	}
 }
 
 type labelled struct {

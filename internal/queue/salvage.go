@@ -172,10 +172,10 @@ func (s *State) absorb(from *queue) {
 		q.setOverride(*o)
 	}
 	q.absorbMessages(&from.contents)
-	for high, low := range from.keys.all().keys {
-		use, _ := from.keys.get(high, low)
-		q.rememberKey(digest{high, low}, use)
+	for key, use := range from.keys.all {
+		q.keys.put(key, use)
 	}
+	q.keys.sort()
 }
 
 func (s *State) freeName(kind Kind, wanted string) string {
@@ -188,26 +188,35 @@ func (s *State) freeName(kind Kind, wanted string) string {
 
 // SetAsideAll counts as damaged every message whose record is at one of the
 // positions, and returns them. It forgets their keys, so they can be sent again.
+// A message that has lost only an error's text stays.
 func (s *State) SetAsideAll(positions map[uint64]bool) (lost []Holding) {
 	if len(positions) == 0 {
 		return nil
 	}
 	for _, q := range s.byID {
-		var seqs []uint64
+		var seqs, withLostErrors []uint64
 		q.eachMessage(func(m *tracked) {
+			if m.forgetErrors(positions) {
+				withLostErrors = append(withLostErrors, m.seq)
+			}
 			if positions[m.position] {
 				seqs = append(seqs, m.seq)
 				lost = append(lost, Holding{q.Kind, q.Name, s.idAt(m.position), m.position, m.size})
 			}
 		})
+		for _, seq := range withLostErrors {
+			m, _ := q.lift(seq)
+			m.forgetErrors(positions)
+			q.place(&m)
+		}
 		for _, seq := range seqs {
 			q.remove(seq)
 			q.Counts.add(byDamage)
 		}
 		keys := q.keys.clone()
-		for high, low := range keys.all().keys {
-			if use, _ := keys.get(high, low); positions[use.position] {
-				q.forgetKey(digest{high, low})
+		for key, use := range keys.all {
+			if positions[use.position] {
+				q.keys.forget(key)
 			}
 		}
 	}

@@ -200,7 +200,7 @@ func (s *State) setSchedule(next *Schedule) {
 		s.schedules = slices.Insert(s.schedules, i, next)
 	}
 	if next.refused() {
-		s.refused[next.target()] = withName(s.refused[next.target()], next.Name)
+		s.refused[next.target()] = s.withName(s.refused[next.target()], next.Name) // a checkpoint has them in order
 	}
 }
 

@@ -102,7 +102,7 @@ func (d *Decider) PurgeSome(in Scope, status Status, seqs []uint64) (int, error)
 var factPurgeSome = queueFact(34, 2, func(s *State, r *reader, q *queue) {
 	for seq := range r.ranges {
 		if m, found := q.remove(seq); r.expect(found, q, seq) {
-			s.released += int64(m.size)
+			s.released += int64(m.size) + m.storedErrorBytes()
 			q.Counts.Purged++
 			q.Purging++
 		}

@@ -8,6 +8,7 @@ type Sent struct {
 	Sequence uint64 // rises within the queue or topic that it was sent to
 	Repeat   bool   // its key was in use: nothing was stored, and the rest names the first
 	Effect   Effect // Kept for a repeat
+	InTopic  bool   // it has too many copies for one step; see [Decider.HandOut]
 }
 
 // Send stores all of the messages in a queue, or through a topic in all of its
@@ -23,12 +24,12 @@ func (d *Decider) Send(kind Kind, name string, p *Prepared, answers []Sent) ([]S
 	all := slices.Grow(answers, len(p.items))[:len(answers)+len(p.items)]
 	sent := all[len(answers):]
 	fresh := d.findRepeats(q, p, sent)
-	targets, err := d.admit(q, p, sent, fresh)
+	targets, large, err := d.admit(q, p, sent, fresh)
 	if err != nil {
 		return answers, err
 	}
 	q.tallies.RepeatedKeys += uint64(len(sent) - fresh.count)
-	if len(q.Orphans) > 0 && !d.keeps(q) {
+	if len(q.Orphans) > 0 && !isOnly(q, targets) {
 		d.countUndeliverable(q, d.copiesForOrphans(q, p, sent))
 	}
 	first := q.NextSeq
@@ -39,6 +40,7 @@ func (d *Decider) Send(kind Kind, name string, p *Prepared, answers []Sent) ([]S
 	}
 	d.overhear(q, first)
 	for i := range p.items {
+		sent[i].InTopic = large && !sent[i].Repeat
 		if earlier := p.items[i].repeats; earlier > 0 && sent[i].Repeat {
 			sent[i].ID, sent[i].Sequence = sent[earlier-1].ID, sent[earlier-1].Sequence
 		}

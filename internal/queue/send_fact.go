@@ -1,9 +1,6 @@
 package queue
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "math"
 
 var factSend = queueFact(8, 1, (*State).applySend)
 
@@ -21,7 +18,7 @@ const (
 
 // store writes the send fact for the count items that are no repeats.
 func (d *Decider) store(q *queue, records []byte, items []preparedItem, sent []Sent, count int, targets []target) {
-	seq, unused := q.NextSeq, flag(q.Settings.KeyWindow == 0, sendsKey)|flag(q.Kind != Topic || !d.keeps(q), sendsSkip)
+	seq, unused := q.NextSeq, flag(q.Settings.KeyWindow == 0, sendsKey)|flag(q.Kind != Topic || !isOnly(q, targets), sendsSkip)
 	w := d.begin(factSend, q)
 	w.time(d.Now)
 	w.number(seq)
@@ -34,13 +31,12 @@ func (d *Decider) store(q *queue, records []byte, items []preparedItem, sent []S
 		}
 		d.writeFields(q, it, it.fields&^unused&^flag(d.followsKey(it), sendsKey))
 		w.bytes(records[it.start:it.end])
-		size := it.end - it.start
-		record, position := (*w)[len(*w)-size:], d.End()-uint64(size)
-		binary.LittleEndian.PutUint32(record, salted(record, position))
-		sent[i], seq = Sent{ID: d.state.idAt(position), Sequence: seq}, seq+1
+		sent[i], seq = Sent{ID: d.state.idAt(d.saltLast(it.end - it.start)), Sequence: seq}, seq+1
 	}
 	d.apply()
 }
+
+func isOnly(q *queue, targets []target) bool { return len(targets) == 1 && targets[0].queue == q }
 
 // followsKey is false in format 1, where the repeat could reach a leader that
 // looks for every key.
@@ -117,7 +113,7 @@ func (r *reader) fields(m *tracked, at Time) (group groupLabel, key digest) {
 func (s *State) applySend(r *reader, origin *queue) {
 	at, seq := r.time(), r.upTo(math.MaxInt64)
 	targets := s.readTargets(r)
-	kept := len(targets) == 1 && targets[0].queue == origin
+	kept := isOnly(origin, targets)
 	for range r.count() {
 		var m tracked
 		group, key := r.fields(&m, at)
@@ -133,7 +129,7 @@ func (s *State) applySend(r *reader, origin *queue) {
 			targets[i].arrive(r, &m, group, at)
 		}
 		if key != (digest{}) {
-			origin.rememberKey(key, keyUse{m.position, seq, at})
+			origin.keys.put(key, keyUse{m.position, seq, at})
 		}
 		if seq++; !kept {
 			origin.passThrough(&m, seq, len(targets) > 0)

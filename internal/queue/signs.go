@@ -98,7 +98,7 @@ func (d *Decider) Signs(kind Kind, name string, s *Signs) (work int) {
 	t, now := &q.traffic, d.watched()
 	*s = Signs{
 		Kind: kind, Name: name, Settings: q.Settings,
-		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.exhausted,
+		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.parked.size,
 		OldestAge: max(0, d.Now.Sub(q.oldest())), EverReleased: q.Counts.Released > 0,
 		Now: now, Watched: now - t.since, Busy: t.busy.length(now),
 		UsualRun: t.runs.usual, LongestRun: max(t.runs.longest, t.runs.longestBefore),

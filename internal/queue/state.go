@@ -1,6 +1,9 @@
 package queue
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // State is every queue and topic of one store. It is not safe for concurrent use.
 type State struct {
@@ -12,6 +15,11 @@ type State struct {
 	sources  map[string][]string // by dead-letter queue: those that name it, sorted
 	orphans  map[string][]*queue // by missing queue: the topics that wait for it
 	released int64
+	effort   time.Duration
+
+	size       int64 // the sum of what the queues have measured
+	unmeasured []*queue
+	loading    bool // names and sources are sorted only at the end
 
 	schedules    []*Schedule                 // by name
 	scheduleText int                         // about how many bytes they take in a checkpoint
@@ -59,16 +67,6 @@ func (s *State) Clock() Moment { return s.totals.Clock }
 // tells when reclaiming is worth a try.
 func (s *State) Released() int64 { return s.released }
 
-// Size estimates a checkpoint's bytes, for the disk's reserve.
-func (s *State) Size() (size int64) {
-	const forQueue, forPlain, forPacked, forTracked, forKey = 1024, 8, 12, 80, 48
-	for _, q := range s.byID {
-		size += int64(forQueue + q.packedSize()*forPlain + (q.packedSize()-q.packed[plainBacklog].size)*forPacked + q.messages.size*forTracked +
-			(q.keys.size+q.groupTimes.size)*forKey + len(q.Overheard)*forKey + q.groups.size + q.headerText + q.taskText() + q.detailText)
-	}
-	return size + int64(s.scheduleText)
-}
-
 func (s *State) lookup(kind Kind, name string) (*queue, error) {
 	if q := s.byName[kind][name]; q != nil {
 		return q, nil
@@ -78,7 +76,7 @@ func (s *State) lookup(kind Kind, name string) (*queue, error) {
 
 func (s *State) addSource(q *queue) {
 	if to := q.Settings.DeadLetter; to != "" {
-		s.sources[to] = withName(s.sources[to], q.Name)
+		s.sources[to] = s.withName(s.sources[to], q.Name)
 	}
 }
 
@@ -89,7 +87,10 @@ func (s *State) removeSource(q *queue) {
 	}
 }
 
-func withName(names []string, name string) []string {
+func (s *State) withName(names []string, name string) []string {
+	if s.loading {
+		return append(names, name)
+	}
 	i, _ := slices.BinarySearch(names, name)
 	return slices.Insert(names, i, name)
 }
@@ -101,7 +102,11 @@ func withoutName(names []string, name string) []string {
 	return names
 }
 
+// touch has to go with every change of a queue.
 func (s *State) touch(q *queue) {
+	if q.frozen = nil; !q.unmeasured {
+		q.unmeasured, s.unmeasured = true, append(s.unmeasured, q)
+	}
 	if s.touched != nil {
 		s.touched(q)
 	}

@@ -162,7 +162,7 @@ func (s *State) applySubscribe(r *reader, topic *queue) {
 func (s *State) subscribe(topic, q *queue, sub subscription) {
 	s.unsubscribe(topic, q)
 	i, _ := topic.subscriptionOf(q.ID)
-	topic.Subscriptions = slices.Insert(slices.Clip(topic.Subscriptions), i, sub)
+	topic.Subscriptions = slices.Insert(topic.Subscriptions, i, sub)
 	topic.headerText += sub.textSize()
 	topic.subscriptionChanges++
 	if !q.Settings.Ephemeral {
@@ -176,7 +176,7 @@ func (s *State) unsubscribe(topic, q *queue) {
 	if i, found := topic.subscriptionOf(q.ID); found {
 		topic.headerText -= topic.Subscriptions[i].textSize()
 		topic.subscriptionChanges++
-		topic.Subscriptions = slices.Concat(topic.Subscriptions[:i], topic.Subscriptions[i+1:])
+		topic.Subscriptions = slices.Delete(topic.Subscriptions, i, i+1)
 		if !q.Settings.Ephemeral {
 			topic.lastingSubscribers--
 		}

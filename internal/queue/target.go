@@ -46,6 +46,10 @@ func (s *State) readTargets(r *reader) []target {
 	return s.targets
 }
 
+func (t *target) dropIfFull() {
+	t.dropped = t.queue.Settings.Ephemeral && !t.queue.fits(load{count: 1})
+}
+
 // arrive gives the target its copy of original at time at. If the message has a
 // delay of its own, original.until is its end, which a topic keeps for later.
 func (t *target) arrive(r *reader, original *tracked, group groupLabel, at Time) {
@@ -59,6 +63,7 @@ func (t *target) arrive(r *reader, original *tracked, group groupLabel, at Time)
 		return
 	}
 	q.NextSeq = m.seq + 1
+	q.state.effort += arrivalEffort
 	q.Counts.Arrived++
 	q.Counts.ArrivedBytes += uint64(m.weight())
 	if t.dropped {

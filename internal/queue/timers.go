@@ -27,12 +27,15 @@ func (d *Decider) updateDue(q *queue) {
 }
 
 func (d *Decider) nextDue(q *queue) Time {
-	return min(q.retentionDue(), q.hiddenDue(), q.keysDue(), q.redriveDue(), q.exhaustedDue(), d.handOutDue(q), q.groupsDue(), q.groupTimesDue())
+	return min(q.retentionDue(), q.hiddenDue(), q.keysDue(), q.redriveDue(), q.exhaustedDue(), d.handOutDue(q), q.groupsDue(), q.groupTimesDue(), q.shiftDue())
 }
 
 func (d *Decider) step(q *queue) {
 	if q.retentionDue() <= d.Now {
 		d.expire(q)
+	}
+	if q.shiftDue() <= d.Now {
+		d.shiftSome(q)
 	}
 	if q.hiddenDue() <= d.Now {
 		d.unhide(q)

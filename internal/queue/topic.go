@@ -23,11 +23,14 @@ func (d *Decider) keeps(q *queue) bool {
 
 func (d *Decider) subscribers(targets []target, topic *queue) []target {
 	for i := range topic.Subscriptions {
-		sub := &topic.Subscriptions[i]
-		q := d.state.byID[sub.Queue]
-		targets = append(targets, target{queue: q, delay: q.Settings.Delay, wrapped: sub.Wrapped, subscription: sub.id()})
+		targets = append(targets, d.subscriber(&topic.Subscriptions[i]))
 	}
 	return targets
+}
+
+func (d *Decider) subscriber(sub *subscription) target {
+	q := d.state.byID[sub.Queue]
+	return target{queue: q, delay: q.Settings.Delay, wrapped: sub.Wrapped, subscription: sub.id()}
 }
 
 // skipList turns the names of a topic's subscribers into sorted ids.
@@ -61,45 +64,45 @@ func (d *Decider) handOutDue(q *queue) Time {
 // handOut takes the next step with what a topic has kept: it moves the oldest
 // messages to the subscribers, or if all are passing by, shows them copies.
 func (d *Decider) handOut(topic *queue) {
-	targets := d.subscribers(d.targets[:0], topic)
-	for i := range targets {
-		targets[i].dropped = targets[i].queue.Settings.Ephemeral && !targets[i].queue.fits(load{count: 1})
-	}
-	d.targets = targets
-	if !topic.heard() {
-		seqs, skip := d.nextKept(topic, topic.Shown)
-		d.showCopies(topic, seqs, without(targets, skip))
-		d.dropOverheard(topic)
+	if topic.heard() {
+		d.handOutSome(topic)
 		return
 	}
-	seqs, skip := d.nextKept(topic, 0)
-	if targets = without(targets, skip); seqs[0] < topic.Shown {
-		targets = slices.DeleteFunc(targets, func(t target) bool { return t.queue.Settings.Ephemeral })
+	d.targets = d.subscribers(d.targets[:0], topic)
+	for i := range d.targets {
+		d.targets[i].dropIfFull()
 	}
-	move := func() { d.move(topic, byHandOut, seqs, targets...) }
-	if first, _ := topic.findTracked(seqs[0]); first.hasUnique() {
-		d.arriveUnique(&first.unique, targets, move)
-	} else {
-		move()
-	}
-	d.countUndeliverable(topic, len(seqs)*topic.orphansWanting(skip))
+	kept := d.nextKept(topic, topic.Shown, maxSeq, max(1, maxStep/len(topic.Subscriptions)))
+	d.showCopies(topic, kept.seqs, without(d.targets, kept.skip))
+	d.dropOverheard(topic)
 }
 
-// nextKept returns one step's messages from seq on that go to the same
-// subscribers. One with a unique value goes alone.
-func (d *Decider) nextKept(topic *queue, seq uint64) (seqs, skip []uint64) {
-	seqs, limit := d.seqs[:0], max(1, maxStep/len(topic.Subscriptions))
+// keptMessages are some that go to the same subscribers. One with a unique value goes alone.
+type keptMessages struct {
+	seqs, skip []uint64
+	unique     *uniqueness
+	plain      bool
+}
+
+// nextKept returns up to limit messages from seq on and before end.
+func (d *Decider) nextKept(topic *queue, seq, end uint64, limit int) keptMessages {
+	kept := keptMessages{seqs: d.seqs[:0], plain: true}
 	topic.walk(Ready, seq, func(m *tracked) bool {
-		if len(seqs) == 0 {
-			skip = m.details().skip
-		} else if m.hasUnique() || !slices.Equal(skip, m.details().skip) || seqs[0] < topic.Shown && m.seq >= topic.Shown {
+		switch {
+		case m.seq >= end:
+			return false
+		case len(kept.seqs) == 0:
+			if kept.skip = m.details().skip; m.hasUnique() {
+				kept.unique = &m.unique
+			}
+		case m.hasUnique() || !slices.Equal(kept.skip, m.details().skip) || kept.seqs[0] < topic.Shown && m.seq >= topic.Shown:
 			return false
 		}
-		seqs = append(seqs, m.seq)
-		return len(seqs) < limit && !m.hasUnique()
+		kept.seqs, kept.plain = append(kept.seqs, m.seq), kept.plain && m.plain() && m.until == 0 && m.deliveries == 0 && !m.hasUnique()
+		return len(kept.seqs) < limit && !m.hasUnique()
 	})
-	d.seqs = seqs
-	return seqs, skip
+	d.seqs = kept.seqs
+	return kept
 }
 
 var factShow = queueFact(18, 2, (*State).applyShow)
@@ -121,14 +124,7 @@ func (d *Decider) showCopies(topic *queue, seqs []uint64, targets []target) {
 
 func (s *State) applyShow(r *reader, topic *queue) {
 	at, shown, targets := r.time(), r.number(), s.readTargets(r)
-	if r.err != nil || !r.expect(!slices.ContainsFunc(targets, func(t target) bool { return t.queue == topic }), topic, shown) {
-		return
+	if r.err == nil && topic.giveCopies(r, span{topic.Shown, shown}, targets, at) {
+		topic.Shown = shown
 	}
-	topic.walk(Ready, topic.Shown, func(kept *tracked) bool {
-		for i := 0; i < len(targets) && kept.seq < shown; i++ {
-			targets[i].arrive(r, new(kept.afterMove(byHandOut, topic.Name, at)), topic.labelOf(kept.group), at)
-		}
-		return kept.seq < shown
-	})
-	topic.Shown = shown
 }

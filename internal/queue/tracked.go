@@ -18,6 +18,7 @@ func (s Status) String() string { return [...]string{"in_flight", "ready", "dela
 
 // A tracked message is an entry with a past or a future: it is held, delayed,
 // tried before, dead-lettered or unique. All others are packed into backlogs.
+// It has this form while it is held or being changed, and otherwise lies on a shelf.
 type tracked struct {
 	entry
 	delivery                 // the latest
@@ -38,7 +39,7 @@ type tracked struct {
 
 // detail is what few messages have.
 type detail struct {
-	lastError string
+	lastError errorText
 	source    string   // the queue that it was dead-lettered from
 	skip      []uint64 // in a topic: subscriptions that get no copy
 	unique    uniqueness
@@ -54,7 +55,7 @@ func (m *tracked) detailSize() int {
 	if m.detail == nil {
 		return size
 	}
-	return size + triesSize(m.tries) + len(m.lastError) + len(m.source) + 3*len(m.skip) + int(flag(m.hasUnique(), uniquenessSize))
+	return size + triesSize(m.tries) + m.lastError.size() + len(m.source) + 3*len(m.skip) + int(flag(m.hasUnique(), uniquenessSize))
 }
 
 func (m *tracked) details() detail {
@@ -66,7 +67,7 @@ func (m *tracked) details() detail {
 
 func (m *tracked) setDetails(d detail) {
 	m.detail = nil
-	if d.lastError != "" || d.source != "" || len(d.skip)+len(d.tries) > 0 || d.unique.value != (digest{}) {
+	if !d.lastError.empty() || d.source != "" || len(d.skip)+len(d.tries) > 0 || d.unique.value != (digest{}) {
 		m.detail = new(d)
 	}
 }
@@ -76,6 +77,9 @@ func (m *tracked) packable() bool {
 	return m.status == Ready && m.delivery == delivery{} && m.until|m.holdUntil|m.firstDelivered|m.arrived == 0 &&
 		m.detail == nil && m.earlier|m.snoozes == 0 && !m.queueDelayed && !m.rejected && !m.returned
 }
+
+// moved reports whether m has come from another queue, so that its position says nothing of its seq.
+func (m *tracked) moved() bool { return m.redrives > 0 || m.detail != nil && m.source != "" }
 
 func (m *tracked) arrivedAt() Time {
 	if m.arrived != 0 {

@@ -35,21 +35,19 @@ type endedTry struct {
 	endedAt           Time
 	delivery, attempt uint32
 	ending            cause
-	error             string
+	error             errorText
 }
 
 // endTry records how m's latest delivery ended. A late receipt can end it once
 // more, and then has the last word.
-func (m *tracked) endTry(ending cause, at Time, text string) {
+func (m *tracked) endTry(ending cause, at Time, text errorText) {
 	if m.receiver == nil {
 		return
 	}
 	details := m.details()
 	tries := m.triesBeforeLatest()
 	if ending != bySnooze {
-		if len(text) > maxTryError {
-			text = strings.Clone(strings.ToValidUTF8(text[:maxTryError], ""))
-		}
+		text.text = shortened(text.text)
 		tries = append(slices.Clip(tries), endedTry{*m.receiver, at, m.deliveries, m.attempts(), ending, text})
 	}
 	if len(tries) > keptTries {
@@ -61,6 +59,13 @@ func (m *tracked) endTry(ending cause, at Time, text string) {
 	m.setDetails(details)
 }
 
+func shortened(text string) string {
+	if len(text) <= maxTryError {
+		return text
+	}
+	return strings.Clone(strings.ToValidUTF8(text[:maxTryError], ""))
+}
+
 func (m *tracked) triesBeforeLatest() []endedTry {
 	tries := m.details().tries
 	if n := len(tries); n > 0 && m.receiver != nil && tries[n-1].delivery == m.deliveries {
@@ -70,14 +75,18 @@ func (m *tracked) triesBeforeLatest() []endedTry {
 }
 
 // showTries appends m's tries. If latest is not nil, it is the try of m's latest delivery.
-func (now Moment) showTries(into []Try, m *tracked, latest *Try) []Try {
+// Both into and unread have to be empty.
+func (now Moment) showTries(into []Try, unread *ErrorRecords, m *tracked, latest *Try) []Try {
 	tries := m.details().tries
 	if latest != nil {
 		tries = m.triesBeforeLatest()
 	}
 	for i, t := range tries {
 		if i != 1 || latest == nil || len(tries) < keptTries {
-			into = append(into, Try{t.attempt, now.onWall(t.at), t.endedAt.Sub(t.at), t.ending.String(), t.name, t.error})
+			into = append(into, Try{t.attempt, now.onWall(t.at), t.endedAt.Sub(t.at), t.ending.String(), t.name, t.error.text})
+			if t.error.stored.Size > 0 {
+				unread.Tries = append(append(unread.Tries, make([]Extent, len(into)-1-len(unread.Tries))...), t.error.stored)
+			}
 		}
 	}
 	if latest != nil {
@@ -89,7 +98,7 @@ func (now Moment) showTries(into []Try, m *tracked, latest *Try) []Try {
 
 func triesSize(tries []endedTry) (size int) {
 	for i := range tries {
-		size += 32 + len(tries[i].name) + len(tries[i].error)
+		size += 32 + len(tries[i].name) + tries[i].error.size()
 	}
 	return size
 }
@@ -110,13 +119,13 @@ func (w *writer) tries(tries []endedTry) {
 		w.number(uint64(t.delivery))
 		w.number(uint64(t.attempt))
 		w.number(uint64(t.ending))
-		w.text(t.error)
+		*w = appendError(*w, t.error)
 	}
 }
 
 func (r *reader) tries() (tries []endedTry) {
 	for range r.upTo(keptTries) {
-		tries = append(tries, endedTry{r.receiver(), r.time(), uint32(r.number()), uint32(r.number()), r.cause(), r.text()})
+		tries = append(tries, endedTry{r.receiver(), r.time(), uint32(r.number()), uint32(r.number()), r.cause(), r.errorText()})
 	}
 	return tries
 }

@@ -71,7 +71,7 @@ func cancelBodyDamage(batch []byte, at uint64) []byte {
 	for position, size := range scratch.Snapshot().Records {
 		start := int(position - at)
 		end := start + int(size)
-		if done[position] || end+crc32.Size > len(batch) {
+		if done[position] || position-at > uint64(len(batch)) || end+crc32.Size > len(batch) {
 			continue
 		}
 		done[position] = true

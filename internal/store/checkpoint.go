@@ -37,11 +37,14 @@ type Activity struct {
 	StateSize int64
 	// Age is the time since the last checkpoint or attempt.
 	Age time.Duration
-	// WantedSoon and WantedNow ask for a checkpoint for the sake of its Before.
+	// WantedSoon and WantedNow ask for a checkpoint for another reason than space.
 	WantedSoon, WantedNow bool
 }
 
 const (
+	// checkpointShare is how many times its own size a checkpoint waits for, in log
+	// that is written or freed. It bounds what an idle state adds to each byte sent.
+	checkpointShare = 3
 	// reclaimDelay gathers releases, so that one checkpoint frees many segments.
 	reclaimDelay = 3 * time.Second
 	// retryDelay spaces the attempts after a failure, and on a full disk.
@@ -70,7 +73,7 @@ func (s *Store) CheckpointDue(a Activity) bool {
 	switch {
 	case p.failed:
 		return a.Age >= retryDelay
-	case grown > max(s.limits.checkpointGap(), 2*p.size), a.WantedNow, a.WantedSoon && a.Age >= reclaimDelay:
+	case grown > max(s.limits.checkpointGap(), checkpointShare*p.size), a.WantedNow, a.WantedSoon && a.Age >= reclaimDelay:
 		return true
 	case s.pins.Load() > 0:
 		return false
@@ -78,7 +81,8 @@ func (s *Store) CheckpointDue(a Activity) bool {
 		mayFree := a.Released > 0 || p.unfinished || s.sealedSince(p.at)
 		return grown >= s.limits.segment || mayFree && a.Age >= retryDelay
 	}
-	return (a.Released >= s.limits.segment || p.unfinished) && a.Age >= reclaimDelay
+	worthIt := max(s.limits.segment, checkpointShare*min(p.size, a.StateSize))
+	return (a.Released >= worthIt || p.unfinished) && a.Age >= reclaimDelay
 }
 
 func (s *Store) spaceIsShort() bool {
