@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/cluster/transport"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
@@ -22,6 +23,7 @@ var (
 	firstSeed    = flag.Uint64("seed", 1, "the first seed of the simulation")
 	seeds        = flag.Uint64("seeds", 4, "how many seeds to simulate")
 	faultsPerRun = flag.Int("faults", 25, "how many faults each seed has")
+	onlyDamage   = flag.Bool("only-damage", false, "strike only the disks: some losses need several such faults in a row")
 )
 
 // A storm is one seeded run of faults. The seed fixes the faults, the packets'
@@ -75,10 +77,14 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Logf("repeat with: go test ./internal/cluster -run 'TestSimulation$' -seed %d -seeds 1 -faults %d -count 20", seed, *faultsPerRun)
+					t.Logf("repeat with: go test ./internal/cluster -run 'TestSimulation$' -seed %d -seeds 1 -faults %d -only-damage=%v -count 20",
+						seed, *faultsPerRun, *onlyDamage)
 				}
 			})
 			h, struck := simulate(t, seed, *faultsPerRun, func(s *storm) []func() {
+				if *onlyDamage {
+					return []func(){s.damage}
+				}
 				return []func(){
 					s.partition, s.partitionOneWay, s.spoilPackets, s.pauseOne, s.cutPower, s.cutLeader, s.cutMidway,
 					s.killOne, s.handOver, s.leaveBehind, s.damage, s.damage, s.changeMembers, func() { s.cutAllAndLoseLeader(false) },
@@ -175,7 +181,7 @@ func (s *storm) revive(chance float64) {
 func (s *storm) calm() {
 	s.t.Helper()
 	s.network.heal()
-	settled := func() bool { s.revive(1); return s.whole() }
+	settled := func() bool { s.revive(1); return s.whole() && s.all()[0].node.Status().Format == queue.Format }
 	s.await("every node to vote", settled)
 	for _, h := range s.all() {
 		h.cutAt.Store(0)
