@@ -117,6 +117,7 @@ func forLeader(e portKind, p *httputil.ProxyRequest) {
 	if out.Header.Del(secureHeader); p.In.TLS != nil {
 		out.Header.Set(secureHeader, "true")
 	}
+	wrapHeaders(p.In, out.Header)
 }
 
 // relay joins a client's NSQ connection to the leader, until either ends it.

@@ -84,5 +84,6 @@ func (s *Server) serveProxied(w http.ResponseWriter, r *http.Request) {
 	if r.RemoteAddr = r.Header.Get(clientHeader); r.Header.Get(secureHeader) != "" {
 		r.TLS = &tls.ConnectionState{HandshakeComplete: true}
 	}
+	unwrapHeaders(r.Header)
 	e.serve(s.fronts.Load(), w, r)
 }

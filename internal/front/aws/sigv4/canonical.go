@@ -46,6 +46,9 @@ func (s *Signature) canonicalHeader(name, host string) string {
 	if name == "host" {
 		return host
 	}
+	if name == "transfer-encoding" && len(s.request.TransferEncoding) > 0 { // net/http has taken it out of the headers
+		return strings.Join(s.request.TransferEncoding, ",")
+	}
 	if name != strings.ToLower(name) {
 		return "" // no signer writes this, and each spelling would repeat the value
 	}
