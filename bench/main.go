@@ -1,7 +1,7 @@
 // Command bench measures vowq beside its peers, on loopback and on one disk.
 // docs/performance.md gives the method and the figures.
 //
-//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules|search|history ...]
+//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules|scrape|search|history ...]
 package main
 
 import (
@@ -39,7 +39,7 @@ var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
 	{"history", (*bench).history},
-	{"schedules", (*bench).schedules}, {"search", (*bench).search},
+	{"schedules", (*bench).schedules}, {"scrape", (*bench).scrape}, {"search", (*bench).search},
 }
 
 // A bench is one run of the program.

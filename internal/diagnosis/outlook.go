@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/vowq/vowq/internal/measure"
@@ -25,6 +26,8 @@ const (
 	farOff = 365 * 24 * time.Hour
 )
 
+var lossFlows = []queue.FlowKind{queue.FlowExpired, queue.FlowDeadLettered, queue.FlowRejected, queue.FlowDropped, queue.FlowDamaged}
+
 // paceOf is zero for a flow that has stopped.
 func (e *exam) paceOf(flow measure.Flow) measure.Pace {
 	if p := flow.Pace(e.Now); flow.Silence(e.Now) <= max(minSilence, silentGaps*p.Rhythm) {
@@ -40,7 +43,7 @@ func (e *exam) waiting() bool { return e.Waiting >= prompt }
 // lookAhead comes after the findings that say that work has stopped.
 func (e *exam) lookAhead() wire.Outlook {
 	o := e.rates()
-	stuck := e.found(warning, "no_receivers", "workers_hang") || e.found(critical, "work_failing", "timing_out", "timeout_too_short", "push_failing")
+	failing := e.found(critical, "work_failing", "timing_out", "timeout_too_short", "push_failing")
 	done := e.Flows[queue.FlowDone]
 	working := done.Silence(e.Now) <= plainWindow || measured(e.paceOf(done))
 	switch due := e.Ready + e.InFlight; {
@@ -50,20 +53,24 @@ func (e *exam) lookAhead() wire.Outlook {
 		o.Code, o.Text = "empty", "Empty"
 	case e.Settings.Paused, e.InFlight == 0 && e.Ready > 0 && !e.Offers && e.onlyPausesHold():
 		o.Code, o.Text = "paused", "Paused"
-	case stuck && !working, e.found(warning, "no_receivers"), e.found(critical, "workers_hang"), e.Exhausted == e.backlog():
+	case !working && (failing || e.keepsLosing() || e.found(warning, "workers_hang")), e.found(warning, "no_receivers"), e.found(critical, "workers_hang"), e.Exhausted == e.backlog():
 		o.Code, o.Text = "stalled", "Not moving"
 	case due == 0 && done.Silence(e.Now) > plainWindow:
 		o.Code, o.Text = "delayed", "All delayed"
-	case !e.waiting() && working && !stuck:
+	case !e.waiting() && working && !failing:
 		o.Code, o.Text = "keeping_up", "Keeping up"
 	case e.Ready == 0 && e.InFlight > 0:
 		o.Code, o.Text = "working", "Being worked on"
-	case e.waiting() && !working && e.InFlight == 0 && (e.Feeders.Count > 0 || e.Kind == queue.Topic):
+	case e.waiting() && !working && e.InFlight == 0 && (e.Feeders.Count > 0 || e.Kind == queue.Topic || !e.Offers && e.LimitedGroups.Count == 0):
 		o.Code, o.Text = "stalled", "Not moving"
 	default:
 		e.project(&o)
 	}
 	return o
+}
+
+func (e *exam) keepsLosing() bool {
+	return slices.ContainsFunc(lossFlows, func(kind queue.FlowKind) bool { return measured(e.paceOf(e.Flows[kind])) })
 }
 
 func (e *exam) onlyPausesHold() bool {
@@ -87,8 +94,9 @@ func (e *exam) project(o *wire.Outlook) {
 	if o.Rates != nil {
 		o.Window, o.Rates.Done = wire.Duration(done.Window), rounded(done.Rate)
 	}
+	capped := e.Full.Setting != "" && e.Full.Group == "" && e.Flows[queue.FlowRefused].Silence(e.Now) <= minSilence
 	switch gain := done.Rate - due.Rate; {
-	case due.Rate > 0 && math.Abs(gain) <= max(noise*done.Rate, min(done.Spread+due.Spread, done.Rate/4)):
+	case capped, due.Rate > 0 && math.Abs(gain) <= max(noise*done.Rate, min(done.Spread+due.Spread, done.Rate/4)):
 		o.Code, o.Text = "steady", "Not shrinking"
 	case gain < 0:
 		o.Code, o.Text = "growing", either(o.Rates != nil && o.Rates.Lost > 0, "Falling behind by ", "Growing by ")+pace(-gain)
@@ -134,7 +142,7 @@ func (e *exam) rates() wire.Outlook {
 	}
 	rates := &wire.Rates{
 		Arrived: sum(queue.FlowArrived), Done: sum(queue.FlowDone), Failed: sum(queue.FlowReleased, queue.FlowTimedOut),
-		Lost: sum(queue.FlowExpired, queue.FlowDeadLettered, queue.FlowRejected, queue.FlowDropped, queue.FlowDamaged),
+		Lost: sum(lossFlows...),
 	}
 	o.Rates = rates
 	return o

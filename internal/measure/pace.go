@@ -42,7 +42,7 @@ func (f Flow) Pace(now time.Duration) Pace {
 		return Pace{}
 	}
 	last := beats[len(beats)-1]
-	if last.marks < len(marks) && outlasts(last, beats[:len(beats)-1]) {
+	if outlasts(last, beats[1:len(beats)-1]) { // the first may be the rest of an earlier pace
 		return Flow{marks[len(marks)-last.marks:]}.Pace(now)
 	}
 	if unfinished := beats[len(beats)-2].marks > 1 && now-last.end <= rhythm/breakFactor; unfinished && len(beats) > 3 {
