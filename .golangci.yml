@@ -150,6 +150,14 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/cron$
             - github.com/vowq/vowq/internal/queue$
+        push-service:
+          list-mode: strict
+          files: ["**/internal/service/push/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/settings$
         task-service:
           list-mode: strict
           files: ["**/internal/service/task/*.go", "!$test"]

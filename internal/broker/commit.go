@@ -279,7 +279,7 @@ func (b *Broker) gather() {
 // seal returns nil if the broker has ended.
 func (b *Broker) seal() (*batch, []byte) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.unlockAndNotify() // serving may give push work, as by a dead letter
 	if b.done.Err() != nil {
 		return nil, nil
 	}

@@ -51,6 +51,7 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.keyFile, "key-file", "", "`file` with one such key on each line")
 	flags.BoolVar(&o.Open, "open", false, "with no key, listen beyond loopback and let anyone do everything")
 	flags.StringSliceVar(&o.AllowHosts, "allow-host", nil, "with no key, answer to this public host `name` too; repeatable")
+	flags.Var((*prefixList)(&o.Push.Allow), "push-allow", "let push dial these private addresses, such as 10.0.0.0/8 or 127.0.0.1; repeatable")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "PEM `file` with the certificate; puts every port behind TLS")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "PEM `file` with the certificate's private key")
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "lowest `level` to log: debug, info, warn or error")

@@ -65,8 +65,12 @@ type Counter =
   | "late_receipts"
   | "repeated_keys"
   | "refused_sends"
-  | "kept_sends";
+  | "kept_sends"
+  | "push_requests"
+  | "push_failures";
 
 type Gauge =
   | "groups"
-  | "limited_groups";
+  | "limited_groups"
+  | "push_in_flight"
+  | "failing_endpoints";

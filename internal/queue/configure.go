@@ -23,11 +23,14 @@ func (d *Decider) Configure(kind Kind, name string, change func(*Settings) error
 			return err
 		}
 	}
+	restart := settings.PushURL != q.Settings.PushURL || q.Settings.Paused && !settings.Paused
 	w := d.begin(factConfigure, q)
 	w.signed(d.Wall)
 	w.bytes(encoded)
 	d.apply()
-	q.recheckAt = 0
+	if q.recheckAt = 0; restart {
+		d.resetEndpoint(q, 0)
+	}
 	return nil
 }
 
@@ -38,6 +41,9 @@ func (s *State) applyConfigure(r *reader, q *queue) {
 	}
 	settings.CopyFixed(&q.Settings) // the indexes depend on them
 	if settings.GroupRate != q.Settings.GroupRate || settings.GroupMaxInFlight != q.Settings.GroupMaxInFlight {
+		q.sweepFrom = 1
+	}
+	if q.groupEndpoints > 0 && (settings.PushURL == "") != (q.Settings.PushURL == "") {
 		q.sweepFrom = 1
 	}
 	if settings.History == 0 {

@@ -33,9 +33,11 @@ type Decider struct {
 	timings     timingsTable
 
 	// Scratch space, so that the steady path allocates nothing.
-	seqs    []uint64
-	picks   []tracked
-	targets []target
+	seqs        []uint64
+	picks       []tracked
+	targets     []target
+	pushed      []Delivery
+	pushEndings []Settlement
 }
 
 // An Event tells a front or a service of a change that it has to follow.
@@ -57,6 +59,7 @@ const (
 	Purged
 	TaskStarted
 	ScheduleChanged // Name is the schedule's
+	Pushable        // see [Decider.Push]
 )
 
 // NewDecider takes charge of a state. The first batch will lie at start.
@@ -69,6 +72,9 @@ func NewDecider(state *State, term, start uint64) *Decider {
 	}
 	for _, q := range state.byID {
 		q.due, q.changed, q.recheckAt = 0, false, 0
+		if q.pushAnnounced = false; q.pusher != nil {
+			q.pusher, q.sweepFrom = nil, 1 // push's lines followed from it
+		}
 		d.updateDue(q)
 	}
 	state.Size() // the first call looks at every queue
@@ -109,6 +115,7 @@ func (d *Decider) NextChanged() (name string, found bool) {
 		d.changed[last], d.changed, q.changed = nil, d.changed[:last], false
 		d.noteTraffic(q)
 		if d.updateDue(q); q.Kind == Queue {
+			d.announcePush(q)
 			return q.Name, true
 		}
 	}

@@ -14,6 +14,7 @@ type GroupInfo struct {
 	WaitingFor               Wait
 	PausedUntil              time.Time     // by a release; zero if it is not
 	Override                 GroupOverride // with its secrets hidden
+	Push                     *EndpointInfo // if it has a push URL of its own, or the queue's has told it 410
 }
 
 // Group describes a group, which need not have messages.
@@ -67,7 +68,7 @@ func (d *Decider) Groups(name, after string, limit int) (list []GroupInfo, next 
 }
 
 func (d *Decider) describeGroup(q *queue, label groupLabel) GroupInfo {
-	info := GroupInfo{Name: label.name, Override: q.overrideOf(label.hash).Shown()}
+	info := GroupInfo{Name: label.name, Override: q.overrideOf(label.hash).Shown(), Push: d.describeGroupPush(q, label)}
 	if until := q.timesOf(label.hash).pausedUntil; until > d.Now {
 		info.PausedUntil = d.onWall(until)
 	}

@@ -147,7 +147,9 @@ func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
 	}
 	encoded, _ := json.Marshal(override{group, o}) // its rate is checked, and nothing else can fail
 	d.begin(factOverride, q).bytes(encoded)
-	d.apply()
+	if d.apply(); exists && (old.PushURL != o.PushURL || old.Paused && !o.Paused) {
+		d.resetEndpoint(q, groupHash(group))
+	}
 	return nil
 }
 
@@ -196,6 +198,7 @@ func (d *Decider) ChangeGroup(name, group string, c GroupChange) error {
 	}
 	if err == nil && c.EndPause {
 		d.endPause(q, groupHash(group))
+		d.resetEndpoint(q, groupHash(group))
 	}
 	return err
 }
@@ -217,13 +220,18 @@ func (*State) applyOverride(r *reader, q *queue) {
 }
 
 func (q *queue) setOverride(o *override) {
-	hash := groupHash(o.Name)
+	hash, hadEndpoints := groupHash(o.Name), q.groupEndpoints > 0
 	if old, found := q.overrides.take(hash, 0); found {
 		q.headerText -= old.textSize()
+		q.groupEndpoints -= int(flag(old.PushURL != "", 1))
 	}
 	if o.GroupOverride != (GroupOverride{}) {
 		q.overrides.put(hash, 0, o)
 		q.headerText += o.textSize()
+		q.groupEndpoints += int(flag(o.PushURL != "", 1))
+	}
+	if hadEndpoints != (q.groupEndpoints > 0) && q.Settings.PushURL != "" && q.groups.size > 0 {
+		q.sweepFrom = 1 // the other groups join or leave push's line
 	}
 	q.markChanged(q.byHash[hash])
 }

@@ -78,6 +78,7 @@ func (d *Decider) ResumeUngrouped(name string) error {
 	q, err := d.open(Queue, name)
 	if err == nil {
 		d.endPause(q, 0)
+		d.resetEndpoint(q, 0)
 	}
 	return err
 }

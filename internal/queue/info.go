@@ -45,6 +45,7 @@ type Info struct {
 	Counts
 	Tallies
 	settings.Gauges
+	Push *PushInfo // nil unless it has an endpoint
 
 	Redrives      []Redrive      // newest first
 	Replays       []Redrive      // likewise
@@ -113,5 +114,6 @@ func (d *Decider) describe(q *queue) Info {
 		info.Topics = append(info.Topics, topic.Name)
 	}
 	slices.Sort(info.Topics)
+	d.describePush(q, &info)
 	return info
 }

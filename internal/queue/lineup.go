@@ -19,6 +19,7 @@ type lineup struct {
 	line      index[standing, uint64, *group] // by standing and turn
 	longest   set[Time, uint64]               // each free group's oldest head, by born and seq
 	wakeTimes set[Time, uint64]               // groups that time will free: by when, and their number
+	pushLines *pushLines                      // nil until a group stands in one
 
 	turns             uint64
 	ungroupedTurn     uint64
@@ -41,6 +42,7 @@ type linePlace struct {
 	inFlight uint32 // when it took its turn
 	ranks    uint8  // a bit for each of its lanes in the line
 	limited  bool
+	pushLine pushLineNumber
 	paused   bool // of the limited
 }
 
@@ -68,6 +70,9 @@ func (q *queue) updateLinePlace(g *group, now Time) {
 			place.turn = q.nextTurn()
 		}
 	}
+	if place.ranks != 0 {
+		place.pushLine = q.pushLineOf(g)
+	}
 	if place != g.linePlace {
 		q.leaveLine(g)
 		g.linePlace = place
@@ -76,6 +81,9 @@ func (q *queue) updateLinePlace(g *group, now Time) {
 }
 
 func (q *queue) leaveLine(g *group) {
+	if g.pushLine != noPushLine {
+		q.leavePushLine(g)
+	}
 	for left := g.ranks; left != 0; left &= left - 1 {
 		q.line.take(standingOf(uint64(bits.TrailingZeros8(left)), int(g.inFlight)), g.turn)
 	}
@@ -94,6 +102,9 @@ func (q *queue) leaveLine(g *group) {
 }
 
 func (q *queue) joinLine(g *group) {
+	if g.pushLine != noPushLine {
+		q.joinPushLine(g)
+	}
 	for left := g.ranks; left != 0; left &= left - 1 {
 		q.line.put(standingOf(uint64(bits.TrailingZeros8(left)), int(g.inFlight)), g.turn, g)
 	}

@@ -74,6 +74,7 @@ type queue struct {
 	topics      []*queue          // that it subscribes to
 	headerText  int               // about how many bytes its tags, notes, subscriptions and overrides take
 
+	groupEndpoints     int // overrides that have a push URL
 	lastingSubscribers int // those that are not ephemeral
 
 	// These hold until a fact touches it.
@@ -88,6 +89,9 @@ type queue struct {
 	movedAt   uint64 // position of the latest fact that moved messages here
 	recheckAt Time   // when exhausted messages next try to move
 	changed   bool
+
+	pusher        *pusher // nil until it first pushes
+	pushAnnounced bool    // by an event that no call of Push has followed yet
 
 	subscriptionChanges uint64 // since it was loaded; see SubscriptionsVersion
 }

@@ -23,6 +23,8 @@ type Want struct {
 	OnePerGroup bool
 
 	Worker string // the receiver's name, for the history
+
+	only uint64 // the seq of the one message that push has chosen, or zero
 }
 
 // Received is the result of a receive.
@@ -59,9 +61,14 @@ func (d *Decider) Receive(name string, want Want, into []Delivery) (Received, er
 	if err != nil || q.Settings.Paused {
 		return got, err
 	}
+	d.receive(q, &want, &got)
+	return got, nil
+}
+
+func (d *Decider) receive(q *queue, want *Want, got *Received) {
 	if q.retentionDue() <= d.Now {
 		got.RetryAt = d.Now
-		return got, nil
+		return
 	}
 	limit, slot := want.Max, d.Now
 	if rate := q.Settings.Rate; rate > 0 {
@@ -69,10 +76,10 @@ func (d *Decider) Receive(name string, want Want, into []Delivery) (Received, er
 		free, slot = slots(rate, q.PacedAt, d.Now)
 		limit = min(limit, free)
 	}
-	if d.fill(q, &want, limit, slot, &got); len(got.Deliveries) == len(into) {
+	before := len(got.Deliveries)
+	if d.fill(q, want, limit, slot, got); len(got.Deliveries) == before {
 		got.RetryAt = q.nextChance(slot, d.Now)
 	}
-	return got, nil
 }
 
 // nextChance is the RetryAt of an empty receive, if the queue's rate allows a delivery at slot.
@@ -92,7 +99,11 @@ func (q *queue) nextChance(slot, now Time) Time {
 // Each delivery changes whose turn it is, so it goes fact by fact.
 func (d *Decider) fill(q *queue, want *Want, limit int, slot Time, got *Received) {
 	for size, rounds := 0, 0; limit > 0 && rounds < maxDeadLetterRounds; {
-		d.picks = q.upNext(d.picks[:0], limit, want.OnePerGroup, d.Now)
+		if d.picks = d.picks[:0]; want.only == 0 {
+			d.picks = q.upNext(d.picks, limit, want.OnePerGroup, d.Now)
+		} else if m, found := q.find(want.only); found && m.status == Ready && q.mayHold(&m, 0, d.Now) {
+			d.picks = append(d.picks, m)
+		}
 		picks, exhausted := q.partExhausted(d.picks)
 		if len(exhausted) > 0 {
 			d.deadLetter(q, exhausted)

@@ -68,9 +68,13 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 		}
 	}
 	q, err := d.open(Queue, name)
-	if err != nil {
-		return err
+	if err == nil {
+		d.settleAll(q, list)
 	}
+	return err
+}
+
+func (d *Decider) settleAll(q *queue, list []Settlement) {
 	deleted := d.seqs[:0] // ascending; gathered into one fact
 	for i := range list {
 		s := &list[i]
@@ -93,7 +97,6 @@ func (d *Decider) Settle(name string, list []Settlement) error {
 	}
 	d.seqs = deleted
 	d.remove(q, byDelete, deleted)
-	return nil
 }
 
 // lapsed reports whether a receipt that is not stale has ended all the same.

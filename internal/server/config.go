@@ -8,6 +8,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/service/push"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -26,6 +27,7 @@ type Config struct {
 	NSQ       NSQConfig
 	Cluster   ClusterConfig
 	Store     store.Options
+	Push      push.Options
 	// OnSend lets a test see each send; see [broker.Options].
 	OnSend func(name string, messages []queue.Message, sent []queue.Sent)
 	// Advanced is the sum of a test's calls to [Server.Advance] before this start.

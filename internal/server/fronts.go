@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
@@ -23,6 +24,7 @@ type fronts struct {
 	nsq    *nsqFront
 
 	stopSchedules, stopTasks func()
+	stopPush                 func(grace time.Duration)
 }
 
 func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
@@ -30,7 +32,10 @@ func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fronts{broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq, stopSchedules: schedule.Start(b, s.logger), stopTasks: task.Start(b, s.logger)}, nil
+	return &fronts{
+		broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq,
+		stopSchedules: schedule.Start(b, s.logger), stopTasks: task.Start(b, s.logger), stopPush: s.startPush(b),
+	}, nil
 }
 
 // closeFronts returns the fronts that it closed, or nil if there were none.
@@ -39,6 +44,7 @@ func (s *Server) closeFronts() *fronts {
 	if f != nil {
 		f.stopSchedules()
 		f.stopTasks()
+		f.stopPush(0) // the next leader must not wait
 		f.nsq.close()
 	}
 	return f

@@ -134,8 +134,9 @@ func (s *Server) Advance(by time.Duration) error {
 func (s *Server) Failed() <-chan struct{} { return s.failed }
 
 // Stop ends long polls, lets other calls finish and commits. A lone broker then
-// writes a checkpoint; a cluster's leader hands over before all else.
+// writes a checkpoint; a cluster's leader hands over before all but push.
 func (s *Server) Stop() (err error) {
+	s.finishPushes()
 	node := s.node.Load()
 	if node != nil {
 		s.resign(node)

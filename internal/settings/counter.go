@@ -28,7 +28,7 @@ const (
 	// An Exit is the total of one way in which messages leave. Every arrival
 	// that is no longer there took exactly one.
 	Exit Class = "exit"
-	// A Tally counts calls that changed nothing, from the broker's start, in [Tallies].
+	// A Tally counts what leaves no fact of its own, from the broker's start, in [Tallies].
 	Tally Class = "tally"
 	// A Gauge is a present number beside the backlog, in [Gauges].
 	Gauge Class = "gauge"
@@ -93,7 +93,11 @@ var Counters = []Counter{
 	{Name: "repeated_keys", Label: "Repeated keys", Class: Tally, For: Both, Help: "Sends that stored nothing because their key was in use."},
 	{Name: "refused_sends", Label: "Refused sends", Class: Tally, For: Both, Help: "Sends refused by a cap."},
 	{Name: "kept_sends", Label: "Kept sends", Class: Tally, For: Queues, Help: "Sends that stored nothing because their unique value was pending."},
+	{Name: "push_requests", Label: "Push requests", Class: Tally, For: Queues, Help: "Requests that push has made."},
+	{Name: "push_failures", Label: "Push failures", Class: Tally, For: Queues, Help: "Requests of push that got no 2xx answer."},
 
 	{Name: "groups", Label: "Groups", Class: Gauge, For: Queues, Help: "Groups that have messages."},
 	{Name: "limited_groups", Label: "Limited groups", Class: Gauge, For: Queues, Help: "Groups that a group limit or a pause holds back."},
+	{Name: "push_in_flight", Label: "Open push requests", Class: Gauge, For: Queues, Help: "Requests of push that are under way."},
+	{Name: "failing_endpoints", Label: "Failing endpoints", Class: Gauge, For: Queues, Help: "Push endpoints whose latest request failed."},
 }

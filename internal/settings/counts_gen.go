@@ -56,12 +56,16 @@ type Tallies struct {
 	RepeatedKeys  uint64 `json:"repeated_keys"`  // Sends that stored nothing because their key was in use.
 	RefusedSends  uint64 `json:"refused_sends"`  // Sends refused by a cap.
 	KeptSends     uint64 `json:"kept_sends"`     // Sends that stored nothing because their unique value was pending.
+	PushRequests  uint64 `json:"push_requests"`  // Requests that push has made.
+	PushFailures  uint64 `json:"push_failures"`  // Requests of push that got no 2xx answer.
 }
 
 // Gauges are present numbers beside the backlog.
 type Gauges struct {
-	Groups        int `json:"groups"`         // Groups that have messages.
-	LimitedGroups int `json:"limited_groups"` // Groups that a group limit or a pause holds back.
+	Groups           int `json:"groups"`            // Groups that have messages.
+	LimitedGroups    int `json:"limited_groups"`    // Groups that a group limit or a pause holds back.
+	PushInFlight     int `json:"push_in_flight"`    // Requests of push that are under way.
+	FailingEndpoints int `json:"failing_endpoints"` // Push endpoints whose latest request failed.
 }
 
 // Read returns the counter's value, from whichever of the three holds it.
@@ -115,10 +119,18 @@ func (c *Counter) Read(counts *Counts, tallies *Tallies, gauges *Gauges) uint64 
 		return tallies.RefusedSends
 	case "kept_sends":
 		return tallies.KeptSends
+	case "push_requests":
+		return tallies.PushRequests
+	case "push_failures":
+		return tallies.PushFailures
 	case "groups":
 		return uint64(gauges.Groups)
 	case "limited_groups":
 		return uint64(gauges.LimitedGroups)
+	case "push_in_flight":
+		return uint64(gauges.PushInFlight)
+	case "failing_endpoints":
+		return uint64(gauges.FailingEndpoints)
 	}
 	return 0
 }

@@ -35,8 +35,9 @@ type Group struct {
 	OldestAge Duration `json:"oldest_age"`
 	// WaitingFor is workers, rate, max_in_flight, paused, pause_group, order or
 	// delay, or empty if no message waits.
-	WaitingFor  string `json:"waiting_for"`
-	PausedUntil Time   `json:"paused_until,omitzero"` // by a release
+	WaitingFor  string    `json:"waiting_for"`
+	PausedUntil Time      `json:"paused_until,omitzero"` // by a release
+	Push        *Endpoint `json:"push,omitzero"`         // if it has a URL of its own, or the queue's has told it 410
 	GroupOverride
 	Declared []string `json:"declared,omitzero"` // the fields that the config file puts back
 }

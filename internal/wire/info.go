@@ -17,6 +17,7 @@ type Info struct {
 	OldestAge Duration `json:"oldest_age"`
 	Receivers int      `json:"receivers"` // waiting now
 	Gauges
+	Push *Push `json:"push,omitzero"` // if it has an endpoint
 
 	Diagnosis *Diagnosis `json:"diagnosis,omitzero"` // nil from an earlier release, or if it has just been deleted
 

@@ -54,10 +54,14 @@ export const totals = [
   ["repeated_keys", "Repeated keys since start"],
   ["refused_sends", "Refused sends since start"],
   ["kept_sends", "Kept sends since start"],
+  ["push_requests", "Push requests since start"],
+  ["push_failures", "Push failures since start"],
 ];
 
 /** @type {[Gauge, string][]} */
 export const gauges = [
   ["groups", "Groups"],
   ["limited_groups", "Limited groups"],
+  ["push_in_flight", "Open push requests"],
+  ["failing_endpoints", "Failing endpoints"],
 ];

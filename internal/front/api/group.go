@@ -83,6 +83,7 @@ func (c *call) groupOf(g *queue.GroupInfo) wire.Group {
 	return wire.Group{
 		Name: g.Name, Ready: g.Ready, InFlight: g.InFlight, Delayed: g.Delayed, OldestAge: inMilliseconds(g.OldestAge),
 		WaitingFor: string(g.WaitingFor), PausedUntil: wire.UTC(g.PausedUntil), GroupOverride: wire.GroupOverride(g.Override),
+		Push:     showEndpoint(g.Push),
 		Declared: c.declared.OfGroup(c.name, g.Name),
 	}
 }

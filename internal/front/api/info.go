@@ -98,7 +98,7 @@ func extrasOf(info *queue.Info) int {
 func (c *call) showInfo(info *queue.Info) wire.Info {
 	shown := wire.Info{
 		Name: info.Name, Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed, Exhausted: info.Exhausted,
-		Bytes: info.Bytes, OldestAge: inMilliseconds(info.OldestAge), Receivers: info.Receivers, Gauges: info.Gauges,
+		Bytes: info.Bytes, OldestAge: inMilliseconds(info.OldestAge), Receivers: info.Receivers, Gauges: info.Gauges, Push: showPush(info.Push),
 		Settings: info.Settings.Show(), Ephemeral: info.Settings.Ephemeral, Ordered: new(info.Ordered),
 		CreatedAt: info.Created.UTC(), ModifiedAt: info.Modified.UTC(),
 		Counts: wire.Counts{Totals: wire.Totals(info.Counts), Tallies: wire.Tallies(info.Tallies)},

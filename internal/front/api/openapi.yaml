@@ -1239,7 +1239,7 @@ components:
     Counts:
       type: object
       description: Totals since creation, unless one says otherwise.
-      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, snoozed, undeliverable, deleted, cancelled, purged, expired, dead_lettered, redriven, handed_out, dropped, damaged, rejected, replaced, stale_receipts, late_receipts, repeated_keys, refused_sends, kept_sends]
+      required: [arrived, arrived_bytes, delivered, extended, released, timed_out, snoozed, undeliverable, deleted, cancelled, purged, expired, dead_lettered, redriven, handed_out, dropped, damaged, rejected, replaced, stale_receipts, late_receipts, repeated_keys, refused_sends, kept_sends, push_requests, push_failures]
       properties:
         arrived: {type: integer, format: int64, minimum: 0, description: "Messages that were sent, copied or moved here."}
         arrived_bytes: {type: integer, format: int64, minimum: 0, description: "Bytes of the messages that arrived."}
@@ -1265,6 +1265,8 @@ components:
         repeated_keys: {type: integer, format: int64, minimum: 0, description: "Sends that stored nothing because their key was in use. Counted from the broker's start."}
         refused_sends: {type: integer, format: int64, minimum: 0, description: "Sends refused by a cap. Counted from the broker's start."}
         kept_sends: {type: integer, format: int64, minimum: 0, description: "Sends that stored nothing because their unique value was pending. Counted from the broker's start."}
+        push_requests: {type: integer, format: int64, minimum: 0, description: "Requests that push has made. Counted from the broker's start."}
+        push_failures: {type: integer, format: int64, minimum: 0, description: "Requests of push that got no 2xx answer. Counted from the broker's start."}
     # End of generated code
     Caller:
       type: object
@@ -1291,9 +1293,12 @@ components:
         bytes: {$ref: '#/components/schemas/Count'}
         oldest_age: {$ref: '#/components/schemas/Seconds'}
         receivers: {type: integer, description: Waiting now.}
+        push: {$ref: '#/components/schemas/Push'}
         # Code generated: gauges, by `go generate ./internal/settings`. DO NOT EDIT.
         groups: {type: integer, format: int64, minimum: 0, description: "Groups that have messages."}
         limited_groups: {type: integer, format: int64, minimum: 0, description: "Groups that a group limit or a pause holds back."}
+        push_in_flight: {type: integer, format: int64, minimum: 0, description: "Requests of push that are under way."}
+        failing_endpoints: {type: integer, format: int64, minimum: 0, description: "Push endpoints whose latest request failed."}
         # End of generated code
         diagnosis: {$ref: '#/components/schemas/Diagnosis'}
         settings: {$ref: '#/components/schemas/Settings'}
@@ -1594,6 +1599,30 @@ components:
         deadline: {$ref: '#/components/schemas/Time'}
         first_delivered_at: {$ref: '#/components/schemas/Time'}
         count: {type: integer, description: 'After a GET, how many messages the unique value has.'}
+    Push:
+      type: object
+      description: The endpoints of a queue that pushes. A restart or an election starts their states afresh.
+      required: [endpoints]
+      properties:
+        endpoints: {type: integer, description: The queue's URL and its groups' own.}
+        endpoint: {$ref: '#/components/schemas/Endpoint'}
+        failing_groups: {type: array, description: Up to five that have been failing longest., items: {$ref: '#/components/schemas/Endpoint'}}
+    Endpoint:
+      type: object
+      description: How the latest requests to one push URL went.
+      required: [state, in_flight]
+      properties:
+        group: {type: string, description: Absent for the queue's own URL.}
+        state:
+          type: string
+          enum: [ok, failing, probing, gone]
+          description: '`probing` takes no connections. `gone` answered 410, which paused the group or the queue.'
+        in_flight: {$ref: '#/components/schemas/Count'}
+        slow: {type: boolean, description: It is kept apart from the quick endpoints.}
+        failures: {type: integer, description: Requests in a row.}
+        failing_since: {$ref: '#/components/schemas/Time'}
+        last_error: {type: string, description: Without the answer's text.}
+        retry_at: {$ref: '#/components/schemas/Time'}
     GroupOverride:
       type: object
       description: A limit that is left out is the queue's. Zero means no limit.
@@ -1633,6 +1662,7 @@ components:
         declared: {$ref: '#/components/schemas/Declared'}
         waiting_for: {type: string, enum: ['', workers, rate, max_in_flight, paused, pause_group, order, delay]}
         paused_until: {$ref: '#/components/schemas/Time'}
+        push: {$ref: '#/components/schemas/Endpoint'}
         rate: {type: number, minimum: 0}
         max_in_flight: {$ref: '#/components/schemas/Count'}
         max_messages: {$ref: '#/components/schemas/Count'}

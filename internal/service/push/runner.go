@@ -1,0 +1,161 @@
+package push
+
+import (
+	"container/list"
+	"time"
+
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
+)
+
+// maxStep is the most requests that one call of the broker starts.
+const maxStep = 64
+
+// A runner takes one queue's steps: each hands the broker the requests that have
+// ended, and gets new ones. It has no goroutine of its own. Whoever brings news
+// takes the step, or leaves the news to the one who is stepping already.
+type runner struct {
+	name     string
+	open     int
+	ended    []queue.PushResult
+	due      bool // there is news since the latest step began
+	stepping bool
+
+	timer   *time.Timer
+	timerAt time.Time     // zero if it is not set
+	place   *list.Element // among the service's waiting runners
+}
+
+// A job is a request that has yet to be made.
+type job struct {
+	*queue.PushRequest
+	commit    broker.Commit
+	heldSince time.Time // no later than its hold began
+}
+
+func (s *service) wake(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.wakeLocked(name)
+}
+
+func (s *service) wakeLocked(name string) {
+	if s.stopping {
+		return
+	}
+	r := s.runners[name]
+	if r == nil {
+		r = &runner{name: name}
+		s.runners[name] = r
+	}
+	if r.due = true; !r.stepping {
+		r.stepping = true
+		s.working.Go(func() { s.work(r, s.step(r)) })
+	}
+}
+
+// work makes a request, and goes on with the next for as long as it gets one.
+func (s *service) work(r *runner, j job) {
+	for j.PushRequest != nil {
+		result := s.attempt(&j)
+		s.mu.Lock()
+		r.open, s.open, s.bytes = r.open-1, s.open-1, s.bytes-int(j.Size)
+		s.wakeWaiting()
+		r.ended, r.due = append(r.ended, result), true
+		taken := r.stepping
+		r.stepping = true
+		s.mu.Unlock()
+		if taken {
+			return
+		}
+		j = s.step(r)
+	}
+}
+
+// step is for whoever has set r.stepping. It steps until there is no news, and
+// returns one of the new requests, if there are any, having started the others.
+func (s *service) step(r *runner) (last job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for r.due {
+		if last.PushRequest != nil {
+			s.begin(r, last)
+			last = job{}
+		}
+		ended, room := r.ended, s.roomFor(r)
+		r.ended, r.due, s.open = nil, false, s.open+room
+		s.mu.Unlock()
+		heldSince := time.Now()
+		pushes, _ := s.broker.Push(r.name, ended, room) // fails only if the queue or the broker is gone
+		s.mu.Lock()
+		r.open, s.open = r.open+len(pushes.Requests), s.open-room+len(pushes.Requests)
+		for _, request := range pushes.Requests {
+			if s.bytes += int(request.Size); last.PushRequest != nil {
+				s.begin(r, last)
+			}
+			last = job{request, pushes.Commit, heldSince}
+		}
+		if room == 0 && r.open == 0 && r.place == nil {
+			r.place = s.waiting.PushBack(r)
+		}
+		s.wakeWaiting()
+		s.setTimer(r, pushes.RetryAfter)
+	}
+	r.stepping = false
+	if r.open == 0 && r.timerAt.IsZero() && r.place == nil {
+		delete(s.runners, r.name)
+	}
+	return last
+}
+
+func (s *service) begin(r *runner, j job) { s.working.Go(func() { s.work(r, j) }) }
+
+func (s *service) roomFor(r *runner) int {
+	switch {
+	case s.stopping || s.full():
+		return 0
+	case s.open < maxRequests/2 && s.bytes < maxBytes/2:
+		return maxStep
+	case r.open == 0:
+		return 1
+	}
+	return 0
+}
+
+func (s *service) full() bool { return s.open >= maxRequests || s.bytes >= maxBytes }
+
+// wakeWaiting wakes one runner, whose step then wakes the next.
+func (s *service) wakeWaiting() {
+	if s.waiting.Len() > 0 && !s.full() {
+		r, _ := s.waiting.Remove(s.waiting.Front()).(*runner)
+		r.place = nil
+		s.wakeLocked(r.name)
+	}
+}
+
+// setTimer leaves an earlier time as it is: a step too many costs less than a timer's reset at each.
+func (s *service) setTimer(r *runner, after time.Duration) {
+	if after == broker.Forever || s.stopping {
+		return
+	}
+	at := time.Now().Add(after)
+	if !r.timerAt.IsZero() && !at.Before(r.timerAt) {
+		return
+	}
+	if r.timerAt = at; r.timer != nil {
+		r.timer.Reset(after)
+		return
+	}
+	r.timer = time.AfterFunc(after, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		r.timerAt = time.Time{}
+		s.wakeLocked(r.name)
+	})
+}
+
+func (r *runner) stopTimer() {
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+}

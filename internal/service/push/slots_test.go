@@ -1,0 +1,147 @@
+package push
+
+import (
+	"fmt"
+	"net/http"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vowq/vowq/internal/queue"
+)
+
+func TestALoneEndpointGetsAllSlotsAndNoMore(t *testing.T) {
+	for setting, want := range map[int]int{0: 64, 1: 1, 200: 200} {
+		withRig(t, queue.Settings{PushURL: hook, PushConcurrency: setting}, func(r *rig) {
+			r.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(20 * time.Second) })
+			r.send(messages(3*want, "")...)
+			r.pass(time.Minute)
+			equal(r, "deleted", r.info().Deleted, uint64(3*want))
+			equal(r, "most at once", r.peak, want)
+			equal(r, "connections", len(r.dialled), want)
+		})
+	}
+}
+
+func TestAHangingEndpointLeavesSlotsToAnother(t *testing.T) {
+	for _, slots := range []int{0, 2, 4, 64} {
+		for _, hanging := range []string{"own", "shared"} {
+			withRig(t, queue.Settings{PushURL: hook, PushConcurrency: slots}, func(r *rig) {
+				r.ownURL("own", "well")
+				r.handle(onlyFor(hanging, hang))
+				r.send(messages(200, hanging)...)
+				for round := range uint64(4) {
+					r.pass(time.Duration(round) * 17 * time.Second)
+					r.send(messages(10, "well")...)
+					equal(r, fmt.Sprint("deleted with ", slots, " slots"), r.info().Deleted, 10*(round+1))
+				}
+				equal(r, "open once it is known to hang", r.info().PushInFlight <= 2, true)
+			})
+		}
+	}
+}
+
+// rateAmong counts the requests that 1,000 endpoints answer in a span of time, if
+// some hang and each of the others takes 400 ms.
+func rateAmong(t *testing.T, slots, hanging int, warmUp, span time.Duration) (answered uint64, open int) {
+	withRig(t, queue.Settings{PushConcurrency: slots, PushTimeout: 10 * time.Second, Paused: true}, func(r *rig) {
+		r.handle(func(w http.ResponseWriter, request *http.Request) {
+			if strings.HasPrefix(request.URL.Path, "/hang") {
+				hang(w, request)
+				return
+			}
+			time.Sleep(400 * time.Millisecond)
+		})
+		for i := range 1000 {
+			group := fmt.Sprint("well", i)
+			if i%10 == 0 && i < 10*hanging {
+				group = fmt.Sprint("hang", i)
+			}
+			r.ownURL(group)
+			r.send(messages(12, group)...)
+		}
+		r.configure(func(s *queue.Settings) { s.Paused = false })
+		r.pass(warmUp)
+		before := r.info().Deleted
+		r.pass(span)
+		answered, open = r.info().Deleted-before, r.open
+	})
+	return answered, open
+}
+
+func TestAHundredHangingEndpointsLeaveTheOthersTheirRate(t *testing.T) {
+	const span, unhindered = 20 * time.Second, 64 * 50
+	if got, _ := rateAmong(t, 0, 100, 15*time.Second, span); got < unhindered*97/100 {
+		t.Errorf("%d answers of %d", got, unhindered)
+	}
+	if got, open := rateAmong(t, 64, 100, 35*time.Second, span); got < unhindered*90/100 || open > 64 {
+		t.Errorf("with a push_concurrency of 64: %d answers of %d, and %d at once", got, unhindered, open)
+	}
+}
+
+func TestSlowEndpointsThatAreAllAlikeKeepToTheDefault(t *testing.T) {
+	if got, open := rateAmong(t, 0, 0, 0, 4*time.Second); got != 64*10 || open != 64 {
+		t.Errorf("%d answers, and %d at once", got, open)
+	}
+}
+
+func TestASlowEndpointAmongQuickOnesKeepsManySlots(t *testing.T) {
+	withRig(t, queue.Settings{}, func(r *rig) {
+		r.ownURL("slow", "quick")
+		r.handle(onlyFor("slow", func(http.ResponseWriter, *http.Request) { time.Sleep(5 * time.Second) }))
+		r.send(messages(500, "quick")...)
+		r.pass(time.Second)
+		r.send(messages(200, "slow")...)
+		r.pass(6 * time.Second)
+		state := r.group("slow").Push
+		equal(r, "state", fmt.Sprintln(state.State, state.Slow, state.InFlight), "ok true 48\n")
+	})
+}
+
+func TestAPurgedEndpointThatHangsDoesNotBlockTheLine(t *testing.T) {
+	withRig(t, queue.Settings{PushConcurrency: 8}, func(r *rig) {
+		r.ownURL("a", "b")
+		r.handle(onlyFor("a", hang))
+		r.send(messages(20, "a")...)
+		r.pass(time.Millisecond)
+		_, err := r.broker.Purge(queue.Queue, "q", false)
+		r.must(err)
+		r.send(queue.Message{Group: "a"}, queue.Message{Group: "b"})
+		equal(r, "deleted", r.info().Deleted, 1)
+	})
+}
+
+func TestHangingQueuesDoNotShutOutAnother(t *testing.T) {
+	withRig(t, queue.Settings{PushURL: hook}, func(r *rig) {
+		r.handle(onlyFor("hang", hang))
+		for _, name := range strings.Fields("a b c d e") {
+			r.create(name, queue.Settings{PushURL: hook, PushConcurrency: 1024})
+			_, err := r.broker.Send(queue.Queue, name, messages(1024, "hang")...)
+			r.must(err)
+		}
+		r.pass(time.Second)
+		r.send(messages(10, "")...)
+		equal(r, "deleted", r.info().Deleted, 10)
+		if r.peak < maxRequests/2 || r.peak > maxRequests/2+maxStep+6 {
+			r.Errorf("%d requests at once", r.peak)
+		}
+	})
+}
+
+func TestIdleQueuesAndGroupsCostNoGoroutines(t *testing.T) {
+	withRig(t, queue.Settings{}, func(r *rig) {
+		for i := range 500 {
+			r.create(fmt.Sprint("idle", i), queue.Settings{PushURL: hook})
+			_, err := r.broker.Send(queue.Queue, fmt.Sprint("idle", i), queue.Message{})
+			r.must(err)
+			r.ownURL(fmt.Sprint(i))
+			r.send(queue.Message{Group: fmt.Sprint(i)})
+		}
+		r.pass(time.Minute)
+		equal(r, "requests", len(r.requests()), 1000)
+		if n := runtime.NumGoroutine(); n > 50 {
+			r.Errorf("%d goroutines", n)
+		}
+	})
+}
