@@ -48,6 +48,7 @@ type host struct {
 	format int           // the highest that it says it knows; 0 for this release's
 
 	cutAt   atomic.Int64 // the call at which the power fails, or 0
+	wasCut  atomic.Bool  // by cutAt, since the last start
 	onSync  atomic.Pointer[func(path string)]
 	serving atomic.Pointer[servingBroker]
 }
@@ -246,6 +247,7 @@ func (h *host) useDisk(disk *vfs.Mem) {
 			time.Sleep(syncTime + time.Duration(op.N%3)*syncTime)
 		}
 		if at := h.cutAt.Load(); at != 0 && int64(op.N) >= at && op.Changes() && h.cutAt.CompareAndSwap(at, 0) {
+			h.wasCut.Store(true)
 			return vfs.Cut
 		}
 		return vfs.None
@@ -257,6 +259,7 @@ func (h *host) storeOptions() store.Options {
 }
 
 func (h *host) tryStart() (err error) {
+	h.wasCut.Store(false)
 	logger := slog.New(slog.NewTextHandler(&h.rig.log, nil)).With("at", h.name)
 	skew := h.skew
 	options := broker.Options{Logger: logger, Wall: func() time.Time { return time.Now().Add(skew) }}

@@ -186,6 +186,13 @@ func (s *storm) calm() {
 	for _, h := range s.all() {
 		h.cutAt.Store(0)
 	}
+	synctest.Wait()
+	for _, h := range s.all() {
+		if h.wasCut.Load() { // it would notice only at its next write
+			s.down(h)
+		}
+	}
+	s.revive(1)
 	if s.damaged {
 		s.lull(2 * fetchRetry) // for the scrubs
 		s.damaged = false
