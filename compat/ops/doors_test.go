@@ -195,7 +195,7 @@ func TestSIGHUPIsLoggedAndEndsNothing(t *testing.T) {
 		b.Signal(syscall.SIGHUP)
 		until(func() bool {
 			call(t, "POST", b.URL+"/v1/queues/q/messages", "still served")
-			return strings.Count(b.Log(), "SIGHUP") == sent
+			return strings.Count(b.Log(), "msg=reloaded") == sent
 		})
 	}
 	b.Stop()

@@ -48,7 +48,7 @@ func TestMetricsPassPromtoolAndFeedTheAlertsAndTheDashboard(t *testing.T) {
 			t.Errorf("%s is used, but not served", name)
 		}
 	}
-	if b.Stop(); b.Log() != "" {
+	if b.Stop(); strings.Count(b.Log(), "\n") != strings.Count(b.Log(), `level=INFO msg="administrative change"`) {
 		t.Errorf("all was well, but it logged %s", b.Log())
 	}
 }

@@ -55,6 +55,12 @@ type Options struct {
 // A Broker serves calls from any number of goroutines until it is closed or
 // its log fails.
 type Broker struct {
+	*shared
+	actor Actor // see [Broker.As]
+}
+
+// shared is all of a broker but who is calling it.
+type shared struct {
 	log     Log
 	options Options
 	started time.Time
@@ -87,6 +93,8 @@ type Broker struct {
 	consumers consumerSets
 	awaited   awaited
 	watchers  []*watcher // replaced, never changed, so that it can be used after the unlock
+
+	lastLogged <-chan struct{} // see logReports
 }
 
 // New serves state, and takes charge of it. It must be what log adds up to, and come
@@ -94,7 +102,8 @@ type Broker struct {
 func New(state *queue.State, log Log, options Options) *Broker {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	tail := log.Tail()
-	b := &Broker{
+	b := new(Broker)
+	b.shared = &shared{
 		log: log, options: options, started: time.Now(), largeReads: newReadSlots(),
 		configuring: make(chan struct{}, 1),
 		filters:     newFilterCache(),
@@ -160,6 +169,7 @@ func (b *Broker) Abandon() error {
 		<-writing.done
 	}
 	b.background.Wait()
+	b.awaitLogged()
 	if b.closeLog == nil {
 		return nil
 	}
@@ -213,6 +223,7 @@ func (b *Broker) leave() {
 	if bug := recover(); bug != nil { // the call's own
 		panic(bug)
 	}
+	b.logReports()
 	b.catchUp()
 }
 
@@ -272,7 +283,9 @@ func (b *Broker) submit(n need, decide func(*queue.Decider) error) (Commit, erro
 		return Commit{}, ErrDiskFull
 	}
 	err := b.advise(decide(b.decider))
-	return b.newest(), err
+	commit := b.newest()
+	commit.logged = b.logReports()
+	return commit, err
 }
 
 // advise names the nodes to upgrade, if err says that the cluster's format is too old.

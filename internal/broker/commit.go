@@ -86,6 +86,7 @@ func (s ServedReceivers) Wake() {
 type Commit struct {
 	broker *Broker
 	batch  *batch
+	logged <-chan struct{} // set for an administrative change, which is logged before it is answered
 }
 
 // Done reports whether Wait would return at once.
@@ -111,7 +112,9 @@ func (c Commit) Wait() error {
 		c.broker.gather()
 		c.broker.writeOne().Wake()
 	}
-	<-c.batch.done
+	if <-c.batch.done; c.logged != nil {
+		<-c.logged
+	}
 	return c.batch.err
 }
 
@@ -132,7 +135,7 @@ func (c Commit) WriteNow() ServedReceivers {
 func (b *Broker) claim(t *batch) Commit {
 	t.callers.Add(1)
 	t.needsFrame = true
-	return Commit{b, t}
+	return Commit{broker: b, batch: t}
 }
 
 // newest claims the batch after which everything decided so far is committed.
@@ -142,9 +145,9 @@ func (b *Broker) newest() Commit {
 		return b.claim(b.open)
 	case b.options.Confirm != nil:
 		b.open.callers.Add(1)
-		return Commit{b, b.open}
+		return Commit{broker: b, batch: b.open}
 	case b.writing != nil:
-		return Commit{b, b.writing}
+		return Commit{broker: b, batch: b.writing}
 	}
 	return Commit{}
 }
@@ -155,7 +158,7 @@ func (b *Broker) covering(position uint64) Commit {
 	case position < b.committed:
 		return Commit{}
 	case position < b.sealed.End:
-		return Commit{b, b.writing}
+		return Commit{broker: b, batch: b.writing}
 	}
 	return b.claim(b.open)
 }
@@ -311,7 +314,7 @@ func (b *Broker) flushLate() {
 		b.flush.set(b.open.flushAt, now)
 	default:
 		b.open.callers.CompareAndSwap(0, 1) // not one more: nobody should gather for it
-		commit = Commit{b, b.open}
+		commit = Commit{broker: b, batch: b.open}
 	}
 	b.mu.Unlock()
 	_ = commit.Wait() // a failure ends the broker

@@ -61,12 +61,6 @@ func (b *Broker) PutSchedule(name string, guard ScheduleGuard, plan *queue.Plan)
 	return b.changeSchedule(someRoom, name, guard, func(d *queue.Decider) error { return d.PutSchedule(name, plan, owed) })
 }
 
-// DeclareSchedule is PutSchedule for a config file, which may name any target.
-// As with Declare, a full disk does not refuse it.
-func (b *Broker) DeclareSchedule(name string, plan *queue.Plan) (Commit, error) {
-	return b.submit(anyRoom, func(d *queue.Decider) error { return d.PutSchedule(name, plan, owed) })
-}
-
 func owed(s *queue.Schedule, now time.Time) uint64 {
 	times, err := cron.Parse(s.Cron, s.Zone, s.Since)
 	if err != nil { // times that cannot be read have no occurrences

@@ -139,7 +139,7 @@ func (b *Broker) FindInHistory(ctx context.Context, name string, search *filter.
 // It also erases, uncounted, those that the settings hide. They are still on the
 // disk, and a longer history or a larger cap would show them again.
 func (b *Broker) EraseMatching(ctx context.Context, name string, search *filter.Search, dryRun bool) (n int, err error) {
-	s := b.historySearch(name, search)
+	s, erased := b.historySearch(name, search), false
 	for s.query.WithHidden = !dryRun; s.more && err == nil; {
 		var entries []uint64
 		err = s.page(ctx, scanStep, func(e *HistoryEntry) bool {
@@ -150,7 +150,11 @@ func (b *Broker) EraseMatching(ctx context.Context, name string, search *filter.
 		})
 		if err == nil && !dryRun {
 			err = b.EraseHistory(s.number, entries)
+			erased = erased || len(entries) > 0
 		}
+	}
+	if erased { // one line for all of the steps
+		b.actor.Log(b.options.Logger, queue.Report{Action: "erase history", Subject: queue.Queue.String(), Name: name, Messages: n}, err)
 	}
 	return n, err
 }

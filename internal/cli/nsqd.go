@@ -17,6 +17,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 // renamedNSQDFlags are those of nsqd whose flag of `vowq serve` is not simply
@@ -68,7 +70,7 @@ Beyond loopback, that port needs a key or --open.`,
 }
 
 func runNSQD(cmd *cobra.Command, args []string) error {
-	options := serveOptions{asNSQD: true}
+	var options serveOptions
 	serve := serveCommand(&options)
 	serve.SetContext(cmd.Context())
 	serve.SetOut(cmd.OutOrStdout())
@@ -83,13 +85,20 @@ func runNSQD(cmd *cobra.Command, args []string) error {
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "vowq", version(), "in place of nsqd")
 		return err
 	}
-	if err := settings.addConfigFile(serve.Flags()); err != nil {
-		return err
+	var first *nsqdSettings // as the start read them
+	options.fromNSQD = func(flags *pflag.FlagSet, endings textfile.Endings, notices io.Writer) error {
+		// Each reload starts from the arguments alone.
+		read := nsqdSettings{maps.Clone(settings.values), map[string]string{}, notices}
+		if err := read.addConfigFile(flags, endings); err != nil {
+			return err
+		}
+		if first == nil {
+			first = &read
+		}
+		return read.applyTo(flags)
 	}
-	if err := settings.applyTo(serve.Flags()); err != nil {
-		return err
-	}
-	return settings.inUsersWords(serve.RunE(serve, nil))
+	err = serve.RunE(serve, nil)
+	return cmp.Or(first, &settings).inUsersWords(err)
 }
 
 func isTrue(value string) bool {

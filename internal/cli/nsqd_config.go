@@ -28,7 +28,7 @@ var irregularNSQDKeys = map[string]string{
 const oldSizeKey = "max_message_size"
 
 // addConfigFile adds what the file of --config sets and no flag has set.
-func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet) error {
+func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet, endings textfile.Endings) error {
 	path := s.last("config")
 	if path == "" {
 		return nil
@@ -39,6 +39,12 @@ func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet) error {
 	}
 	if text, err = textfile.Decode(text); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
+	}
+	if endings[path] && len(text) == 0 { // nsqd starts with an empty file, so only one that has become empty is refused
+		return fmt.Errorf("%s is empty", path)
+	}
+	if err := endings.Check(path, text); err != nil {
+		return err
 	}
 	var file map[string]any
 	if err := toml.Unmarshal(text, &file); err != nil {

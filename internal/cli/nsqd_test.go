@@ -18,7 +18,7 @@ func translateNSQD(t *testing.T, config, args string) (serve *pflag.FlagSet, not
 	serve = newServeCommand().Flags()
 	settings, err := parseNSQDArguments(serve, strings.Fields(args), &said)
 	if err == nil {
-		err = settings.addConfigFile(serve)
+		err = settings.addConfigFile(serve, nil)
 	}
 	if err == nil {
 		err = settings.applyTo(serve)

@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 		// Running a broker.
 		newServeCommand(),
 		newNSQDCommand(),
+		commandGroup("config", "Check a config file", newConfigCheckCommand()),
 		newVersionCommand(),
 
 		// Messages.

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -28,7 +26,9 @@ Each flag can also be a variable or a key of the config file: --nsq-tcp is
 VOWQ_NSQ_TCP, and nsq_tcp. A flag wins over a variable, and that over the file.
 The variable of --key is VOWQ_ADMIN_KEY, because VOWQ_KEY is a client's.
 
-To listen beyond loopback, it needs a key or --open.`,
+To listen beyond loopback, it needs a key or --open.
+
+SIGHUP reloads the keys, the certificates and what the config file declares.`,
 		Example: `  vowq serve
   vowq serve --data /var/lib/vowq --http 0.0.0.0:9324 --key-file /etc/vowq/keys
   vowq serve --config /etc/vowq/vowq.toml`,
@@ -37,11 +37,7 @@ To listen beyond loopback, it needs a key or --open.`,
 			signal.Ignore(syscall.SIGPIPE) // the broker outlives whoever reads its output
 			hangups := make(chan os.Signal, 1)
 			signal.Notify(hangups, syscall.SIGHUP)
-			config, err := options.resolve(cmd.Flags(), cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			return serve(cmd, config, hangups)
+			return serve(cmd, newReloader(options, cmd.Flags()), hangups)
 		},
 	}
 	options.addFlags(cmd.Flags())
@@ -49,9 +45,12 @@ To listen beyond loopback, it needs a key or --open.`,
 }
 
 // serve runs the broker until the command's context ends or the log fails.
-func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) error {
+func serve(cmd *cobra.Command, options *reloader, hangups <-chan os.Signal) error {
+	config, err := options.start(cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
 	config.Version = version()
-	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	running, stopped := context.WithCancel(cmd.Context())
 	defer stopped()
 	go fitCollector(running)
@@ -60,16 +59,12 @@ func serve(cmd *cobra.Command, config server.Config, hangups <-chan os.Signal) e
 		return err
 	}
 	printAddresses(cmd.OutOrStdout(), s, config.Data)
-	for {
-		select {
-		case <-hangups:
-			config.Logger.Warn("SIGHUP changes nothing: the config file, keys and certificates are read at the start")
-		case <-cmd.Context().Done():
-			return s.Stop()
-		case <-s.Failed():
-			return s.Stop()
-		}
+	go options.run(running, s, hangups) // a reload that waits for a file or a commit must not hold up a stop
+	select {
+	case <-running.Done():
+	case <-s.Failed():
 	}
+	return s.Stop()
 }
 
 // printAddresses says where the broker listens, in one write so that a script that

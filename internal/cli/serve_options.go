@@ -16,6 +16,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/config"
 	"github.com/vowq/vowq/internal/server"
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 const (
@@ -39,7 +40,10 @@ type serveOptions struct {
 	tlsCert, tlsKey string
 	logLevel        slog.Level
 	logJSON         bool
-	asNSQD          bool
+	secretFiles     []string // of the config file's keys
+
+	// fromNSQD, if set, fills the flags from nsqd's arguments and file.
+	fromNSQD func(flags *pflag.FlagSet, endings textfile.Endings, notices io.Writer) error
 }
 
 func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
@@ -62,25 +66,30 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 }
 
 // resolve fills in what the flags left open, and reads the files.
-func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Config, error) {
-	if err := flagsFromEnvironment(flags); err != nil {
-		return server.Config{}, err
-	}
-	var secretFiles []string
-	if o.file != "" {
-		file, err := config.Reader{}.Read(o.file, flags)
-		if err != nil {
-			return server.Config{}, err
+func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) error {
+	asNSQD := o.fromNSQD != nil
+	if asNSQD {
+		if err := o.fromNSQD(flags, o.Endings, log); err != nil {
+			return err
 		}
-		o.Keys, o.Declared, o.Schedules, secretFiles = file.Keys, file.Declared, file.Schedules, file.SecretFiles
 	}
-	o.NSQ.Open = o.asNSQD
+	if err := flagsFromEnvironment(flags); err != nil {
+		return err
+	}
+	if o.file != "" {
+		file, err := config.Reader{Endings: o.Endings}.Read(o.file, flags)
+		if err != nil {
+			return err
+		}
+		o.Keys, o.Declared, o.Schedules, o.secretFiles = file.Keys, file.Declared, file.Schedules, file.SecretFiles
+	}
+	o.NSQ.Open = asNSQD
 	nsqdDir := o.Data
-	if o.asNSQD && !flags.Changed("data") {
+	if asNSQD && !flags.Changed("data") {
 		nsqdDir = "." // nsqd's default
 	}
 	if err := checkNoNSQDData(nsqdDir, o.Data); err != nil {
-		return server.Config{}, err
+		return err
 	}
 	level := new(slog.LevelVar) // NSQ's HTTP API can change it
 	level.Set(o.logLevel)
@@ -91,18 +100,21 @@ func (o *serveOptions) resolve(flags *pflag.FlagSet, log io.Writer) (server.Conf
 		o.Logger = slog.New(slog.NewTextHandler(log, logging))
 	}
 	if err := cmp.Or(o.readKeys(), o.readCertificate()); err != nil {
-		return server.Config{}, err
+		return err
 	}
 	if len(o.Keys) == 0 && os.Getenv(clientKeyVariable) != "" {
-		return server.Config{}, fmt.Errorf("%s is a client's key, and the broker has none of its own: "+
+		return fmt.Errorf("%s is a client's key, and the broker has none of its own: "+
 			"give it one with %s, --key or --key-file, or unset %[1]s to run with no key", clientKeyVariable, adminKeyVariable)
 	}
-	for _, path := range append(secretFiles, o.keyFile, o.tlsKey, o.NSQ.TLS.Key) {
+	return nil
+}
+
+func (o *serveOptions) warnOfExposedSecrets(logger *slog.Logger) {
+	for _, path := range append(o.secretFiles, o.keyFile, o.tlsKey, o.NSQ.TLS.Key) {
 		if err := auth.CheckPrivate(path); errors.Is(err, auth.ErrExposed) {
-			o.Logger.Warn("a secret is not private", "error", err)
+			logger.Warn("a secret is not private", "error", err)
 		}
 	}
-	return o.Config, nil
 }
 
 // flagsFromEnvironment gives each flag that was not set its variable's value.
@@ -132,7 +144,7 @@ func (o *serveOptions) readKeys() error {
 	if o.keyFile == "" {
 		return nil
 	}
-	keys, err := config.Reader{}.ReadKeys(o.keyFile)
+	keys, err := config.Reader{Endings: o.Endings}.ReadKeys(o.keyFile)
 	o.Keys = append(o.Keys, keys...)
 	return err
 }
@@ -144,7 +156,7 @@ func (o *serveOptions) readCertificate() error {
 	if o.tlsCert == "" {
 		return nil
 	}
-	certificate, err := tls.LoadX509KeyPair(o.tlsCert, o.tlsKey)
+	certificate, err := server.LoadCertificate(o.tlsCert, o.tlsKey)
 	if err != nil {
 		return fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}

@@ -9,7 +9,8 @@ import (
 
 // A Reading is a node at one moment.
 type Reading struct {
-	Ready bool
+	Ready   bool
+	Reloads Reloads
 
 	Connections, MaxConnections int64
 	RefusedConnections, CutOff  uint64
@@ -52,6 +53,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s.gauge("connections_limit", "Most client connections that the node takes.", float64(r.MaxConnections))
 	s.counter("connections_refused_total", "Connections closed at once because of the limit.", r.RefusedConnections)
 	s.counter("requests_cut_off_total", "HTTP requests and NSQ connections ended because their bodies held memory too long.", r.CutOff)
+	s.reloads(r.Reloads)
 	if d := r.Disk; d != nil {
 		s.gauge("disk_used_bytes", "Size of the data directory, with its reserve.", float64(d.Bytes))
 		s.gauge("disk_free_bytes", "Free space on the data directory's file system.", float64(d.Free))

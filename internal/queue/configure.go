@@ -24,6 +24,7 @@ func (d *Decider) Configure(kind Kind, name string, change func(*Settings) error
 		}
 	}
 	restart := settings.PushURL != q.Settings.PushURL || q.Settings.Paused && !settings.Paused
+	d.reportSettings(q, &settings)
 	w := d.begin(factConfigure, q)
 	w.signed(d.Wall)
 	w.bytes(encoded)

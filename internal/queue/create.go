@@ -27,6 +27,7 @@ func (d *Decider) Create(kind Kind, name string, settings Settings) (bool, error
 	w.signed(d.Wall)
 	w.bytes(encoded)
 	d.apply()
+	d.report("create", d.state.byName[kind][name], 0, "changed", changedSettings(new(DefaultSettings()), &settings))
 	d.events = append(d.events, Event{What: Created, Kind: kind, Name: name})
 	return true, nil
 }
@@ -80,6 +81,7 @@ func (d *Decider) Drop(kind Kind, name string) error {
 		err = d.checkOrphansCanBeKept(q)
 	}
 	if err == nil {
+		d.report("delete", q, q.size())
 		d.begin(factDrop, q)
 		d.apply()
 		d.events = append(d.events, Event{What: Dropped, Kind: kind, Name: name})

@@ -32,6 +32,8 @@ type Decider struct {
 	watchedFrom Time // see WatchTraffic
 	timings     timingsTable
 
+	reports []Report
+
 	// Scratch space, so that the steady path allocates nothing.
 	seqs        []uint64
 	picks       []tracked

@@ -146,6 +146,7 @@ func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
 		return refuse(ErrLimit, "queue %q has overrides for %d groups, which is the limit", name, MaxOverrides)
 	}
 	encoded, _ := json.Marshal(override{group, o}) // its rate is checked, and nothing else can fail
+	d.reportOverride(q, group, o)
 	d.begin(factOverride, q).bytes(encoded)
 	if d.apply(); exists && (old.PushURL != o.PushURL || old.Paused && !o.Paused) {
 		d.resetEndpoint(q, groupHash(group))

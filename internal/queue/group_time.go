@@ -69,6 +69,7 @@ func (d *Decider) pauseGroup(q *queue, m *tracked, pause time.Duration) {
 
 func (d *Decider) endPause(q *queue, hash uint64) {
 	if times := q.timesOf(hash); times.pausedUntil != 0 {
+		d.reportResume(q, hash)
 		d.setGroupTimes(q, hash, times.pacedAt, 0)
 	}
 }

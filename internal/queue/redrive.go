@@ -62,6 +62,7 @@ func (d *Decider) StartRedrive(name, to string, rate float64) (Redrive, error) {
 		Total: uint64(q.count(Ready)), Before: q.NextSeq, Started: time.Unix(0, d.Wall).UTC(),
 	}
 	d.recordTask(q, false, task)
+	d.reportTask(q, false, &task)
 	return task, nil
 }
 
@@ -95,6 +96,7 @@ func (d *Decider) CancelRedrive(name string, id uint64) (Redrive, error) {
 		return Redrive{}, refuse(ErrConflict, "the redrive out of queue %q is not running: it has status %s", name, status)
 	}
 	d.endRedrive(q, RedriveCancelled)
+	d.reportTask(q, false, &q.Redrives[0])
 	return q.Redrives[0], nil
 }
 

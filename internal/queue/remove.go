@@ -35,6 +35,7 @@ func (s *State) removeOne(r *reader, q *queue, seq uint64, why cause, text strin
 func (d *Decider) Cancel(kind Kind, name string, id ID, sequence uint64) (bool, error) {
 	q, seq, err := d.openCopy(kind, name, id, sequence)
 	if seq != 0 {
+		d.report("cancel", q, 1, "id", id.String())
 		d.remove(q, byCancel, []uint64{seq})
 	}
 	return seq != 0, err
@@ -81,6 +82,7 @@ func (d *Decider) Purge(kind Kind, name string, forgetKeys bool) (int, error) {
 		return 0, err
 	}
 	size := q.size()
+	d.report("purge", q, size)
 	d.begin(factPurge, q).number(flag(forgetKeys, 1))
 	d.apply()
 	d.events = append(d.events, Event{What: Purged, Kind: kind, Name: name, Before: q.NextSeq})

@@ -94,5 +94,6 @@ func (d *Decider) CancelReplay(name string) (Redrive, error) {
 	}
 	task.Status = RedriveCancelled
 	d.recordTask(q, true, task.Redrive)
+	d.reportTask(q, true, &task.Redrive)
 	return q.Replays[0], nil
 }

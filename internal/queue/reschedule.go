@@ -18,7 +18,11 @@ func (d *Decider) Reschedule(name string, id ID, sequence uint64, when When) (De
 	if err != nil {
 		return Delivery{}, err
 	}
-	return d.reschedule(q, seq, when)
+	moved, err := d.reschedule(q, seq, when)
+	if err == nil {
+		d.report("move", q, 1, "id", id.String())
+	}
+	return moved, err
 }
 
 func (d *Decider) reschedule(q *queue, seq uint64, when When) (_ Delivery, err error) {

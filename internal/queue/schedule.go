@@ -178,6 +178,7 @@ var factPutSchedule = globalFact(28, 2, (*State).applyPutSchedule)
 
 func (d *Decider) writeSchedule(s *Schedule) {
 	encoded, _ := json.Marshal(s) // its times are the clock's, and nothing else can fail
+	d.reportSchedule(s)
 	d.beginGlobal(factPutSchedule).bytes(encoded)
 	d.apply()
 	d.events = append(d.events, Event{What: ScheduleChanged, Name: s.Name})
@@ -234,6 +235,7 @@ var factDropSchedule = globalFact(29, 2, func(s *State, r *reader) {
 func (d *Decider) DropSchedule(name string) error {
 	_, err := d.Schedule(name)
 	if err == nil {
+		d.reports = append(d.reports, Report{Action: "delete", Subject: "schedule", Name: name})
 		d.beginGlobal(factDropSchedule).text(name)
 		d.apply()
 		d.events = append(d.events, Event{What: ScheduleChanged, Name: name})

@@ -112,6 +112,7 @@ var factPurgeSome = queueFact(34, 2, func(s *State, r *reader, q *queue) {
 // EndPurge makes the one entry in the history for the steps that removed count messages.
 func (d *Decider) EndPurge(in Scope, count int) {
 	if q := d.state.byID[in.Number]; q != nil && count > 0 {
+		d.report("purge", q, count, "filtered", "true")
 		d.begin(factEndPurge, q).count(count)
 		d.apply()
 	}

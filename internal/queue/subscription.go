@@ -63,6 +63,11 @@ func (d *Decider) Subscribe(topic string, sub Subscription) error {
 	if before, _ := encodeBounded("", old); err != nil || found && slices.Equal(before, encoded) {
 		return err
 	}
+	if found {
+		d.reportSubscription("set subscription", t, sub.Queue)
+	} else {
+		d.reportSubscription("subscribe", t, sub.Queue)
+	}
 	d.begin(factSubscribe, t).bytes(encoded)
 	d.apply()
 	return nil
@@ -93,6 +98,7 @@ func (d *Decider) Unsubscribe(topic, name string) (bool, error) {
 		d.begin(factUnsubscribe, t).number(sub.Queue)
 	}
 	d.apply()
+	d.reportSubscription("unsubscribe", t, name)
 	return true, nil
 }
 

@@ -91,6 +91,7 @@ func (d *Decider) StartTask(task Task) (Redrive, error) {
 	}
 	task.ID, task.Status, task.Started = d.End(), RedriveRunning, time.Unix(0, d.Wall).UTC()
 	d.recordTask(q, task.Replay, task.Redrive)
+	d.reportTask(q, task.Replay, &task.Redrive)
 	d.events = append(d.events, Event{What: TaskStarted, Name: q.Name})
 	return task.Redrive, nil
 }

@@ -8,5 +8,5 @@ import (
 )
 
 func (s *Server) newAPI(b *broker.Broker) http.Handler {
-	return api.New(b, api.Options{Guard: s.guard, Declared: s.declared.Load})
+	return api.New(b, api.Options{Guard: s.guard, Declared: s.declaredIndex})
 }

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,16 +33,8 @@ type ClusterConfig struct {
 
 func (c ClusterConfig) wanted() bool { return c != ClusterConfig{} }
 
-// Check refuses settings that no node could start with.
-func (c ClusterConfig) Check() error {
-	if !c.wanted() {
-		return nil
-	}
-	_, err := c.resolve()
-	return err
-}
-
-func (c ClusterConfig) resolve() (config cluster.Config, err error) {
+// resolve refuses settings that no node could start with.
+func (c ClusterConfig) resolve(endings textfile.Endings) (config cluster.Config, err error) {
 	if c.Node == "" || c.Peers == "" || c.SecretFile == "" {
 		return config, errors.New("a node of a cluster needs all of --node, --peers and --peer-secret-file")
 	}
@@ -54,14 +46,17 @@ func (c ClusterConfig) resolve() (config cluster.Config, err error) {
 		}
 		config.Peers = append(config.Peers, cluster.Peer{Name: strings.TrimSpace(name), Address: strings.TrimSpace(address)})
 	}
-	if config.Secret, err = readSecret(c.SecretFile); err != nil {
+	secrets, err := readSecrets(c.SecretFile, endings)
+	if err != nil {
 		return config, fmt.Errorf("--peer-secret-file: %w", err)
+	}
+	if config.Secret = secrets[0]; len(secrets) > 1 {
+		config.AlsoSecret = secrets[1]
 	}
 	return config, config.Check()
 }
 
-// readSecret leaves out what an editor adds, so that copies of the file agree.
-func readSecret(path string) ([]byte, error) {
+func readSecrets(path string, endings textfile.Endings) ([][]byte, error) {
 	if err := auth.CheckPrivate(path); err != nil {
 		return nil, err
 	}
@@ -74,14 +69,14 @@ func readSecret(path string) ([]byte, error) {
 	if len(secret) > maxSecretFileSize {
 		return nil, fmt.Errorf("%s is longer than %d bytes", path, maxSecretFileSize)
 	}
-	return bytes.TrimSpace(textfile.TrimMark(secret)), err
+	if err = cmp.Or(err, endings.Check(path, secret)); err != nil {
+		return nil, err
+	}
+	return auth.SplitSecrets(textfile.TrimMark(secret))
 }
 
 func (s *Server) startNode(options store.Options) error {
-	config, err := s.config.Cluster.resolve()
-	if err != nil {
-		return err
-	}
+	config := s.cluster
 	config.Dir, config.Store, config.Logger = s.config.Data, options, s.logger
 	config.Version = s.config.Version
 	config.NewMachine = func(open *store.Store) cluster.Machine { return machine{broker.NewReplica(open), s} }
@@ -118,12 +113,14 @@ type leader struct {
 	server *Server
 }
 
+const declarationRefused = "a declaration is refused, and those after it may not be applied"
+
 // declare only logs a refusal. Every leader applies the same declarations, so
 // failing here would end one node after the other.
 func (l leader) declare() error {
 	err := l.server.declare(l.Broker)
 	if err != nil && !errors.Is(err, broker.ErrStopped) {
-		l.server.logger.Error("a declaration is refused, and those after it may not be applied", "error", err)
+		l.server.logger.Error(declarationRefused, "error", err)
 		return nil
 	}
 	return err
@@ -134,10 +131,14 @@ func (l leader) RaiseFormat(format int) error {
 	if err := l.Broker.RaiseFormat(format); err != nil || l.server.fronts.Load() == nil {
 		return err
 	}
+	l.server.reloads.running.Lock()
+	defer l.server.reloads.running.Unlock()
 	return l.declare()
 }
 
 func (l leader) Serve() error {
+	l.server.reloads.running.Lock()
+	defer l.server.reloads.running.Unlock()
 	if err := l.declare(); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/vowq/vowq/internal/cluster"
 	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/metrics"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/textfile"
 	"github.com/vowq/vowq/internal/wire"
 )
@@ -21,15 +22,15 @@ func (s *Server) clusterRoutes() http.Handler {
 	return api.Protect(s.guard, func(w http.ResponseWriter, r *http.Request, key *auth.Key) error {
 		path := strings.TrimPrefix(r.URL.Path, wire.Path(wire.Cluster))
 		name, isMember := strings.CutPrefix(path, "/members/")
-		var change func(*cluster.Node) error
+		var change clusterChange
 		var allowed string
 		switch {
 		case path == "":
 			allowed = http.MethodGet
 		case path == "/transfer":
-			allowed, change = http.MethodPost, func(n *cluster.Node) error { return transfer(n, r) }
+			allowed, change = http.MethodPost, func(n *cluster.Node) (queue.Report, error) { return transfer(n, r) }
 		case isMember:
-			allowed, change = "DELETE, PUT", func(n *cluster.Node) error { return changeMember(n, r, name) }
+			allowed, change = "DELETE, PUT", func(n *cluster.Node) (queue.Report, error) { return changeMember(n, r, name) }
 		default:
 			return wire.Errorf(wire.UnknownRoute, "there is no route %.300q; /v1/openapi.yaml lists them", r.URL.EscapedPath())
 		}
@@ -38,7 +39,7 @@ func (s *Server) clusterRoutes() http.Handler {
 			return wire.Errorf(wire.MethodNotAllowed, "this route takes %s, not %.20s", allowed, r.Method)
 		}
 		if change != nil {
-			if err := s.changeCluster(key, change); err != nil {
+			if err := s.changeCluster(key, r, change); err != nil {
 				return err
 			}
 		}
@@ -56,7 +57,10 @@ var clusterCodes = map[error]wire.Code{
 	cluster.ErrRefused:     wire.Conflict,
 }
 
-func (s *Server) changeCluster(key *auth.Key, change func(*cluster.Node) error) error {
+// A clusterChange also returns what the log is to say of it.
+type clusterChange func(*cluster.Node) (queue.Report, error)
+
+func (s *Server) changeCluster(key *auth.Key, r *http.Request, change clusterChange) error {
 	if err := key.CheckAll(auth.Admin); err != nil {
 		return err
 	}
@@ -65,7 +69,10 @@ func (s *Server) changeCluster(key *auth.Key, change func(*cluster.Node) error) 
 	}
 	err := cluster.ErrUnavailable
 	if node := s.node.Load(); node != nil {
-		err = change(node)
+		var report queue.Report
+		if report, err = change(node); err == nil {
+			api.ActorOf(key, r).Log(s.logger, report, nil)
+		}
 	}
 	for cause, code := range clusterCodes {
 		if errors.Is(err, cause) {
@@ -75,23 +82,24 @@ func (s *Server) changeCluster(key *auth.Key, change func(*cluster.Node) error) 
 	return err
 }
 
-func transfer(n *cluster.Node, r *http.Request) error {
+func transfer(n *cluster.Node, r *http.Request) (queue.Report, error) {
 	var body wire.Transfer
 	if err := decodeSmallBody(r, &body); err != nil {
-		return err
+		return queue.Report{}, err
 	}
-	return n.Transfer(r.Context(), body.To)
+	return queue.Report{Action: "transfer leadership", Subject: "to", Name: body.To}, n.Transfer(r.Context(), body.To)
 }
 
-func changeMember(n *cluster.Node, r *http.Request, name string) error {
+func changeMember(n *cluster.Node, r *http.Request, name string) (queue.Report, error) {
 	if r.Method == http.MethodDelete {
-		return n.Remove(r.Context(), name)
+		return queue.Report{Action: "remove", Subject: "node", Name: name}, n.Remove(r.Context(), name)
 	}
 	var body wire.MemberAddress
 	if err := decodeSmallBody(r, &body); err != nil {
-		return err
+		return queue.Report{}, err
 	}
-	return n.Add(r.Context(), cluster.Peer{Name: name, Address: body.Address})
+	report := queue.Report{Action: "add", Subject: "node", Name: name, Details: []string{"address", body.Address}}
+	return report, n.Add(r.Context(), cluster.Peer{Name: name, Address: body.Address})
 }
 
 // decodeSmallBody reads an empty body as {}.

@@ -10,6 +10,7 @@ import (
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/service/push"
 	"github.com/vowq/vowq/internal/store"
+	"github.com/vowq/vowq/internal/textfile"
 )
 
 // Config is what `vowq serve` is told.
@@ -28,6 +29,8 @@ type Config struct {
 	Cluster   ClusterConfig
 	Store     store.Options
 	Push      push.Options
+	// Endings is shared by the configs of a start and of its reloads. It may be nil.
+	Endings textfile.Endings
 	// OnSend lets a test see each send; see [broker.Options].
 	OnSend func(name string, messages []queue.Message, sent []queue.Sent)
 	// Advanced is the sum of a test's calls to [Server.Advance] before this start.

@@ -87,3 +87,14 @@ func (h hostNames) allow(name string) bool {
 	_, err := netip.ParseAddr(name)
 	return err == nil
 }
+
+// whileKeyless serves with open until a reload gives the broker its first key.
+func (s *Server) whileKeyless(open, guarded http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.guard.Anonymous() != nil {
+			open.ServeHTTP(w, r)
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	})
+}

@@ -4,14 +4,20 @@ import (
 	"fmt"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/queue"
 )
 
-// declare brings the broker in line with the config file's queues, topics and schedules.
-func (s *Server) declare(b *broker.Broker) error {
+// declarations are the config file's queues, topics and schedules, as one start or reload read them.
+type declarations struct {
+	list  []broker.Declaration
+	index *declare.Index
+}
+
+func newDeclarations(config *Config) (*declarations, error) {
 	var list []broker.Declaration
-	for _, d := range s.config.Declared {
+	for _, d := range config.Declared {
 		change := func(settings *queue.Settings) error {
 			d.Settings.Apply(settings)
 			return nil
@@ -24,22 +30,25 @@ func (s *Server) declare(b *broker.Broker) error {
 			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers, Groups: groups,
 		})
 	}
-	if err := b.Declare(list); err != nil {
-		return err
+	for _, s := range config.Schedules {
+		plan, err := api.PlanOf(s.Plan)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Origin, err)
+		}
+		list = append(list, broker.Declaration{Origin: s.Origin, Name: s.Name, Plan: &plan})
 	}
-	return s.declareSchedules(b)
+	return &declarations{list, declare.NewIndex(config.Declared, config.Schedules)}, nil
 }
 
-func (s *Server) declareSchedules(b *broker.Broker) error {
-	var last broker.Commit
-	for _, declared := range s.config.Schedules {
-		plan, err := api.PlanOf(declared.Plan)
-		if err == nil {
-			last, err = b.DeclareSchedule(declared.Name, &plan)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", declared.Origin, err)
-		}
+func (s *Server) declaredIndex() *declare.Index { return s.declared.Load().index }
+
+// declare brings the broker in line with the config file, up to the first refusal.
+func (s *Server) declare(b *broker.Broker) error { return b.Declare(s.declared.Load().list) }
+
+// declareAllOrNothing is for a start that a refusal ends.
+func (s *Server) declareAllOrNothing(b *broker.Broker) error {
+	if err := b.Rehearse(s.declared.Load().list); err != nil {
+		return err
 	}
-	return last.Wait()
+	return s.declare(b)
 }

@@ -75,7 +75,7 @@ func TestADeclarationThatRemovesMessagesSaysHowMany(t *testing.T) {
 		withLog := onDisk(disk, config)
 		withLog.Logger = slog.New(slog.NewTextHandler(&log, nil))
 		must(0, started(t, withLog).Stop())
-		if strings.Contains(log.String(), "removes") != c.removes || c.removes && !strings.Contains(log.String(), `declaration="f:3: queues.q" messages=2`) {
+		if strings.Contains(log.String(), "WARN") != c.removes || c.removes && !strings.Contains(log.String(), `messages=2 key="" from="f:3: queues.q"`) {
 			t.Errorf("a retention of %s logs %s", c.retention, &log)
 		}
 	}

@@ -69,13 +69,13 @@ func (s *Server) checkExposure(p port, ip net.IP) error {
 	return nil
 }
 
-// listen binds a port. Stop closes the listener.
+// listen binds a port, or in a rehearsal returns nil. Stop closes the listener.
 func (s *Server) listen(p port) (net.Listener, error) {
 	address, err := net.ResolveTCPAddr("tcp", p.address)
 	if err != nil {
 		return nil, fmt.Errorf("%w (choose another address with %s)", err, p.flag)
 	}
-	if err := s.checkExposure(p, address.IP); err != nil {
+	if err := s.checkExposure(p, address.IP); err != nil || s.rehearsing {
 		return nil, err
 	}
 	l, err := net.ListenTCP("tcp", address)
@@ -88,6 +88,9 @@ func (s *Server) listen(p port) (net.Listener, error) {
 // listenUnix binds a Unix socket, which only this machine can reach. It takes
 // the place of one that a killed process has left behind.
 func (s *Server) listenUnix(flag, path string) (net.Listener, error) {
+	if s.rehearsing {
+		return nil, nil
+	}
 	if file, err := os.Lstat(path); err == nil && file.Mode().Type() == os.ModeSocket {
 		if conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(s.stopping, "unix", path); err == nil {
 			_ = conn.Close()
@@ -126,7 +129,7 @@ func (s *Server) secure(l net.Listener) net.Listener {
 // serveHTTP serves l until Stop. A request's context ends when the stop begins.
 func (s *Server) serveHTTP(l net.Listener, e portKind, handler http.Handler) {
 	if s.guard.Anonymous() != nil {
-		handler = refuseOtherSites(s.hosts, s.config.PublicURL.origin(), e, handler)
+		handler = s.whileKeyless(refuseOtherSites(s.hosts, s.config.PublicURL.origin(), e, handler), handler)
 	}
 	if e == mainPort {
 		handler = s.config.PublicURL.withoutPrefix(handler)

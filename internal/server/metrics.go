@@ -28,7 +28,7 @@ func (s *Server) brokerOptions() broker.Options {
 
 func (s *Server) reading() metrics.Reading {
 	r := metrics.Reading{
-		Ready: s.ready(), Cluster: s.clusterReading(),
+		Ready: s.ready(), Cluster: s.clusterReading(), Reloads: s.reloadsReading(),
 		Connections: s.connections.open.Load(), MaxConnections: s.connections.limit,
 		RefusedConnections: s.connections.refused.Load(), CutOff: s.bodies.CutOffs() + s.nsqBodies.CutOffs(),
 	}

@@ -45,12 +45,16 @@ func (s *Server) listenNSQ() (err error) {
 	*o = config.Options
 	s.nsqBodies.Limit = maxNSQBodyBytes
 	o.Logger, o.Guard, o.Budget = s.logger, s.guard, &s.nsqBodies
-	if err := cmp.Or(config.TLS.applyTo(o, s.config.TLS), o.Check()); err != nil {
+	if err := cmp.Or(config.TLS.applyTo(o, s.mainTLS.current.Load()), o.Check()); err != nil {
 		return err
 	}
-	if o.AuthTLS, err = config.TLS.forAuthServers(); err != nil {
+	o.TLS = s.nsqTLS.begin(o.TLS)
+	authTLS, err := config.TLS.forAuthServers()
+	if err != nil {
 		return err
 	}
+	s.authTLS.Store(authTLS)
+	o.AuthTLS = s.authTLS.Load
 	// With no authority of the operator's own, any public certificate would pass.
 	verified := o.TLS != nil && o.TLS.ClientAuth == tls.RequireAndVerifyClientCert && o.TLS.ClientCAs != nil
 	if ports.tcp, o.TCPAddress, err = s.listenUnlessOff("--nsq-tcp", config.TCP, verified && o.RequireTLS || len(o.AuthServers) > 0); err != nil {
@@ -87,7 +91,7 @@ func (s *Server) listenUnlessOff(flag, address string, guarded bool) (net.Listen
 		return l, netip.AddrPort{}, err
 	}
 	l, err := s.listen(port{flag: flag, address: address, guarded: guarded, mayBeOpen: s.config.NSQ.Open})
-	if err != nil {
+	if l == nil {
 		return nil, netip.AddrPort{}, err
 	}
 	bound, err := netip.ParseAddrPort(l.Addr().String())

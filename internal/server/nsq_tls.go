@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/vowq/vowq/internal/front/nsq"
@@ -55,7 +54,7 @@ func (c *NSQTLSConfig) applyTo(o *nsq.Options, shared *tls.Config) (err error) {
 	case (c.Cert == "") != (c.Key == ""):
 		return errors.New("--nsq-tls-cert and --nsq-tls-key are given together")
 	case c.Cert != "":
-		certificate, err := tls.LoadX509KeyPair(c.Cert, c.Key)
+		certificate, err := LoadCertificate(c.Cert, c.Key)
 		if err != nil {
 			return fmt.Errorf("--nsq-tls-cert and --nsq-tls-key: %w", err)
 		}
@@ -85,7 +84,7 @@ func (c *NSQTLSConfig) forAuthServers() (*tls.Config, error) {
 }
 
 func addAuthorities(pool *x509.CertPool, file string) error {
-	text, err := os.ReadFile(file)
+	text, err := readPEM(file)
 	if err != nil {
 		return fmt.Errorf("--nsq-tls-root-ca-file: %w", err)
 	}

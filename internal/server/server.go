@@ -5,6 +5,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -14,7 +15,6 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/cluster"
-	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/service/schedule"
 	"github.com/vowq/vowq/internal/store"
 )
@@ -26,7 +26,14 @@ type Server struct {
 	guard  *auth.Guard
 	hosts  hostNames
 
-	declared atomic.Pointer[declare.Index]
+	// What a reload replaces, beside the guard's keys.
+	declared        atomic.Pointer[declarations]
+	mainTLS, nsqTLS renewableTLS
+	authTLS         atomic.Pointer[tls.Config] // for NSQ's auth servers
+	reloads         reloads
+
+	cluster    cluster.Config // as read at the start
+	rehearsing bool           // it checks each port, and binds none
 
 	// stopping ends long polls and connections when the server begins to stop.
 	stopping    context.Context
@@ -52,15 +59,8 @@ type Server struct {
 // The ports are bound first, so that a port in use leaves the directory
 // untouched, and /healthz answers while a long log is replayed. Calls wait meanwhile.
 func Start(config Config) (_ *Server, err error) {
-	s := &Server{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
-	if s.guard, err = auth.NewGuard(config.Keys); err != nil {
-		return nil, err
-	}
-	s.declared.Store(declare.NewIndex(config.Declared, config.Schedules))
-	if s.hosts, err = newHostNames(config); err != nil {
-		return nil, err
-	}
-	if err = config.Cluster.Check(); err != nil {
+	s, err := newServer(config)
+	if err != nil {
 		return nil, err
 	}
 	s.stopping, s.beginToStop = context.WithCancel(context.Background())
@@ -70,10 +70,7 @@ func Start(config Config) (_ *Server, err error) {
 			_ = s.Stop() // err is the cause to report
 		}
 	}()
-	if s.http, err = s.listen(port{flag: "--http", address: config.HTTP}); err != nil {
-		return nil, err
-	}
-	if err = s.listenNSQ(); err != nil {
+	if err = s.listenAll(); err != nil {
 		return nil, err
 	}
 	s.serveHTTP(s.secure(s.http), mainPort, s.routes())
@@ -90,6 +87,37 @@ func Start(config Config) (_ *Server, err error) {
 	return s, nil
 }
 
+// newServer reads and checks what config names. [Check] and a reload run it too, and then listenAll.
+func newServer(config Config) (_ *Server, err error) {
+	s := &Server{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	if s.guard, err = auth.NewGuard(config.Keys); err != nil {
+		return nil, err
+	}
+	s.reloads.keys = config.Keys
+	declared, err := newDeclarations(&config)
+	if err != nil {
+		return nil, err
+	}
+	s.declared.Store(declared)
+	s.config.TLS = s.mainTLS.begin(config.TLS)
+	if s.hosts, err = newHostNames(config); err != nil {
+		return nil, err
+	}
+	if config.Cluster.wanted() {
+		if s.cluster, err = config.Cluster.resolve(config.Endings); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Server) listenAll() (err error) {
+	if s.http, err = s.listen(port{flag: "--http", address: s.config.HTTP}); err != nil {
+		return err
+	}
+	return s.listenNSQ()
+}
+
 func (s *Server) startAlone(options store.Options) error {
 	open, err := store.Open(s.config.Data, options)
 	if err != nil {
@@ -99,7 +127,7 @@ func (s *Server) startAlone(options store.Options) error {
 	if err != nil {
 		return err
 	}
-	if err := s.declare(b); err != nil {
+	if err := s.declareAllOrNothing(b); err != nil {
 		return errors.Join(err, b.Close())
 	}
 	f, err := s.newFronts(b)

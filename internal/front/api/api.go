@@ -36,7 +36,7 @@ type front struct {
 	mux    *http.ServeMux
 
 	declared func() *declare.Index
-	receives namedReceives
+	receives *namedReceives
 }
 
 // A call is one request to a route, from a caller who has the route's right.
@@ -54,14 +54,14 @@ type call struct {
 
 // New returns the handler of every path under /v1.
 func New(b *broker.Broker, options Options) http.Handler {
-	f := &front{broker: b, guard: options.Guard, mux: http.NewServeMux()}
+	f := &front{broker: b, guard: options.Guard, mux: http.NewServeMux(), receives: new(namedReceives)}
 	if f.declared = options.Declared; f.declared == nil {
 		f.declared = func() *declare.Index { return nil }
 	}
 	methods := map[string][]string{}
 	for _, route := range routes() {
 		f.mux.Handle(route.method+" "+route.path, Protect(f.guard, func(w http.ResponseWriter, r *http.Request, key *auth.Key) error {
-			return f.serve(&route, &call{w: w, r: r, key: key, kind: route.kind, name: r.PathValue("name"), declared: f.declared()})
+			return f.as(key, r).serve(&route, &call{w: w, r: r, key: key, kind: route.kind, name: r.PathValue("name"), declared: f.declared()})
 		}))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
@@ -79,6 +79,18 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	f.mux.ServeHTTP(w, r)
+}
+
+// as returns the front for one call, whose changes the broker logs as the caller's.
+func (f *front) as(key *auth.Key, r *http.Request) *front {
+	own := *f
+	own.broker = f.broker.As(ActorOf(key, r))
+	return &own
+}
+
+// ActorOf names a caller in the log of administrative changes.
+func ActorOf(key *auth.Key, r *http.Request) broker.Actor {
+	return broker.Actor{Key: key.ID, From: r.RemoteAddr, Via: "api"}
 }
 
 func (f *front) serve(route *route, c *call) (err error) {

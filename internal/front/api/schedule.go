@@ -138,6 +138,9 @@ func (f *front) runSchedule(c *call) error {
 	if err != nil {
 		return err
 	}
+	if !sent[0].Repeat {
+		f.broker.Record(queue.Report{Action: "run", Subject: "schedule", Name: s.Name, Details: []string{s.Kind.String(), s.Target}, Messages: 1})
+	}
 	return c.reply(wire.Sent{ID: sent[0].ID.String(), Repeat: sent[0].Repeat, Outcome: sent[0].Effect.String()})
 }
 

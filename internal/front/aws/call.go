@@ -42,6 +42,11 @@ func (c *Call) releaseInbox() {
 	}
 }
 
+// Actor names the caller in the log of administrative changes.
+func (c *Call) Actor() broker.Actor {
+	return broker.Actor{Key: c.Key.ID, From: c.Request.RemoteAddr, Via: c.api.name}
+}
+
 // SpeaksJSON reports whether the request uses the JSON protocol, and not Query.
 func (c *Call) SpeaksJSON() bool { return c.target != "" }
 

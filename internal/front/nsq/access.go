@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/nsqmap"
 )
 
@@ -30,6 +31,11 @@ func (c *conn) hangUpUnless(check func() error) {
 	if c.access.close(); c.access.key != nil {
 		c.access.stopWatching = c.access.key.OnLoss(check, func(error) { go c.hangUp() })
 	}
+}
+
+// broker is the front's, which logs changes as this client's.
+func (c *conn) broker() *broker.Broker {
+	return c.front.broker.As(broker.Actor{Key: c.Identity, From: c.RemoteAddress, Via: broker.ViaNSQ})
 }
 
 func (a *access) close() {

@@ -11,8 +11,8 @@ import (
 )
 
 // ensureTopic makes a topic unless it exists.
-func (f *Front) ensureTopic(topic string) error {
-	return f.broker.CreateTopic(f.options.forQueues().Topic(topic), f.firstChannels(topic)...)
+func (f *Front) ensureTopic(b *broker.Broker, topic string) error {
+	return b.CreateTopic(f.options.forQueues().Topic(topic), f.firstChannels(topic)...)
 }
 
 // firstChannels returns nothing if the topic exists. A new one starts with the

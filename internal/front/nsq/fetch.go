@@ -1,6 +1,8 @@
 package nsq
 
 import (
+	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,10 +17,14 @@ import (
 const maxFetchedSize = 1 << 20
 
 func newHTTPClient(o *Options) *http.Client {
-	return &http.Client{
-		Timeout:   o.RequestTimeout,
-		Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: o.ConnectTimeout}).DialContext, TLSClientConfig: o.AuthTLS},
+	dialer := &net.Dialer{Timeout: o.ConnectTimeout}
+	transport := &http.Transport{DialContext: dialer.DialContext}
+	if current := o.AuthTLS; current != nil {
+		transport.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			return (&tls.Dialer{NetDialer: dialer, Config: current()}).DialContext(ctx, network, address)
+		}
 	}
+	return &http.Client{Timeout: o.RequestTimeout, Transport: transport}
 }
 
 // fetchJSON calls another server of the fleet. Its errors never quote the URL,

@@ -19,6 +19,8 @@ type request struct {
 	*http.Request
 	query url.Values
 	key   *auth.Key
+	// broker is the front's, which logs changes as the caller's.
+	broker *broker.Broker
 }
 
 // A handler returns nil for an empty reply, a string for text, or else a
@@ -158,7 +160,7 @@ func (f *Front) route(r *http.Request) (any, error) {
 	case err != nil:
 		return nil, fail(http.StatusBadRequest, "INVALID_REQUEST")
 	}
-	return handle(f, &request{r, query, key})
+	return handle(f, &request{r, query, key, f.broker.As(broker.Actor{Key: key.ID, From: r.RemoteAddr, Via: "nsq-http"})})
 }
 
 // tokenOf takes Basic too, for tools that can only be given a URL.

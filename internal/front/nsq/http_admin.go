@@ -78,7 +78,7 @@ func onTopic(act action) handler {
 		if err != nil {
 			return nil, err
 		}
-		return nil, ifNotFound(act(f.broker, queue.Topic, topic), errNoTopic)
+		return nil, ifNotFound(act(r.broker, queue.Topic, topic), errNoTopic)
 	}
 }
 
@@ -88,10 +88,10 @@ func onChannel(act action) handler {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := f.broker.Settings(queue.Topic, topic); err != nil {
+		if _, err := r.broker.Settings(queue.Topic, topic); err != nil {
 			return nil, ifNotFound(err, errNoTopic)
 		}
-		return nil, ifNotFound(act(f.broker, queue.Queue, nsqmap.QueueName(topic, channel)), errNoChannel)
+		return nil, ifNotFound(act(r.broker, queue.Queue, nsqmap.QueueName(topic, channel)), errNoChannel)
 	}
 }
 
@@ -100,7 +100,7 @@ func (f *Front) createTopic(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, f.ensureTopic(topic)
+	return nil, f.ensureTopic(r.broker, topic)
 }
 
 func (f *Front) createChannel(r *request) (any, error) {
@@ -108,7 +108,7 @@ func (f *Front) createChannel(r *request) (any, error) {
 	if err = cmp.Or(err, r.key.CheckSubscribe(topic, nsqmap.QueueName(topic, channel))); err != nil {
 		return nil, err
 	}
-	return nil, ifNotFound(f.broker.CreateSubscriber(topic, f.options.forQueues().Channel(topic, channel)), errNoTopic)
+	return nil, ifNotFound(r.broker.CreateSubscriber(topic, f.options.forQueues().Channel(topic, channel)), errNoTopic)
 }
 
 // deleteTopic deletes the channels first, so that a crash in between leaves a
@@ -128,11 +128,11 @@ func (f *Front) deleteTopic(r *request) (any, error) {
 		}
 	}
 	for _, channel := range listed.channels {
-		if err := ifNotFound(f.broker.Drop(queue.Queue, channel.Name), nil); err != nil {
+		if err := ifNotFound(r.broker.Drop(queue.Queue, channel.Name), nil); err != nil {
 			return nil, err
 		}
 	}
-	return nil, ifNotFound(f.broker.Drop(queue.Topic, topic), nil)
+	return nil, ifNotFound(r.broker.Drop(queue.Topic, topic), nil)
 }
 
 func (f *Front) listedTopic(name string) (*listedTopic, error) {

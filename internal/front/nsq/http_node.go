@@ -10,6 +10,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/queue"
 )
 
 // The options that can be changed while the broker runs.
@@ -106,13 +107,17 @@ func (f *Front) putConfig(r *request) (any, error) {
 		if i < 0 {
 			return nil, fail(http.StatusBadRequest, "INVALID_VALUE")
 		}
-		f.options.LogLevel.Set(min(slog.LevelDebug+slog.Level(i)*logLevelStep, slog.LevelError))
+		level := min(slog.LevelDebug+slog.Level(i)*logLevelStep, slog.LevelError)
+		f.options.LogLevel.Set(min(level, f.options.LogLevel.Level())) // so that the next line is seen if either level shows it
+		r.broker.Record(queue.Report{Action: "set", Subject: "option", Name: logLevelOption, Details: []string{"value", logLevels[i]}})
+		f.options.LogLevel.Set(level)
 	case r.URL.Path != configPrefix+lookupdsOption:
 		return nil, fail(http.StatusBadRequest, "INVALID_OPTION")
 	case json.Unmarshal(body, &addresses) != nil || len(addresses) > maxLookupds || checkLookupds(addresses) != nil:
 		return nil, fail(http.StatusBadRequest, "INVALID_VALUE")
 	default:
 		f.setLookupds(addresses)
+		r.broker.Record(queue.Report{Action: "set", Subject: "option", Name: lookupdsOption, Details: []string{"value", strings.Join(addresses, ",")}})
 	}
 	return f.getConfig(r)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vowq/vowq/internal/auth"
+	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -57,7 +58,7 @@ func (f *Front) httpPub(r *request) (any, error) {
 		}
 		message.Delay = milliseconds(delay)
 	}
-	return f.publish(topic, []queue.Message{message})
+	return f.publish(r.broker, topic, []queue.Message{message})
 }
 
 func (f *Front) httpMpub(r *request) (any, error) {
@@ -72,12 +73,12 @@ func (f *Front) httpMpub(r *request) (any, error) {
 	case err != nil:
 		return nil, err
 	case r.query.Has("binary") && !r.isOff("binary"):
-		return f.publishList(topic, body)
+		return f.publishList(r.broker, topic, body)
 	}
-	return f.publishLines(topic, body)
+	return f.publishLines(r.broker, topic, body)
 }
 
-func (f *Front) publishList(topic string, body []byte) (any, error) {
+func (f *Front) publishList(b *broker.Broker, topic string, body []byte) (any, error) {
 	list, err := f.options.scanList(func(size int) ([]byte, error) {
 		switch {
 		case len(body) < numberSize:
@@ -96,12 +97,12 @@ func (f *Front) publishList(topic string, body []byte) (any, error) {
 		f.hugePublish.Lock()
 		defer f.hugePublish.Unlock()
 	}
-	return f.publish(topic, list.appendTo(nil))
+	return f.publish(b, topic, list.appendTo(nil))
 }
 
 // publishLines skips empty lines. A carriage return is part of its message, as
 // in nsqd: bodies are never altered.
-func (f *Front) publishLines(topic string, body []byte) (any, error) {
+func (f *Front) publishLines(b *broker.Broker, topic string, body []byte) (any, error) {
 	count := 0
 	for line := range bytes.SplitSeq(body, []byte("\n")) {
 		if len(line) > f.options.MaxMsgSize {
@@ -111,7 +112,7 @@ func (f *Front) publishLines(topic string, body []byte) (any, error) {
 	}
 	switch {
 	case count == 0:
-		return "OK", f.ensureTopic(topic)
+		return "OK", f.ensureTopic(b, topic)
 	case count > queue.MaxSendCount:
 		return nil, tooLarge("BODY_TOO_BIG")
 	case count > hugePublishCount:
@@ -124,10 +125,10 @@ func (f *Front) publishLines(topic string, body []byte) (any, error) {
 			messages = append(messages, queue.Message{Body: line})
 		}
 	}
-	return f.publish(topic, messages)
+	return f.publish(b, topic, messages)
 }
 
-func (f *Front) publish(topic string, messages []queue.Message) (any, error) {
-	_, commit, err := f.submit(topic, messages, nil)
+func (f *Front) publish(b *broker.Broker, topic string, messages []queue.Message) (any, error) {
+	_, commit, err := f.submit(b, topic, messages, nil)
 	return "OK", cmp.Or(commit.Wait(), err)
 }

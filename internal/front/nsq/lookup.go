@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/auth"
+
+	"github.com/vowq/vowq/internal/queue"
 )
 
 // tombstoneLifetime is how long a tombstone hides this node from a topic's lookups.
@@ -125,6 +127,7 @@ func (f *Front) tombstone(r *request) (any, error) {
 	self := f.self(r.Host)
 	if _, err := f.listedTopic(topic); err == nil && node == net.JoinHostPort(self.BroadcastAddress, strconv.Itoa(self.HTTPPort)) {
 		f.tombstones.set(topic)
+		r.broker.Record(queue.Report{Action: "tombstone", Subject: queue.Topic.String(), Name: topic})
 	}
 	return nil, nil
 }

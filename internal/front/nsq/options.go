@@ -60,8 +60,9 @@ type Options struct {
 	AuthMethod  string // "get" or "post"
 	// These two bound calls to auth servers and to nsqlookupd's HTTP port.
 	ConnectTimeout, RequestTimeout time.Duration
-	// AuthTLS is for auth servers that speak HTTPS; nil trusts the system's authorities.
-	AuthTLS *tls.Config
+	// AuthTLS is asked at each connection to an auth server that speaks HTTPS. If it is
+	// nil or returns nil, the system's authorities are trusted.
+	AuthTLS func() *tls.Config
 
 	// LatencyPercentiles, each above 0 and at most 1, are those of the time from
 	// a publish to its FIN that /stats gives. With none, nothing is measured.

@@ -189,7 +189,7 @@ func (c *conn) submit() {
 	}
 	s := submission{topic: p.topic, first: p.first, commands: p.commands, messages: len(p.messages)}
 	if !c.polled {
-		p.sent, s.commit, s.err = c.front.submit(p.topic, p.messages, p.sent[:0])
+		p.sent, s.commit, s.err = c.front.submit(c.broker(), p.topic, p.messages, p.sent[:0])
 	} else if p.sent, s.commit, s.err = c.front.broker.Submit(queue.Topic, p.topic, p.messages, p.sent[:0]); errors.Is(s.err, queue.ErrNotFound) {
 		return
 	}
@@ -201,14 +201,14 @@ func (c *conn) submit() {
 }
 
 // submit creates the topic if it is missing.
-func (f *Front) submit(topic string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, broker.Commit, error) {
+func (f *Front) submit(b *broker.Broker, topic string, messages []queue.Message, into []queue.Sent) ([]queue.Sent, broker.Commit, error) {
 	const maxTries = 4 // an ephemeral topic can vanish again at once
 	for try := 1; ; try++ {
-		sent, commit, err := f.broker.Submit(queue.Topic, topic, messages, into)
+		sent, commit, err := b.Submit(queue.Topic, topic, messages, into)
 		if err == nil || try == maxTries || !errors.Is(err, queue.ErrNotFound) {
 			return sent, commit, err
 		}
-		if err := f.ensureTopic(topic); err != nil {
+		if err := f.ensureTopic(b, topic); err != nil {
 			return into, broker.Commit{}, err
 		}
 	}

@@ -86,7 +86,7 @@ func (c *conn) cls(cmd command) error {
 func (s *consumer) join() (err error) {
 	f := s.conn.front
 	options, limit := f.options.forQueues(), f.options.MaxChannelConsumers
-	s.joined, err = f.broker.Join(broker.JoinRequest{
+	s.joined, err = s.conn.broker().Join(broker.JoinRequest{
 		Topic: options.Topic(s.topic), Queue: options.Channel(s.topic, s.channel),
 		Others: f.firstChannels(s.topic), MaxConsumers: limit,
 	})

@@ -22,11 +22,14 @@ func New(b *broker.Broker) aws.Service { return &service{b} }
 type call struct {
 	*aws.Call
 	*service
+	broker *broker.Broker // the service's, which logs changes as the caller's
 }
 
 func (*service) Actions() []string { return slices.Sorted(maps.Keys(actions)) }
 
-func (s *service) Run(c *aws.Call) (any, error) { return actions[c.Action](call{c, s}) }
+func (s *service) Run(c *aws.Call) (any, error) {
+	return actions[c.Action](call{c, s, s.broker.As(c.Actor())})
+}
 
 var actions = map[string]aws.Action[call]{
 	"CreateTopic":               aws.WithOutput(call.createTopic),

@@ -36,11 +36,14 @@ func New(b *broker.Broker, config aws.Config) aws.Service {
 type call struct {
 	*aws.Call
 	*service
+	broker *broker.Broker // the service's, which logs changes as the caller's
 }
 
 func (*service) Actions() []string { return slices.Sorted(maps.Keys(actions)) }
 
-func (s *service) Run(c *aws.Call) (any, error) { return actions[c.Action](call{c, s}) }
+func (s *service) Run(c *aws.Call) (any, error) {
+	return actions[c.Action](call{c, s, s.broker.As(c.Actor())})
+}
 
 func (*service) Reword(f *aws.Fault) *aws.Fault { return f }
 
