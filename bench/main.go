@@ -1,7 +1,9 @@
 // Command bench measures vowq beside its peers, on loopback and on one disk.
 // docs/performance.md gives the method and the figures.
 //
-//	go run ./bench [flags] [speed|http|cluster|tail|backlog|reclaim|scale|tenants|schedules|scrape|search|history ...]
+//	go run ./bench [flags] [section ...]
+//
+// -h lists the sections.
 package main
 
 import (
@@ -39,6 +41,7 @@ var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
 	{"history", (*bench).history},
+	{"lock", (*bench).lock}, {"state", (*bench).state},
 	{"schedules", (*bench).schedules}, {"scrape", (*bench).scrape}, {"search", (*bench).search},
 }
 
@@ -54,11 +57,21 @@ func main() {
 	if role := os.Getenv(roleVariable); role != "" {
 		doNothing(role, os.Args[1])
 	}
+	flag.Usage = usage
 	flag.Parse()
 	if err := run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func usage() {
+	fmt.Fprint(os.Stderr, "usage: bench [flags] [section ...]\nsections:")
+	for _, s := range sections {
+		fmt.Fprint(os.Stderr, " ", s.name)
+	}
+	fmt.Fprintln(os.Stderr)
+	flag.PrintDefaults()
 }
 
 // A failure ends the run. It travels by panic, which keeps the measurements readable.
@@ -95,7 +108,7 @@ func run(names []string) (err error) {
 	for _, name := range names {
 		i := slices.IndexFunc(sections, func(s section) bool { return s.name == name })
 		if i < 0 {
-			return fmt.Errorf("there is no section %q; see go doc ./bench", name)
+			return fmt.Errorf("there is no section %q; -h lists them", name)
 		}
 		chosen = append(chosen, sections[i])
 	}
