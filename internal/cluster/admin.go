@@ -60,7 +60,7 @@ func (n *Node) Transfer(ctx context.Context, name string) error {
 // open and waits a moment for another node to take over.
 func (n *Node) Resign(ctx context.Context) {
 	err := n.asLeader(ctx, func(s *leaderLoop) error {
-		err := s.handOver("")
+		err := s.handOver("", true)
 		if errors.Is(err, ErrRefused) {
 			s.setServing(false)
 			_ = s.leader.Retire() // if its last batch is not committed, the next leader's log decides

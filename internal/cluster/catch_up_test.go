@@ -76,7 +76,7 @@ func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
 				before := r.log.count(fetched)
 				c.start()
 				r.await("a part of the snapshot", func() bool { return sent.Load() > 3*segmentSize })
-				if !c.node.Status().Ready || r.log.count(fetched) != before {
+				if _, err := c.node.Route(t.Context()); err != nil || r.log.count(fetched) != before {
 					t.Fatal("the node does not pass calls on while it fetches, or is done too soon")
 				}
 				interrupt(r, a, c)

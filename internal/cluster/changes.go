@@ -11,7 +11,7 @@ import (
 
 func (s *leaderLoop) execute(req request) error {
 	if req.Kind == callTransfer {
-		return s.handOver(req.Name)
+		return s.handOver(req.Name, false)
 	}
 	r := s.currentRoster()
 	own, listed := r.ByName(req.Name)
@@ -94,7 +94,7 @@ func (s *leaderLoop) vacate(r membership.Roster, own membership.Seat, id uint64)
 	case own.ID != id || !whole:
 		return fmt.Errorf("%w: the cluster cannot spare a node just now", ErrRefused)
 	case id == s.id:
-		return errors.Join(s.handOver(""), ErrUnavailable)
+		return errors.Join(s.handOver("", false), ErrUnavailable)
 	}
 	own.ID, own.Voter = 0, false
 	return s.commitRoster(r.With(own))
@@ -112,10 +112,10 @@ func (s *leaderLoop) commitRoster(next membership.Roster) error {
 	return nil
 }
 
-// promote gives a learner that has caught up its vote.
+// promote gives a learner its vote once it has stored the log, which is all that voting takes.
 func (s *leaderLoop) promote() {
-	r, matched := s.currentRoster(), s.caughtUpNodes()
-	if learner, found := r.Find(func(l membership.Seat) bool { return !l.Voter && matched[l.ID] > 0 }); found {
+	r, caughtUp := s.currentRoster(), s.caughtUpNodes(time.Now().Add(-peerTimeout))
+	if learner, found := r.Find(func(l membership.Seat) bool { _, stored := caughtUp[l.ID]; return stored && !l.Voter }); found {
 		if learner.Voter = true; s.commitRoster(r.With(learner)) == nil {
 			s.logger.Info("a node has caught up, and votes", "node", learner.Name)
 		}

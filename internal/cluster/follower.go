@@ -17,12 +17,14 @@ const checkpointPollInterval = 250 * time.Millisecond
 // again from the disk.
 func (m *member) applyLoop() error {
 	for first := true; m.ctx.Err() == nil; first = false {
+		m.applied.Store(0)
 		machine := m.node.config.NewMachine(m.store)
 		at, err := m.history.Load(machine.Load)
 		if err != nil {
 			return err
 		}
 		m.format.Store(int64(machine.Format()))
+		m.applied.Store(at.Index)
 		if first {
 			live := machine.Capture(at).Live
 			m.tasks.Go(func() { m.scrub(live, machine.Sound) })
@@ -97,6 +99,7 @@ func (f *follower) apply(last uint64) error {
 			}
 		}
 		f.applied = frame.Mark
+		f.member.applied.Store(frame.Index)
 	}
 	f.format.Store(int64(f.machine.Format()))
 	return err

@@ -6,18 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"go.etcd.io/raft/v3"
-	"go.etcd.io/raft/v3/tracker"
-
 	"github.com/vowq/vowq/internal/cluster/membership"
 )
 
-const (
-	// promotionInterval is how often a leader looks for a learner to promote.
-	promotionInterval = 50 * time.Millisecond
-	// maxCatchUpLag defines "caught up": a node has all that was committed about this long ago.
-	maxCatchUpLag = 500 * time.Millisecond
-)
+// promotionInterval is how often a leader looks for a learner to promote.
+const promotionInterval = 50 * time.Millisecond
 
 // A leaderLoop does all that a leader does beside committing batches, one thing at a time: it lets
 // clients in, changes the membership and hands over.
@@ -121,43 +114,19 @@ func (s *leaderLoop) setServing(serving bool) {
 	})
 }
 
-// caughtUpNodes returns the last replicated index of each other node that has caught up.
-func (s *leaderLoop) caughtUpNodes() map[uint64]uint64 {
-	matched := map[uint64]uint64{}
-	s.locked(func() {
-		if time.Since(s.catchUpSetAt) >= maxCatchUpLag {
-			s.catchUpIndex, s.catchUpSetAt = s.committed.Index, time.Now()
-		}
-		s.raft.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
-			if id != s.id && time.Since(s.peer(id).statusAt) < peerTimeout && p.State == tracker.StateReplicate && p.Match+1 >= s.catchUpIndex {
-				matched[id] = p.Match
-			}
-		})
-	})
-	return matched
-}
-
-// handOver passes the leadership to the named voter, or else to the one that is
-// furthest along.
-func (s *leaderLoop) handOver(name string) error {
-	r, matched := s.currentRoster(), s.caughtUpNodes()
-	var successor membership.Seat
-	for _, c := range r.Seats {
-		if c.Voter && matched[c.ID] > matched[successor.ID] && (name == "" || name == c.Name) {
-			successor = c
-		}
-	}
-	switch _, listed := r.ByName(name); {
+// handOver passes the leadership to the voter that chooseSuccessor returns.
+func (s *leaderLoop) handOver(name string, mustGo bool) error {
+	switch _, listed := s.currentRoster().ByName(name); {
 	case s.log.ctx.Err() != nil:
 		return ErrUnavailable
 	case name == s.node.config.Name:
 		return nil
 	case name != "" && !listed:
 		return fmt.Errorf("%w: %.80q", ErrUnknownNode, name)
-	case name != "" && successor.ID == 0:
-		return fmt.Errorf("%w: node %s is not a voter that is reachable and has caught up", ErrRefused, name)
-	case successor.ID == 0:
-		return fmt.Errorf("%w: no other voter is reachable and has caught up", ErrRefused)
+	}
+	successor, err := s.chooseSuccessor(name, mustGo)
+	if err != nil {
+		return err
 	}
 	s.setServing(false)
 	giveUp := time.AfterFunc(2*peerTimeout, func() {

@@ -30,10 +30,11 @@ type Log struct {
 	committing atomic.Bool
 
 	// The member's lock guards the rest.
-	leader   Leader // nil until the machine has caught up
-	serving  bool
-	pending  chan store.Committed // hears when the proposal is committed; nil if there is none
-	proposed time.Time
+	leader      Leader // nil until the machine has caught up
+	serving     bool
+	pending     chan store.Committed // hears when the proposal is committed; nil if there is none
+	pendingSize int
+	movedAt     time.Time // when its commit last made progress
 	// confirmations counts the calls of ConfirmLeadership. confirmed is closed for the last; nil if none waits.
 	confirmations uint64
 	confirmed     chan struct{}
@@ -91,7 +92,7 @@ func (l *Log) propose(to store.Mark, size int, propose func(*raft.RawNode) error
 		case l.pending != nil || to != next:
 			err = fmt.Errorf("the batch was made for frame %+v, but the next frame is %+v", to, next)
 		default:
-			l.pending, l.proposed = done, time.Now()
+			l.pending, l.pendingSize, l.movedAt = done, size, time.Now()
 			l.committing.Store(true)
 			err = propose(m.raft)
 		}

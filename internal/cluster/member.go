@@ -19,9 +19,6 @@ import (
 	"github.com/vowq/vowq/internal/store"
 )
 
-// maxInflightBytes bounds the entries that are on their way to one follower.
-const maxInflightBytes = 16 << 20
-
 // Beside a failure, these end a member.
 var (
 	// errRestart has the next member start from the disk, as a follower.
@@ -47,7 +44,8 @@ type member struct {
 	needsReplacing              signal
 	// checkpointWanted is an index that the checkpoint should reach soon.
 	checkpointWanted atomic.Uint64
-	format           atomic.Int64 // the machine's
+	format           atomic.Int64  // the machine's
+	applied          atomic.Uint64 // the machine's last frame while it follows; 0 while it is being loaded
 
 	// lock guards all below. It is a channel so that waiting for it ends with ctx.
 	lock           chan struct{}
@@ -60,6 +58,9 @@ type member struct {
 	knownCommit    store.Committed          // the same, or a later frame that was recorded as committed before a restart
 	verifiedLeader leaderTerm               // the leader whose log is known to have knownCommit
 	leaderHistory  membership.LeaderHistory // as of this node's last election
+	catchUp        catchUp
+	refused        refusal
+	excerpts       []*excerpt
 	peers          map[uint64]*peerState
 	leaderStatus   leaderStatus    // the latest from a leader
 	log            *Log            // while this node leads
@@ -91,7 +92,6 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 		peers:          map[uint64]*peerState{},
 		readIndexes:    map[string]uint64{},
 	}
-	m.onFailure = m.checkpointPast
 	if m.committed, err = m.loadUncommitted(m.provenCommit()); err != nil {
 		return nil, err
 	}
@@ -117,10 +117,10 @@ func newMember(n *Node, s *store.Store, history *store.History) (_ *member, err 
 	m.updateKnownCommit()
 	m.hard = &raftpb.HardState{Term: new(vote.Term), Vote: new(vote.For), Commit: new(m.committed.Index)}
 	m.raft, err = raft.NewRawNode(&raft.Config{
-		ID: m.id, Storage: m.raftStorage, Applied: m.committed.Index,
+		ID: m.id, Storage: m, Applied: m.committed.Index,
 		ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks,
-		MaxSizePerMsg: transport.MaxMessageBytes, MaxInflightMsgs: transport.MaxInflight, MaxInflightBytes: maxInflightBytes,
-		MaxCommittedSizePerReady: maxInflightBytes,
+		MaxSizePerMsg: transport.MaxMessageBytes, MaxInflightMsgs: transport.MaxInflight, MaxInflightBytes: transport.MaxInflightBytes,
+		MaxCommittedSizePerReady: transport.MaxInflightBytes,
 		AsyncStorageWrites:       true, PreVote: true, CheckQuorum: true,
 		DisableProposalForwarding: true, StepDownOnRemoval: true,
 		Logger: &raft.DefaultLogger{Logger: slog.NewLogLogger(n.logger.Handler(), slog.LevelDebug)},

@@ -32,7 +32,8 @@ type Node struct {
 	ownInfo  atomic.Pointer[nodeInfo] // what this node tells the others; nil until it knows
 	view     atomic.Pointer[statusView]
 	clock    leaderClock
-	reported sync.Map // message to time.Time
+	received atomic.Uint64 // bytes of large packets and of snapshots
+	reported sync.Map      // message to time.Time
 }
 
 // Start binds the peer port and opens the directory. It does not wait for the
@@ -41,12 +42,13 @@ func Start(config Config) (*Node, error) {
 	if err := config.Check(); err != nil {
 		return nil, err
 	}
-	return start(config, listenTCP)
+	return start(config, func(n *Node) (network, error) { return n.listen(nil) })
 }
 
-func listenTCP(n *Node) (network, error) {
+func (n *Node) listen(sockets transport.Sockets) (network, error) {
 	return transport.Listen(n.ctx, transport.Options{
 		Address: n.config.addressOf(n.config.Name), Listen: n.config.Listen, Secret: n.config.Secret, AlsoSecret: n.config.AlsoSecret,
+		Sockets: sockets, OnProgress: func(bytes int) { n.received.Add(uint64(bytes)) },
 		OnPacket: n.receive, OnCall: n.serveCall, Warn: n.warnSometimes,
 	})
 }
@@ -54,7 +56,7 @@ func listenTCP(n *Node) (network, error) {
 func start(config Config, connect func(*Node) (network, error)) (_ *Node, err error) {
 	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), done: make(chan struct{})}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
-	n.view.Store(&statusView{outdated: make(chan struct{}), lastReady: time.Now()})
+	n.view.Store(&statusView{outdated: make(chan struct{}), lastOpen: time.Now()})
 	if n.network, err = connect(n); err != nil {
 		n.stop(err)
 		return nil, err

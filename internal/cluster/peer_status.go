@@ -12,7 +12,6 @@ import (
 	"github.com/vowq/vowq/internal/cluster/transport"
 
 	"go.etcd.io/raft/v3"
-	"go.etcd.io/raft/v3/tracker"
 
 	"github.com/vowq/vowq/internal/store"
 )
@@ -33,6 +32,10 @@ type peerStatus struct {
 	MaxFormat    int    `json:"knows,omitzero"`
 	Version      string `json:"version,omitzero"`
 	WantsLeaders bool   `json:"wants_lineage,omitzero"`
+	// Unapplied is how many committed frames the follower has stored, but not applied.
+	Unapplied uint64 `json:"unapplied,omitzero"`
+	// Received changes while a large entry or a snapshot is reaching the follower.
+	Received uint64 `json:"received,omitzero"`
 
 	// Leaders is the leader's history, which is sent with nothing else.
 	Leaders membership.LeaderHistory `json:"lineage,omitzero"`
@@ -40,6 +43,7 @@ type peerStatus struct {
 	// The rest is the leader's.
 	Term     uint64         `json:"term,omitzero"`
 	Serving  bool           `json:"serving,omitzero"` // the leader serves clients, and hears from the receiver
+	Stalled  bool           `json:"stalled,omitzero"` // its commit stands still
 	Clock    int64          `json:"clock,omitzero"`
 	KeepFrom uint64         `json:"keep,omitzero"` // the position from which some node may need the log
 	Members  []MemberStatus `json:"members,omitzero"`
@@ -62,10 +66,13 @@ type leaderStatus struct {
 type peerState struct {
 	address           string // as it gives it itself
 	heardAt           time.Time
-	statusAt          time.Time // when its last status as a follower came, with the next three fields
+	statusAt          time.Time // when its last status as a follower came, with the next five fields
 	room              *[2]uint64
 	maxFormat         int
 	version           string
+	unapplied         uint64
+	received          uint64
+	progress          progress  // when watchCommit last looked
 	snapshotOfferedAt time.Time // when it was offered a snapshot, until Raft hears the outcome
 }
 
@@ -88,7 +95,10 @@ func (m *member) addressOf(id uint64) string {
 
 func (m *member) followerStatus() *peerStatus {
 	room := [2]uint64{m.store.Room(store.ForSends), m.store.Room(store.ForDeliveries)}
-	return &peerStatus{Room: room, MaxFormat: m.node.config.maxFormat(), Version: m.node.config.Version}
+	return &peerStatus{
+		Room: room, MaxFormat: m.node.config.maxFormat(), Version: m.node.config.Version,
+		Unapplied: m.unapplied(), Received: m.node.received.Load(),
+	}
 }
 
 func (m *member) sendStatus() {
@@ -100,13 +110,13 @@ func (m *member) sendStatus() {
 		return
 	}
 	common := m.replicationStatus()
-	common.Term = l.Term()
+	common.Term, common.Stalled = l.Term(), l.stalledFor() > stallNotice
 	if l.leader != nil {
 		common.Clock = l.leader.Clock()
 	}
 	m.receiveStatus(m.id, &common)
 	m.measureRoom()
-	serving := l.serving && m.roster.HasMajority(m.reachable)
+	serving := l.serving && m.canCommit()
 	for _, s := range m.roster.Seats {
 		if s.ID != 0 && s.ID != m.id {
 			n := common
@@ -118,12 +128,16 @@ func (m *member) sendStatus() {
 
 // replicationStatus says how far each member is, and how much of the log they need.
 func (m *member) replicationStatus() peerStatus {
-	match := map[uint64]uint64{m.id: m.committed.Index}
-	m.raft.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) { match[id] = max(match[id], p.Match) })
+	match := m.matches()
 	n := peerStatus{KeepFrom: m.committed.End, Members: m.listMembers(m.id)}
 	for i, s := range m.roster.Seats {
 		lag := m.committed.Index - min(match[s.ID], m.committed.Index)
 		n.Members[i].Lag = lag
+		if s.ID == m.id {
+			n.Members[i].Lag = m.unapplied()
+		} else if c := m.peers[s.ID]; c != nil {
+			n.Members[i].Lag = min(lag+c.unapplied, m.committed.Index)
+		}
 		if s.ID == 0 || lag == 0 {
 			continue
 		}
@@ -145,6 +159,7 @@ func (m *member) receiveStatus(from uint64, n *peerStatus) {
 	if n.Term == 0 {
 		c := m.peer(from)
 		c.statusAt, c.room, c.maxFormat, c.version = time.Now(), &n.Room, max(1, n.MaxFormat), n.Version
+		c.unapplied, c.received = n.Unapplied, n.Received
 		if n.WantsLeaders {
 			m.sendLeaderHistory(from)
 		}

@@ -37,9 +37,8 @@ func (m *member) tick() {
 			m.raft.ReportSnapshot(id, raft.SnapshotFinish) // Raft then asks where the follower stands
 		}
 	}
-	if l := m.log; l != nil && l.committing.Load() && time.Since(l.proposed) > commitTimeout {
-		m.end(fmt.Errorf("%w: a batch was not committed in %v", errRestart, commitTimeout))
-	}
+	m.watchCommit()
+	m.dropUnusedExcerpts()
 	// Step down if this node's own disk does not take the first entry of its term. The commit of that
 	// entry has no timeout, since it may wait for a follower that is fetching a snapshot.
 	if own := m.raft.BasicStatus(); own.RaftState != raft.StateLeader || m.store.Tail().Term == own.GetTerm() {
@@ -94,14 +93,7 @@ func (m *member) shouldStep(message *raftpb.Message) bool {
 			return false
 		}
 	case raftpb.MsgApp:
-		var size uint64
-		for _, e := range message.GetEntries() {
-			size += store.FrameHeaderSize + uint64(len(e.GetData()))
-		}
-		if size > 0 && !m.history.HasRoom(size) {
-			m.node.warnSometimes("this node's disk is full, so it takes no more of the log", nil)
-			return false
-		}
+		return m.hasRoomFor(message)
 	}
 	return true
 }
@@ -156,6 +148,12 @@ func (m *member) send(message *raftpb.Message) {
 	case raftpb.MsgHeartbeat:
 		term, _ := m.Term(message.GetCommit()) // 0 if that is not known
 		message.LogTerm = &term                // for the receiver's shouldStep; Raft leaves it unused
+	case raftpb.MsgApp:
+		m.lightenProbe(message)
+	case raftpb.MsgPreVote:
+		if m.givesWay() {
+			return
+		}
 	case raftpb.MsgSnap:
 		m.peer(message.GetTo()).snapshotOfferedAt = time.Now()
 	}
@@ -194,7 +192,7 @@ func (m *member) commit(message *raftpb.Message) error {
 		m.updateKnownCommit()
 		if l := m.log; l != nil && l.pending != nil && f.Term == l.tail.Term {
 			l.pending <- m.knownCommit
-			l.pending = nil
+			l.pending, l.movedAt = nil, time.Now()
 		}
 	}
 	m.deliver(message.GetResponses())

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -28,8 +26,6 @@ type raftStorage struct {
 	history *store.History
 	hard    *raftpb.HardState // at the start
 	conf    *raftpb.ConfState // at the start
-	// onFailure hears that the frame at index could not be read.
-	onFailure func(index uint64, err error)
 
 	mu     sync.Mutex
 	recent []store.Frame // up to the tail
@@ -123,20 +119,29 @@ func (s *raftStorage) trimCache(committed uint64) {
 
 // frames is [store.History.Read].
 func (s *raftStorage) frames(first, last, maxBytes uint64) ([]store.Frame, error) {
+	if frames, cached := s.cachedFrames(first, last, maxBytes); cached {
+		return frames, nil
+	}
+	return s.history.Read(first, last, maxBytes)
+}
+
+// cachedFrames is frames, if first is in memory.
+func (s *raftStorage) cachedFrames(first, last, maxBytes uint64) (frames []store.Frame, cached bool) {
 	s.mu.Lock()
-	if len(s.recent) == 0 || first < s.recent[0].Index {
-		s.mu.Unlock()
-		return s.history.Read(first, last, maxBytes)
-	}
 	defer s.mu.Unlock()
-	rest, n := s.recent[min(first-s.recent[0].Index, uint64(len(s.recent))):], 0
-	for size := uint64(0); n < len(rest) && rest[n].Index <= last && (n == 0 || size < maxBytes); n++ {
-		size += store.FrameHeaderSize + uint64(len(rest[n].Payload))
+	if len(s.recent) == 0 || first < s.recent[0].Index || first > s.recent[len(s.recent)-1].Index {
+		return nil, false
 	}
-	if n == 0 {
-		return nil, fmt.Errorf("frame %d is past the end of the log", first)
+	return slices.Clone(firstFrames(s.recent[first-s.recent[0].Index:], last, maxBytes)), true
+}
+
+// firstFrames returns the frames up to index last, or as many as make up maxBytes, but at least one.
+func firstFrames(frames []store.Frame, last, maxBytes uint64) []store.Frame {
+	n := 0
+	for size := uint64(0); n < len(frames) && frames[n].Index <= last && (n == 0 || size < maxBytes); n++ {
+		size += store.FrameHeaderSize + uint64(len(frames[n].Payload))
 	}
-	return slices.Clone(rest[:n]), nil
+	return frames[:n]
 }
 
 // holds reports whether the log has the frame with that index and term, or the checkpoint includes
@@ -148,22 +153,6 @@ func (s *raftStorage) holds(index, term uint64) bool {
 
 func (s *raftStorage) InitialState() (*raftpb.HardState, *raftpb.ConfState, error) {
 	return s.hard, s.conf, nil
-}
-
-// Entries reports frames that it cannot read as compacted, so that Raft offers a snapshot instead.
-func (s *raftStorage) Entries(lo, hi, maxSize uint64) ([]*raftpb.Entry, error) {
-	frames, err := s.frames(lo, hi-1, maxSize)
-	if err != nil {
-		if !errors.Is(err, store.ErrReclaimed) {
-			s.onFailure(lo, err)
-		}
-		return nil, raft.ErrCompacted
-	}
-	entries := make([]*raftpb.Entry, len(frames))
-	for i, f := range frames {
-		entries[i] = entryOf(f)
-	}
-	return entries, nil
 }
 
 func (s *raftStorage) Term(index uint64) (uint64, error) {

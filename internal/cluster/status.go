@@ -19,9 +19,9 @@ type Status struct {
 	Term   uint64
 	// Format is the one that the cluster writes, or 0 while this node is no member.
 	Format int
-	// Ready says that a call to this node would be served.
+	// Ready says that a call to this node would be served, and that the node has caught up since it started.
 	Ready bool
-	// Members is the leader's view. Without a leader it is this node's, with no lag.
+	// Members is the leader's view. Without a leader it is this node's, which knows no lag but its own.
 	Members []MemberStatus
 }
 
@@ -39,7 +39,7 @@ type MemberStatus struct {
 	Address   string `json:"address"`
 	Role      string `json:"role"`
 	Reachable bool   `json:"reachable"`
-	// Lag is how many committed frames it is not known to have.
+	// Lag is how many committed frames it is not known to have applied.
 	Lag uint64 `json:"lag"`
 	// Version and Format are its release and the highest format that it knows, if it has said so.
 	Version string `json:"version,omitzero"`
@@ -50,9 +50,10 @@ type MemberStatus struct {
 type statusView struct {
 	status Status
 	route  *Route
-	// outdated is closed when a view with another route or readiness replaces this one.
-	outdated  chan struct{}
-	lastReady time.Time
+	open   bool // the route's leader takes calls
+	// outdated is closed when a view replaces this one in which route or open differs.
+	outdated chan struct{}
+	lastOpen time.Time
 }
 
 // Status does no I/O and takes no lock.
@@ -67,12 +68,12 @@ func (n *Node) Status() Status {
 func (n *Node) Route(ctx context.Context) (*Route, error) {
 	for {
 		v := n.view.Load()
-		if v.status.Ready {
+		if v.open {
 			return v.route, nil
 		}
 		select {
 		case <-v.outdated:
-		case <-time.After(time.Until(v.lastReady.Add(leaderWait))):
+		case <-time.After(time.Until(v.lastOpen.Add(leaderWait))):
 			return nil, ErrUnavailable
 		case <-ctx.Done():
 			return nil, ErrUnavailable
@@ -83,10 +84,10 @@ func (n *Node) Route(ctx context.Context) (*Route, error) {
 // publish has one caller at a time.
 func (n *Node) publish(v statusView) {
 	old := n.view.Load()
-	if v.lastReady, v.outdated = old.lastReady, old.outdated; old.status.Ready {
-		v.lastReady = time.Now()
+	if v.lastOpen, v.outdated = old.lastOpen, old.outdated; old.open {
+		v.lastOpen = time.Now()
 	}
-	if v.route == old.route && v.status.Ready == old.status.Ready {
+	if v.route == old.route && v.open == old.open {
 		n.view.Store(&v)
 		return
 	}
@@ -115,19 +116,25 @@ func (m *member) publish() {
 		if s.Role == RoleLeader {
 			status.Leader = s.Name
 		}
-		if config := &m.node.config; s.Name == config.Name { // an older leader does not pass these on
-			s.Version, s.Format = config.Version, config.maxFormat()
+		if config := &m.node.config; s.Name == config.Name {
+			if current {
+				m.updateCatchUp(s.Lag)
+			}
+			// The leader may not have heard of these yet, and an older one does not pass them on.
+			s.Version, s.Format, s.Lag = config.Version, config.maxFormat(), max(s.Lag, m.unapplied())
 		}
 	}
 	if m.route == nil && status.Leader != "" {
 		m.setRoute(&Route{Leader: status.Leader, Local: leader == m.id, member: m, id: leader, term: term, address: m.addressOf(leader)})
 	}
+	var open bool
 	if leader == m.id {
-		status.Ready = m.log != nil && m.log.serving && m.roster.HasMajority(m.reachable)
+		open = m.log != nil && m.log.serving && m.canCommit()
 	} else {
-		status.Ready = m.route != nil && current && m.leaderStatus.Serving && time.Since(m.leaderStatus.at) < peerTimeout
+		open = m.route != nil && current && m.leaderStatus.Serving && time.Since(m.leaderStatus.at) < peerTimeout
 	}
-	m.node.publish(statusView{status: status, route: m.route})
+	status.Ready = open && m.catchUp.done && !m.leaderStatus.Stalled
+	m.node.publish(statusView{status: status, route: m.route, open: open})
 }
 
 func (m *member) setRoute(r *Route) {

@@ -17,7 +17,8 @@ func TestWhatNodesSayKeepsItsKeys(t *testing.T) {
 			`"version":2,"forming":true,"seats":[{"name":"a","address":"h:1","id":3,"voter":true,"former":["h:2"]}],` +
 			`"format":2,"lineage":` + leaders + `}},"index":4}`: new(reply),
 
-		`{"room":[1,2],"knows":2,"version":"v1","wants_lineage":true,"lineage":` + leaders + `,"term":3,"serving":true,"clock":4,` +
+		`{"room":[1,2],"knows":2,"version":"v1","wants_lineage":true,"unapplied":7,"received":8,"lineage":` + leaders +
+			`,"term":3,"serving":true,"stalled":true,"clock":4,` +
 			`"keep":5,"members":[{"name":"a","address":"h:1","role":"voter","reachable":true,"lag":6,"version":"v1","format":2}]}`: new(peerStatus),
 	} {
 		if err := json.NewDecoder(strings.NewReader(text)).Decode(into); err != nil {

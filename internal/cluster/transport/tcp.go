@@ -23,15 +23,11 @@ const (
 )
 
 const (
-	// MaxInflight is how many messages with entries Raft may have on their way to one node.
-	MaxInflight = 256
 	// MaxMessageBytes is the size past which Raft adds no more entries to a message.
 	MaxMessageBytes = 1 << 20
 
 	// connectTimeout bounds a dial, and a handshake.
 	connectTimeout = 2 * time.Second
-	// laneLength is how many packets may wait for one connection.
-	laneLength = 2 * MaxInflight
 	// redialDelay is the pause after a connection, or an accept, has failed.
 	redialDelay = 50 * time.Millisecond
 	// The receiver of packets sends a byte this often. TCP alone would take
@@ -42,6 +38,8 @@ const (
 	maxHandshakes = 256
 	// maxIdleBuffer keeps a rare large packet from pinning its memory.
 	maxIdleBuffer = 4 * MaxMessageBytes
+	// smallPacketSize is the size up to which a packet takes no time to speak of, even on a slow link.
+	smallPacketSize = 64 << 10
 )
 
 // Options are what a node tells its transport. The functions are called on many goroutines.
@@ -51,11 +49,27 @@ type Options struct {
 	// Secret and AlsoSecret are as for [TCP.SetSecrets].
 	Secret, AlsoSecret []byte
 
+	// Sockets is nil for the machine's own.
+	Sockets Sockets
+
 	OnPacket func(Packet)
+	// OnProgress hears that more bytes of a large packet have arrived.
+	OnProgress func(bytes int)
 	// OnCall serves a connection from [TCP.Dial], which is closed when it returns.
 	OnCall func(net.Conn)
 	// Warn hears of failures, which may repeat many times a second.
 	Warn func(message string, err error, args ...any)
+}
+
+// Sockets make connections. A test has its own, which are as slow as it likes.
+type Sockets interface {
+	Listen(ctx context.Context, network, address string) (net.Listener, error)
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+type systemSockets struct {
+	net.ListenConfig
+	net.Dialer
 }
 
 // TCP is one node's end of the network.
@@ -68,23 +82,19 @@ type TCP struct {
 	running    sync.WaitGroup
 
 	mu    sync.Mutex
-	lanes map[lane]chan Packet
-}
-
-// A lane is one connection for packets. Entries have their own, so that
-// heartbeats and votes never wait behind them.
-type lane struct {
-	address string
-	entries bool
+	lanes map[laneKey]*lane
 }
 
 // Listen binds the peer port. Every connection ends with ctx.
 func Listen(ctx context.Context, o Options) (_ *TCP, err error) {
-	t := &TCP{ctx: ctx, options: o, handshakes: make(chan struct{}, maxHandshakes), lanes: map[lane]chan Packet{}}
+	if o.Sockets == nil {
+		o.Sockets = new(systemSockets)
+	}
+	t := &TCP{ctx: ctx, options: o, handshakes: make(chan struct{}, maxHandshakes), lanes: map[laneKey]*lane{}}
 	if err = t.SetSecrets(o.Secret, o.AlsoSecret); err != nil {
 		return nil, err
 	}
-	if t.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(o.Listen, o.Address)); err != nil {
+	if t.listener, err = o.Sockets.Listen(ctx, "tcp", cmp.Or(o.Listen, o.Address)); err != nil {
 		return nil, fmt.Errorf("%w (this node's address in --peers, unless --peer-listen gives another)", err)
 	}
 	t.running.Go(t.accept)
@@ -149,7 +159,7 @@ func (t *TCP) receive(conn net.Conn) {
 		}
 	})
 	var record bytes.Buffer
-	for readRecord(conn, &record, maxPacketSize) == nil {
+	for from := (packetReader{conn: conn, onProgress: t.options.OnProgress}); from.next(&record) == nil; {
 		p, err := DecodePacket(record.Bytes())
 		if err != nil {
 			t.options.Warn("cannot read what another node sent", err, "from", address)
@@ -162,20 +172,51 @@ func (t *TCP) receive(conn net.Conn) {
 	}
 }
 
+// A packetReader waits for a packet for as long as it takes. Within a large one it reports progress, and
+// gives up when there is none, so that a dead connection does not keep its memory.
+type packetReader struct {
+	conn       net.Conn
+	onProgress func(bytes int)
+	read       int // of this packet
+}
+
+func (r *packetReader) next(record *bytes.Buffer) error {
+	r.read = 0
+	if err := readRecord(r, record, maxPacketSize); err != nil || r.read <= smallPacketSize {
+		return err
+	}
+	return r.conn.SetReadDeadline(time.Time{})
+}
+
+func (r *packetReader) Read(p []byte) (n int, err error) {
+	if r.read > smallPacketSize {
+		n, err = stallLimited{r.conn}.Read(p)
+		r.onProgress(n)
+	} else {
+		n, err = r.conn.Read(p)
+	}
+	r.read += n
+	return n, err
+}
+
 // Dial opens a connection to the OnCall of the node at address.
 func (t *TCP) Dial(ctx context.Context, address string) (net.Conn, error) {
 	return t.connect(ctx, address, forCall)
 }
 
 func (t *TCP) connect(ctx context.Context, address string, purpose byte) (net.Conn, error) {
-	conn, err := (&tls.Dialer{Config: t.tls.Load()}).DialContext(ctx, "tcp", address)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, errWrongSecret
-	}
+	socket, err := t.options.Sockets.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Write([]byte{purpose}); err != nil {
+	conn := tls.Client(socket, t.tls.Load())
+	if err = conn.HandshakeContext(ctx); err == nil {
+		_, err = conn.Write([]byte{purpose})
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		err = errWrongSecret
+	}
+	if err != nil {
 		HangUp(conn)
 		return nil, err
 	}
@@ -184,44 +225,42 @@ func (t *TCP) connect(ctx context.Context, address string, purpose byte) (net.Co
 
 // Send never blocks. The packet may be lost, or overtake another.
 func (t *TCP) Send(address string, p Packet) {
-	l := lane{address, p.Message.GetType() == raftpb.MsgApp}
+	key := laneKey{address, p.Message.GetType() == raftpb.MsgApp}
 	t.mu.Lock()
-	waiting := t.lanes[l]
-	if waiting == nil {
-		waiting = make(chan Packet, laneLength)
-		t.lanes[l] = waiting
-		t.running.Go(func() { t.sendLoop(address, waiting) })
+	l := t.lanes[key]
+	if l == nil {
+		l = newLane(key)
+		t.lanes[key] = l
+		t.running.Go(func() { t.sendLoop(l) })
 	}
 	t.mu.Unlock()
-	select {
-	case waiting <- p:
-	default:
-	}
+	l.add(p)
 }
 
 // sendLoop connects whenever there is something to send.
-func (t *TCP) sendLoop(address string, waiting chan Packet) {
-	for {
-		select {
-		case first := <-waiting:
-			if err := t.stream(address, first, waiting); err != nil {
-				t.options.Warn("cannot reach the node at "+address, err)
-				pause(t.ctx, redialDelay)
-				for range len(waiting) { // Raft has fresher ones to come
-					<-waiting
-				}
-			}
-		case <-t.ctx.Done():
+func (t *TCP) sendLoop(l *lane) {
+	for t.ctx.Err() == nil {
+		first, found := l.take(t.ctx.Done())
+		if !found {
 			return
+		}
+		err := t.stream(l, first)
+		if err != nil {
+			t.options.Warn("cannot reach the node at "+l.address, err)
+			pause(t.ctx, redialDelay)
+		}
+		// Raft has fresher packets to come. Entries that follow lost ones would cross only to be rejected.
+		if err != nil || l.entries {
+			l.clear()
 		}
 	}
 }
 
 // stream sends packets until the connection ends. It fails if it gets none.
-func (t *TCP) stream(address string, p Packet, waiting chan Packet) error {
+func (t *TCP) stream(l *lane, p Packet) error {
 	dialing, cancel := context.WithTimeout(t.ctx, connectTimeout)
 	defer cancel()
-	conn, err := t.connect(dialing, address, forPackets)
+	conn, err := t.connect(dialing, l.address, forPackets)
 	if err != nil {
 		return err
 	}
@@ -245,10 +284,9 @@ func (t *TCP) stream(address string, p Packet, waiting chan Packet) error {
 			record = nil
 		}
 		if err == nil {
-			select {
-			case p = <-waiting:
-			case <-alive.Done():
-				return nil
+			var more bool
+			if p, more = l.take(alive.Done()); !more {
+				break
 			}
 		}
 	}
