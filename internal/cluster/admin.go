@@ -93,7 +93,7 @@ func (n *Node) requestChange(ctx context.Context, req request) error {
 // node is missing. Removing that node is the cure, so the request must get through.
 func (n *Node) leaderRoute(ctx context.Context) (*Route, error) {
 	route, err := n.Route(ctx)
-	if known := n.view.Load().route; err != nil && known != nil {
+	if known := n.KnownRoute(); err != nil && known != nil {
 		return known, nil
 	}
 	return route, err

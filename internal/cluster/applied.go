@@ -44,7 +44,10 @@ func (m *member) updateCatchUp(lag uint64) {
 		c.target, c.setAt = target, time.Now()
 	}
 	c.target = min(c.target, target)
-	c.done = c.done || m.committed.Index-m.unapplied() >= c.target
+	if m.committed.Index-m.unapplied() >= c.target {
+		c.done = true
+		m.dropLeftovers()
+	}
 }
 
 // givesWay reports whether this node should not stand for election just yet, since it could not serve.

@@ -38,6 +38,7 @@ type request struct {
 	Position uint64 `json:"position,omitzero"`
 	Size     uint64 `json:"size,omitzero"`
 	Purpose  string `json:"purpose,omitzero"`
+	Resume   bool   `json:"resume,omitzero"` // the caller has a part of a snapshot
 }
 
 type reply struct {
@@ -45,6 +46,8 @@ type reply struct {
 	Cause string   `json:"cause,omitzero"` // a key of causes
 	Info  nodeInfo `json:"greeting,omitzero"`
 	Index uint64   `json:"index,omitzero"` // the first frame at which a snapshot includes the caller's seat
+	// Resume says that only the rest of the snapshot follows. An older release sends all of it.
+	Resume bool `json:"resume,omitzero"`
 }
 
 // causes are the errors that keep their identity from one node to another.
@@ -129,8 +132,8 @@ func (m *member) serveCall(conn net.Conn, req request) (err error) {
 		if err = m.prepareSnapshot(req.Index); err == nil {
 			err = checkFormat(req.MaxFormat, m.store.Format())
 		}
-		if err == nil && respond(conn, reply{}, nil) {
-			m.sendSnapshot(conn)
+		if err == nil && respond(conn, reply{Resume: req.Resume}, nil) {
+			m.sendSnapshot(conn, req.Resume)
 		}
 	case callBody:
 		var body []byte

@@ -216,7 +216,7 @@ type joiner struct {
 	knownCommit store.Committed // from its time as a member
 	id          uint64
 	peers       []Peer
-	attempts    int // at fetching a snapshot
+	attempts    int // at fetching a snapshot, which got no further
 }
 
 // requestSeat returns nil once the cluster's snapshot is installed.
@@ -238,8 +238,7 @@ func (a *joiner) requestSeat(members []nodeInfo) error {
 		case err == nil:
 			// The leader first, and then the others in turn, in case its copy is the trouble.
 			sources := append([]nodeInfo{g}, members...)
-			a.attempts++
-			return a.install(sources[(a.attempts-1)%len(sources)].address, req.Cluster, answer.Index)
+			return a.install(sources[a.attempts%len(sources)].address, req.Cluster, answer.Index)
 		case errors.Is(err, ErrUnknownNode):
 			return permanentError{fmt.Errorf("node %s is not a member of the cluster, or has been removed; `vowq cluster add %s %s` lets it in",
 				req.Name, req.Name, req.Address)}
@@ -251,11 +250,15 @@ func (a *joiner) requestSeat(members []nodeInfo) error {
 }
 
 func (a *joiner) install(address string, cluster, index uint64) error {
+	held := a.node.incomingSize()
 	snapshot, err := a.node.fetch(a.node.ctx, address, cluster, index)
 	if isDiskFailure(err) {
 		return permanentError{err}
 	}
 	if err != nil {
+		if a.node.incomingSize() <= held {
+			a.attempts++
+		}
 		pause(a.node.ctx, fetchRetry)
 		return err
 	}

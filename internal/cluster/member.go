@@ -64,7 +64,8 @@ type member struct {
 	peers          map[uint64]*peerState
 	leaderStatus   leaderStatus    // the latest from a leader
 	log            *Log            // while this node leads
-	fetching       bool            // a snapshot is on its way, or has arrived
+	fetching       bool            // a snapshot is on its way, or has arrived; or its leftovers are being removed
+	noLeftovers    bool            // of an interrupted snapshot
 	fetched        *store.Snapshot // to install once the member has ended
 	route          *Route
 	endRoute       context.CancelFunc

@@ -54,6 +54,7 @@ func (n *Node) listen(sockets transport.Sockets) (network, error) {
 }
 
 func start(config Config, connect func(*Node) (network, error)) (_ *Node, err error) {
+	config.Store.KeepIncoming = true
 	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), done: make(chan struct{})}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
 	n.view.Store(&statusView{outdated: make(chan struct{}), lastOpen: time.Now()})

@@ -63,6 +63,7 @@ func (m *member) hasRoomFor(message *raftpb.Message) bool {
 		return true
 	}
 	m.refused = refusal{size, message.GetTerm()}
+	m.dropLeftovers()
 	m.node.warnSometimes("this node's disk is full, so it takes no more of the log", nil)
 	return false
 }

@@ -39,7 +39,7 @@ func (m *member) considerSnapshot(offer *raftpb.Message) {
 			sources = append(sources, m.addressOf(s.ID))
 		}
 	}
-	m.fetching = true
+	m.fetching, m.noLeftovers = true, false
 	m.tasks.Go(func() {
 		for _, address := range sources {
 			snapshot, err := m.node.fetch(m.ctx, address, m.cluster, at.GetIndex())
@@ -68,17 +68,52 @@ func (m *member) install() error {
 	return m.node.install(m.fetched, m.history.Vote(), m.knownCommit)
 }
 
-// fetch receives a snapshot that reaches at least index.
+// fetch receives a snapshot that reaches at least index. It stays with that node for as long as each try
+// gets further, since another node's files may differ from what has arrived.
 func (n *Node) fetch(ctx context.Context, address string, cluster, index uint64) (*store.Snapshot, error) {
+	for {
+		held := n.incomingSize()
+		snapshot, err := n.fetchOnce(ctx, address, request{Kind: callSnapshot, Cluster: cluster, Index: index, Resume: held > 0})
+		if err == nil || isDiskFailure(err) || n.incomingSize() <= held || !pause(ctx, fetchRetry) {
+			return snapshot, err
+		}
+		n.warnSometimes("a snapshot was interrupted, and is resumed", err, "from", address)
+	}
+}
+
+func (n *Node) incomingSize() int64 {
+	size, _ := store.IncomingSize(n.config.Dir, n.config.Store) // the transfer reports a failing disk
+	return size
+}
+
+// dropLeftovers removes what an interrupted transfer has left, once the log has taken its place.
+func (m *member) dropLeftovers() {
+	if m.fetching || m.noLeftovers {
+		return
+	}
+	m.fetching, m.noLeftovers = true, true
+	m.tasks.Go(func() {
+		if err := store.DiscardIncoming(m.node.config.Dir, m.node.config.Store); err != nil {
+			m.logger.Warn("could not remove the files of an interrupted snapshot", "error", err)
+		}
+		m.locked(func() { m.fetching = false })
+	})
+}
+
+func (n *Node) fetchOnce(ctx context.Context, address string, req request) (snapshot *store.Snapshot, err error) {
 	began := time.Now()
-	conn, _, err := n.openCall(ctx, address, request{Kind: callSnapshot, Cluster: cluster, Index: index}, transport.StallTimeout)
+	conn, answer, err := n.openCall(ctx, address, req, transport.StallTimeout)
 	if err != nil {
 		return nil, err
 	}
 	defer transport.HangUp(conn)
 	defer context.AfterFunc(ctx, func() { transport.HangUp(conn) })()
 	n.logger.Info("fetching a snapshot", "from", address)
-	snapshot, err := store.Receive(n.config.Dir, n.config.Store, transport.WithStallTimeout(conn))
+	if link := (countedLink{transport.WithStallTimeout(conn), &n.received}); answer.Resume {
+		snapshot, err = store.ReceiveRest(n.config.Dir, n.config.Store, link)
+	} else {
+		snapshot, err = store.Receive(n.config.Dir, n.config.Store, link)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +142,13 @@ func (m *member) prepareSnapshot(index uint64) error {
 	return nil
 }
 
-func (m *member) sendSnapshot(conn net.Conn) {
-	err := m.history.Export(transport.WithStallTimeout(conn))
+func (m *member) sendSnapshot(conn net.Conn, resume bool) {
+	var err error
+	if link := transport.WithStallTimeout(conn); resume {
+		err = m.history.ExportRest(link)
+	} else {
+		err = m.history.Export(link)
+	}
 	damage, damaged := errors.AsType[*store.DamageError](err)
 	if !damaged {
 		return

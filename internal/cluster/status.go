@@ -63,6 +63,9 @@ func (n *Node) Status() Status {
 	return status
 }
 
+// KnownRoute returns the way to the leader that this node hears, whether that serves or not; or nil.
+func (n *Node) KnownRoute() *Route { return n.view.Load().route }
+
 // Route returns the way to a leader that serves. During an election it waits
 // for one; when there has been none for a while it fails at once.
 func (n *Node) Route(ctx context.Context) (*Route, error) {

@@ -24,6 +24,7 @@ type meteredCall struct {
 	budget *budget.Budget
 	share  budget.Share
 	read   int64
+	behind int64 // bytes of the response that may wait in a tunnel's buffer
 }
 
 type meteredBody struct {
@@ -57,10 +58,20 @@ func (m *meteredBody) Read(p []byte) (int, error) {
 
 func (e *meteredCall) Write(p []byte) (int, error) {
 	if len(p) > freeBodyBytes {
-		e.hold(e.read + int64(len(p)))
+		e.hold(e.read + max(int64(len(p)), e.behind))
 		defer e.hold(e.read)
 	}
 	return e.ResponseWriter.Write(p)
+}
+
+// holdBehind counts an answer from the leader, of that length or -1, against the budget while its
+// client is slow to take it.
+func holdBehind(w http.ResponseWriter, length int64) {
+	if e, metered := w.(*meteredCall); metered {
+		if e.behind = answerWindow; length >= 0 {
+			e.behind = min(length, answerWindow)
+		}
+	}
 }
 
 // Unwrap is for http.ResponseController.

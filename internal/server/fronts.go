@@ -53,7 +53,8 @@ func (s *Server) closeFronts() *fronts {
 // ready reports whether a call would be served.
 func (s *Server) ready() bool {
 	if node := s.node.Load(); node != nil {
-		return node.Status().Ready
+		route := node.KnownRoute()
+		return node.Status().Ready && route != nil && (route.Local || s.upstream.to(route).works())
 	}
 	f := s.fronts.Load()
 	return f != nil && f.broker.Err() == nil

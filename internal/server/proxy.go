@@ -41,32 +41,6 @@ func tunnelProtocols() *http.Protocols {
 	return &p
 }
 
-// upstream is a follower's connections to one leader.
-type upstream struct {
-	mu        sync.Mutex
-	route     *cluster.Route
-	transport *http.Transport
-}
-
-func (u *upstream) to(route *cluster.Route) *http.Transport {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.route != route { // the last one's connections have ended with it
-		u.route, u.transport = route, &http.Transport{
-			Protocols: tunnelProtocols(), DisableCompression: true,
-			HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: answerWindow},
-			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-				tunnel, err := route.Dial(ctx, httpTunnel, "")
-				if err != nil {
-					return nil, err
-				}
-				return tunnel, nil
-			},
-		}
-	}
-	return u.transport
-}
-
 var (
 	proxyBuffers = bufferPool{sync.Pool{New: func() any { return new([copyBufferSize]byte) }}}
 	// proxyLog is silent: the client is told, and the cluster logs its changes of leader.
@@ -91,6 +65,10 @@ func (s *Server) proxy(route *cluster.Route, e portKind, w http.ResponseWriter, 
 	proxy := httputil.ReverseProxy{
 		Transport: s.upstream.to(route), BufferPool: &proxyBuffers, ErrorLog: proxyLog,
 		Rewrite: func(p *httputil.ProxyRequest) { forLeader(e, p) },
+		ModifyResponse: func(answer *http.Response) error {
+			holdBehind(w, answer.ContentLength)
+			return nil
+		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
 			e.refuse(w, r, "this node has lost its leader; the call may or may not have been carried out")
 		},
@@ -123,12 +101,19 @@ func forLeader(e portKind, p *httputil.ProxyRequest) {
 // relay joins a client's NSQ connection to the leader, until either ends it.
 func (s *Server) relay(route *cluster.Route, client net.Conn) {
 	defer client.Close()
+	// NSQ's bytes have no room for a ping. What has cut off an HTTP tunnel has most likely cut off this one too.
+	witness, release, err := s.upstream.to(route).take(s.stopping)
+	if err != nil {
+		return
+	}
+	release()
 	tunnel, err := route.Dial(s.stopping, nsqTunnel, client.RemoteAddr().String())
 	if err != nil {
 		return
 	}
 	defer tunnel.Close()
 	defer context.AfterFunc(route.Context, func() { _ = client.Close() })()
+	defer context.AfterFunc(witness.lost, func() { _, _ = tunnel.Close(), client.Close() })()
 	defer context.AfterFunc(s.stopping, func() {
 		_ = client.SetReadDeadline(time.Now()) // the leader answers what it has got, and closes
 		time.Sleep(relayGrace)

@@ -5,15 +5,15 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
-	"sync"
 )
 
 // Limits on one follower's HTTP tunnel. It opens another when this one is full.
 const (
 	maxTunnelRequests = 1000
 	tunnelWindow      = 3 << 20
-	// answerWindow is what a follower holds of an answer that its client does not read.
-	answerWindow = 256 << 10
+	// answerWindow is how much of an answer the leader sends before the follower's client has read any: the
+	// most that net/http takes.
+	answerWindow = 4<<20 - 1
 )
 
 // tunnels is the leader's end of its followers' HTTP tunnels, as a listener.
@@ -30,7 +30,9 @@ func (s *Server) openTunnels() {
 	t.closed, t.close = context.WithCancel(context.Background())
 	t.server = s.newHTTPServer(http.HandlerFunc(s.serveProxied))
 	t.server.Protocols = tunnelProtocols()
-	t.server.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: maxTunnelRequests, MaxReceiveBufferPerConnection: tunnelWindow}
+	t.server.HTTP2 = withPings(http.HTTP2Config{
+		MaxConcurrentStreams: maxTunnelRequests, MaxReceiveBufferPerConnection: tunnelWindow,
+	})
 	t.server.MaxHeaderBytes *= 2                   // a follower adds to what it has accepted
 	t.server.IdleTimeout = -1                      // closing an idle tunnel could cross a request
 	s.serving.Go(func() { _ = t.server.Serve(t) }) // it returns when it is closed
@@ -58,23 +60,14 @@ func (s *Server) serveTunnel(purpose string, conn net.Conn) {
 	case nsqTunnel:
 		s.serveNSQ(conn)
 	case httpTunnel:
-		closed := make(chan struct{})
+		pinged := watchPings(conn)
+		defer pinged.Close()
 		select {
-		case s.tunnels.arrived <- watchedConn{conn, sync.OnceFunc(func() { close(closed) })}:
-			<-closed
+		case s.tunnels.arrived <- pinged:
+			<-pinged.closed.Done()
 		case <-s.tunnels.closed.Done():
 		}
 	}
-}
-
-type watchedConn struct {
-	net.Conn
-	onClose func()
-}
-
-func (c watchedConn) Close() error {
-	defer c.onClose()
-	return c.Conn.Close()
 }
 
 // serveProxied shows the fronts a request as the follower got it. It is never

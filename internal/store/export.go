@@ -29,6 +29,16 @@ const exportLinger = 30 * time.Second
 
 // Export writes a snapshot for [Receive].
 func (h *History) Export(w io.Writer) error {
+	return h.export(w, func(int64) (io.Writer, error) { return w, nil })
+}
+
+// ExportRest sends what [ReceiveRest], at the other end, lacks of a snapshot.
+func (h *History) ExportRest(receiver io.ReadWriter) error {
+	return h.export(receiver, func(size int64) (io.Writer, error) { return newSkipper(receiver, size) })
+}
+
+// export writes the headers to w, and each file's bytes to what contents returns.
+func (h *History) export(w io.Writer, contents func(size int64) (io.Writer, error)) error {
 	p, err := h.store.pin(false)
 	if err != nil {
 		return err
@@ -59,7 +69,11 @@ func (h *History) Export(w io.Writer) error {
 		if _, err := w.Write(layout.AppendUint64s(nil, kind, start, uint64(file.Size))); err != nil {
 			return err
 		}
-		if err := p.Copy(w, file); err != nil {
+		to, err := contents(file.Size)
+		if err == nil {
+			err = p.Copy(to, file)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -287,7 +288,7 @@ func TestACopyFailsOnceItsStoreIsClosed(t *testing.T) {
 	wantError(t, p.Copy(new(bytes.Buffer), p.Files[1]), "closed") // the next one may recycle the file
 }
 
-// Whatever arrives, it is refused without a trace or makes a store that opens.
+// Whatever arrives, it is cut short, is refused without a trace, or makes a store that opens.
 func FuzzSnapshot(f *testing.F) {
 	stream, _ := exported(f)
 	f.Add(stream)
@@ -298,7 +299,8 @@ func FuzzSnapshot(f *testing.F) {
 		must(t, disk.Process().MkdirAll(testDir))
 		snapshot, err := Receive(testDir, tinyOptions(disk), bytes.NewReader(input))
 		if err != nil {
-			if files := disk.Files(); len(files) > 0 || layout.IsDamage(err) {
+			cutShort := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+			if files := disk.Files(); len(files) > 0 && !cutShort || layout.IsDamage(err) {
 				t.Fatalf("%v, leaving %v", err, files)
 			}
 			return

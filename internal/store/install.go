@@ -41,20 +41,33 @@ func LockDamaged(dir string, o Options) (lock io.Closer, id uint64, err error) {
 }
 
 // Receive reads what [History.Export] wrote into a directory that the caller holds. It
-// changes none of the files there, and after a failure it leaves none of its own.
+// changes none of the store's files there. If from fails, what has arrived stays for
+// [ReceiveRest]; after any other failure nothing does.
 func Receive(dir string, o Options, from io.Reader) (*Snapshot, error) {
-	snapshot := &Snapshot{dir: directoryOf(dir, o)}
-	err := snapshot.dir.DiscardIncoming()
-	if err == nil {
-		err = snapshot.receive(from)
+	if err := DiscardIncoming(dir, o); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, errors.Join(err, snapshot.dir.DiscardIncoming())
-	}
-	return snapshot, nil
+	return receive(directoryOf(dir, o), &link{from: from})
 }
 
-func (n *Snapshot) receive(from io.Reader) error {
+// ReceiveRest is Receive, but from [History.ExportRest], which leaves out what has arrived before.
+func ReceiveRest(dir string, o Options, sender io.ReadWriter) (*Snapshot, error) {
+	return receive(directoryOf(dir, o), &link{from: sender, to: sender})
+}
+
+func receive(dir layout.Dir, from *link) (*Snapshot, error) {
+	snapshot := &Snapshot{dir: dir}
+	switch err := snapshot.receive(from); {
+	case err == nil:
+		return snapshot, nil
+	case from.broken:
+		return nil, err
+	default:
+		return nil, errors.Join(err, dir.DiscardIncoming())
+	}
+}
+
+func (n *Snapshot) receive(from *link) error {
 	header := make([]byte, fileHeaderSize)
 	var total, files uint64
 	if _, err := io.ReadFull(from, header[:snapshotHeaderSize]); err != nil {
@@ -64,6 +77,13 @@ func (n *Snapshot) receive(from io.Reader) error {
 	disk, err := n.dir.FS.Space(n.dir.Root)
 	if err != nil {
 		return err
+	}
+	stale, err := n.dir.Incoming()
+	if err != nil {
+		return err
+	}
+	for _, size := range stale {
+		disk.Free += size
 	}
 	if total > uint64(disk.Free) {
 		return fmt.Errorf("the snapshot takes %d bytes, and the disk of %s has %d free", total, n.dir.Root, disk.Free)
@@ -89,10 +109,15 @@ func (n *Snapshot) receive(from io.Reader) error {
 		if err := writeIncoming(n.dir, name, from, int64(size), buffer); err != nil {
 			return err
 		}
-		if kind <= filePack {
+		if delete(stale, name); kind <= filePack {
 			found.Sizes[name] = int64(size)
 		}
 		n.Size += int64(size)
+	}
+	for name := range stale { // an installation would take them along
+		if err := n.dir.Remove(name + layout.IncomingSuffix); err != nil {
+			return err
+		}
 	}
 	if err = n.verify(found); layout.IsDamage(err) {
 		return fmt.Errorf("the snapshot is incomplete: %s", err.Error()) // no damage of this directory
@@ -126,12 +151,20 @@ func (f incomingFS) Open(name string, mode vfs.Mode) (vfs.File, error) {
 }
 
 // writeIncoming syncs after each buffer, so that the log's own syncs never queue behind much.
-func writeIncoming(d layout.Dir, name string, from io.Reader, size int64, buffer []byte) error {
-	f, err := incomingFS{d.FS}.Open(d.Path(name), vfs.Overwrite)
+func writeIncoming(d layout.Dir, name string, from *link, size int64, buffer []byte) error {
+	mode := vfs.Overwrite
+	if from.to != nil {
+		mode = vfs.Update
+	}
+	f, err := incomingFS{d.FS}.Open(d.Path(name), mode)
 	if err != nil {
 		return err
 	}
-	for at := int64(0); err == nil && at < size; at += int64(len(buffer)) {
+	var at int64
+	if from.to != nil {
+		at, err = keepMatching(f, size, from)
+	}
+	for ; err == nil && at < size; at += int64(len(buffer)) {
 		part := buffer[:min(size-at, int64(len(buffer)))]
 		if _, err = io.ReadFull(from, part); err == nil {
 			_, err = f.WriteAt(part, at)
@@ -155,7 +188,7 @@ func (n *Snapshot) Install(v Vote, format int) error {
 	}
 	m := n.manifest
 	encoded := layout.Meta{Format: format, Salt: m.Salt, ID: m.ID, Node: v.Node, Term: v.Term, Vote: v.For, NewestSegment: m.Head}.Encode()
-	err := writeIncoming(n.dir, layout.ClearingName, bytes.NewReader(encoded), layout.MetaSize, make([]byte, layout.MetaSize))
+	err := writeIncoming(n.dir, layout.ClearingName, &link{from: bytes.NewReader(encoded)}, layout.MetaSize, make([]byte, layout.MetaSize))
 	if err != nil {
 		return err
 	}

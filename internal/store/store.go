@@ -21,6 +21,8 @@ type Options struct {
 	// disk under 512 MiB. The reserve, the caches and the checkpoint threshold scale
 	// with it. It may differ from one start to the next.
 	SegmentSize int64
+	// KeepIncoming leaves the files of an interrupted snapshot, for [ReceiveRest].
+	KeepIncoming bool
 	// Logger hears of failures that harm nothing; nil discards.
 	Logger *slog.Logger
 }
@@ -76,7 +78,7 @@ func Open(dir string, o Options) (*Store, error) {
 		limits: limits{segment: o.SegmentSize},
 		log:    cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
-	err := s.open()
+	err := s.open(o.KeepIncoming)
 	if err == nil {
 		return s, nil
 	}
@@ -90,14 +92,18 @@ func Open(dir string, o Options) (*Store, error) {
 	return nil, err
 }
 
-func (s *Store) open() (err error) {
+func (s *Store) open(keepIncoming bool) (err error) {
 	if err := s.dir.FS.MkdirAll(s.dir.Root); err != nil {
 		return fmt.Errorf("cannot make data directory %s: %w", s.dir.Root, err)
 	}
 	if s.lock, err = s.dir.Lock(); err != nil {
 		return err
 	}
-	if err := s.dir.FinishInstall(); err != nil {
+	finishInstall := s.dir.FinishInstall
+	if keepIncoming {
+		finishInstall = s.dir.FinishBegunInstall
+	}
+	if err := finishInstall(); err != nil {
 		return err
 	}
 	if s.limits.segment == 0 {

@@ -34,12 +34,17 @@ func (l Listing) Installing() bool { return l.Has(ClearingName) || l.Has(movingN
 // FinishInstall completes an interrupted installation of a snapshot, or else removes a snapshot whose
 // installation never began.
 func (d Dir) FinishInstall() error {
-	found, err := d.List()
-	if err != nil {
+	if err := d.FinishBegunInstall(); err != nil {
 		return err
 	}
-	if !found.Installing() {
-		return d.DiscardIncoming()
+	return d.DiscardIncoming()
+}
+
+// FinishBegunInstall is FinishInstall, but leaves a snapshot whose installation never began.
+func (d Dir) FinishBegunInstall() error {
+	found, err := d.List()
+	if err != nil || !found.Installing() {
+		return err
 	}
 	if err := d.Sync(); err != nil { // after a kill, the step's name may not be durable
 		return err
@@ -66,6 +71,18 @@ func (d Dir) FinishInstall() error {
 		return err
 	}
 	return d.RenameDurably(movingName, MetaName)
+}
+
+// Incoming returns the sizes of the files of a snapshot that was not installed, by their final names.
+func (d Dir) Incoming() (map[string]int64, error) {
+	entries, err := d.FS.List(d.Root)
+	sizes := map[string]int64{}
+	for _, entry := range entries {
+		if final, incoming := cutIncoming(entry.Name); incoming {
+			sizes[final] = entry.Size
+		}
+	}
+	return sizes, err
 }
 
 // DiscardIncoming removes the files of a snapshot that was not installed.
