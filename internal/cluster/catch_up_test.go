@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"regexp"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/vfs"
 )
 
 const fetched = "a snapshot has arrived"
@@ -54,7 +57,24 @@ func TestAShortAbsenceNeedsNoSnapshotAndCostsNoSpaceAfterwards(t *testing.T) {
 	})
 }
 
-func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
+// fetchSlowly restarts h so late that it needs a snapshot, with 150 messages in "q". It returns the count of
+// the bytes that calls are answered with.
+func (r *rig) fetchSlowly(h *host, perSegment time.Duration) *atomic.Int64 {
+	r.must(h.stop())
+	r.fill(0, 150)
+	r.churn(5 * keptForAbsent)
+	var sent atomic.Int64
+	r.network.with(func() {
+		r.network.onBytes = func(_ string, n int) {
+			sent.Add(int64(n))
+			time.Sleep(time.Duration(n) * perSegment / segmentSize)
+		}
+	})
+	h.start()
+	return &sent
+}
+
+func TestAnInterruptedSnapshotIsResumed(t *testing.T) {
 	for name, interrupt := range map[string]func(r *rig, a, c *host){
 		"connection": func(r *rig, _, _ *host) { r.network.breakStreams(func(link) bool { return true }) },
 		"sender":     func(_ *rig, a, _ *host) { _ = a.kill(); a.start() },
@@ -63,19 +83,9 @@ func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, a, _, c := startLed(t)
-				r.must(c.stop())
-				r.fill(0, 150)
-				r.churn(5 * keptForAbsent)
-				var sent atomic.Int64
-				r.network.with(func() {
-					r.network.onBytes = func(_ string, n int) {
-						sent.Add(int64(n))
-						time.Sleep(50 * time.Millisecond)
-					}
-				})
 				before := r.log.count(fetched)
-				c.start()
-				r.await("a part of the snapshot", func() bool { return sent.Load() > 3*segmentSize })
+				sent := r.fetchSlowly(c, 100*time.Millisecond)
+				r.await("most of the snapshot", func() bool { return sent.Load() > 6*segmentSize })
 				if _, err := c.node.Route(t.Context()); err != nil || r.log.count(fetched) != before {
 					t.Fatal("the node does not pass calls on while it fetches, or is done too soon")
 				}
@@ -86,9 +96,26 @@ func TestAnInterruptedSnapshotIsFetchedAgain(t *testing.T) {
 				if got, left := r.log.count(fetched)-before, c.files(".in"); got != 1 || len(left) > 0 {
 					t.Fatalf("%d snapshots arrived, and left %v", got, left)
 				}
+				sizes := regexp.MustCompile(fetched+`" at=c bytes=(\d+)`).FindAllStringSubmatch(r.log.String(), -1)
+				if size, _ := strconv.ParseInt(sizes[len(sizes)-1][1], 10, 64); sent.Load() > size+3*segmentSize {
+					t.Fatalf("a snapshot of %d bytes took %d", size, sent.Load())
+				}
 			})
 		})
 	}
+}
+
+func TestLeftoversGoOnceTheLogHasTakenTheirPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, _, c := startLed(t)
+		r.must(c.stop())
+		f, err := c.disk.Process().Open(dataDir+"/checkpoint.in", vfs.Create)
+		r.must(err)
+		r.must(f.Close())
+		r.fill(0, 5)
+		c.start()
+		r.await("the file to go", func() bool { return len(c.files(".in")) == 0 })
+	})
 }
 
 // spoil flips a bit of message n on h's disk, and reports whether it was sound.
@@ -122,7 +149,7 @@ func TestADamagedBodyIsMendedFromAPeer(t *testing.T) {
 		}
 		r.drain(0, 100)
 		if !a.hasSound(3) || b.hasSound(3) || !c.hasSound(3) {
-			t.Fatal("the leader's file was not mended")
+			t.Fatal("the leader's file was not mended", a.hasSound(3), b.hasSound(3), c.hasSound(3), a.files(".log"), c.files(".log"))
 		}
 	})
 }

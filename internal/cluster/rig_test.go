@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -47,6 +48,9 @@ type host struct {
 	skew   time.Duration // of its wall clock
 	format int           // the highest that it says it knows; 0 for this release's
 
+	segmentSize int64 // 0 for the usual one
+	connect     func(*Node) (network, error)
+
 	cutAt   atomic.Int64 // the call at which the power fails, or 0
 	wasCut  atomic.Bool  // by cutAt, since the last start
 	onSync  atomic.Pointer[func(path string)]
@@ -90,7 +94,7 @@ func startRig(t *testing.T, names ...string) *rig {
 }
 
 func (r *rig) addHost(name string, peers []string) *host {
-	h := &host{rig: r, name: name}
+	h := &host{rig: r, name: name, connect: r.network.connect}
 	for _, peer := range peers {
 		h.peers = append(h.peers, Peer{peer, addressOf(peer)})
 	}
@@ -255,7 +259,7 @@ func (h *host) useDisk(disk *vfs.Mem) {
 }
 
 func (h *host) storeOptions() store.Options {
-	return store.Options{FS: h.disk.Process(), SegmentSize: segmentSize}
+	return store.Options{FS: h.disk.Process(), SegmentSize: cmp.Or(h.segmentSize, segmentSize)}
 }
 
 func (h *host) tryStart() (err error) {
@@ -266,7 +270,7 @@ func (h *host) tryStart() (err error) {
 	h.node, err = start(Config{
 		Name: h.name, Peers: h.peers, Dir: dataDir, Store: h.storeOptions(), Logger: logger, format: h.format,
 		NewMachine: func(s *store.Store) Machine { return testMachine{broker.NewReplica(s), h, options} },
-	}, h.rig.network.connect)
+	}, h.connect)
 	return err
 }
 

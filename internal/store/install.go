@@ -161,7 +161,7 @@ func writeIncoming(d layout.Dir, name string, from *link, size int64, buffer []b
 		return err
 	}
 	var at int64
-	if from.to != nil {
+	if err = d.Sync(); err == nil && from.to != nil { // so that a power cut leaves the file to go on from
 		at, err = keepMatching(f, size, from)
 	}
 	for ; err == nil && at < size; at += int64(len(buffer)) {

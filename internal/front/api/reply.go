@@ -1,8 +1,10 @@
 package api
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
+	"strconv"
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/broker"
@@ -70,11 +72,20 @@ var (
 	noStore  = []string{"no-store"}
 )
 
+// unchunkedSize is the longest answer for which net/http sets Content-Length itself.
+const unchunkedSize = 2 << 10
+
 func writeJSON(w http.ResponseWriter, status int, v any) {
 	header := w.Header()
 	header["Content-Type"], header["X-Content-Type-Options"], header["Cache-Control"] = jsonType, noSniff, noStore
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer recycle(buffer)
+	// A follower that passes the answer on counts it against its memory by its length.
+	if _ = wire.Encode(buffer, v); buffer.Len() > unchunkedSize { // the API's types always encode
+		header["Content-Length"] = []string{strconv.Itoa(buffer.Len())}
+	}
 	w.WriteHeader(status)
-	_ = wire.Encode(w, v) // only a caller who has left can fail it
+	_, _ = w.Write(buffer.Bytes()) // only a caller who has left can fail it
 }
 
 func (c *call) reply(v any) error {

@@ -1,0 +1,171 @@
+package cluster
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/vfs"
+)
+
+const (
+	largeBatch = 4 << 20
+	slowLink   = 256 << 10 // bytes a second, at which largeBatch outlasts commitTimeout
+)
+
+func (s *servingBroker) sendLargeBatch() error {
+	const size = 128 << 10
+	_, err := s.Send(queue.Queue, "q", slices.Repeat([]queue.Message{{Body: make([]byte, size)}}, largeBatch/size)...)
+	return err
+}
+
+func (w *wires) wantOnce(t *testing.T, from, to *host) {
+	t.Helper()
+	if got := w.bytes(from, to); got < largeBatch || got > largeBatch*5/4 {
+		t.Errorf("a batch of %d bytes took %d from %s to %s", largeBatch, got, from.name, to.name)
+	}
+}
+
+func (r *rig) wantTerm(term uint64) {
+	r.t.Helper()
+	if got := r.leader().term; got != term {
+		r.t.Errorf("the term went from %d to %d", term, got)
+	}
+}
+
+func TestALargeEntryCrossesASlowLinkOnceAndCausesNoElection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w, a, b, c := startWired(t)
+		leader, began := r.leader(), time.Now()
+		w.limit(slowLink)
+		sent := make(chan error)
+		go func() { sent <- leader.sendLargeBatch() }()
+		time.Sleep(commitTimeout)
+		if !a.node.Status().Ready || !b.node.Status().Ready {
+			t.Error("a commit that moves passes for one that stands still")
+		}
+		r.must(<-sent)
+		if took := time.Since(began); took < commitTimeout*3/2 {
+			t.Fatalf("the commit took only %v", took)
+		}
+		r.fill(0, 1)
+		time.Sleep(time.Second)
+		r.wantTerm(leader.term)
+		w.wantOnce(t, a, b)
+		w.wantOnce(t, a, c)
+	})
+}
+
+func TestANodeThatReturnsGetsALargeEntryOnce(t *testing.T) {
+	for _, leaderDies := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r, w, source, b, c := startWired(t)
+			r.must(errors.Join(c.stop(), r.leader().sendLargeBatch()))
+			r.fill(0, 1)
+			if leaderDies {
+				r.must(source.kill())
+				source = b
+			}
+			w.limit(slowLink)
+			c.start()
+			tail := source.node.Store().Tail().Index
+			r.await("the entry", func() bool { return c.node.Store() != nil && c.node.Store().Tail().Index >= tail })
+			r.fill(1, 2)
+			time.Sleep(2 * time.Second)
+			w.wantOnce(t, source, c)
+		})
+	}
+}
+
+func TestANodeWithAFullDiskIsNotSentTheSameEntryOverAndOver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w, a, _, c := startWired(t)
+		c.disk.SetCapacity(c.disk.Used())
+		r.await("c to refuse the log", func() bool {
+			w.limit(10 * largeBatch)
+			r.must(r.leader().sendLargeBatch())
+			time.Sleep(time.Second)
+			return r.log.count("disk is full") > 0
+		})
+		time.Sleep(5 * time.Second)
+		w.wantOnce(t, a, c)
+		c.disk.SetCapacity(1 << 30)
+		r.transfer(c)
+	})
+}
+
+func TestHeartbeatsDoNotWaitWhileOldEntriesAreRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, a, _, c := startWired(t)
+		leader := r.leader()
+		r.must(errors.Join(c.stop(), leader.sendLargeBatch()))
+		r.fill(0, 2) // the large entry leaves the cache
+		var slow atomic.Bool
+		a.disk.SetHook(func(op vfs.Op) vfs.Fault {
+			if op.Kind == vfs.OpRead && strings.HasSuffix(op.Path, ".log") && !slow.Swap(true) {
+				time.Sleep(5 * peerTimeout)
+			}
+			return vfs.None
+		})
+		c.start()
+		r.await("the read", slow.Load)
+		began := time.Now()
+		if r.fill(2, 3); time.Since(began) > peerTimeout {
+			t.Errorf("a send waited for %v", time.Since(began))
+		}
+		r.await("c to catch up", func() bool { return c.node.Status().Ready && c.node.Status().Members[2].Lag == 0 })
+		r.wantTerm(leader.term)
+	})
+}
+
+func TestACommitThatStandsStillEndsReadinessAndThenTheLeadership(t *testing.T) {
+	for name, hung := range map[string][]int{"the leader's disk": {0}, "both followers' disks": {1, 2}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r, _, _, _ := startLed(t)
+				release := make(chan struct{})
+				defer close(release)
+				for _, i := range hung {
+					r.hosts[i].onSync.Store(new(func(string) { <-release }))
+				}
+				leader, began := r.leader(), time.Now()
+				time.AfterFunc(stallNotice+peerTimeout, func() {
+					if slices.ContainsFunc(r.all(), func(h *host) bool { return h.node.Status().Ready }) {
+						t.Error("a node says that it is ready")
+					}
+				})
+				_, err := leader.Send(queue.Queue, "q", queue.Message{Body: body(0)})
+				if took := time.Since(began); err == nil || took < commitTimeout || took > commitTimeout+peerTimeout {
+					t.Errorf("the send ended after %v with %v", took, err)
+				}
+			})
+		})
+	}
+}
+
+func TestNobodyIsReadyWhileTheMajorityNeedsANodeThatFetchesASnapshot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, a, b, c := startLed(t)
+		leader := r.leader()
+		sent := r.fetchSlowly(c, 2*time.Second)
+		r.await("a part of the snapshot", func() bool { return sent.Load() > segmentSize })
+		r.must(b.stop())
+		answer, began := make(chan error), time.Now()
+		go func() { answer <- leader.Confirm() }()
+		time.Sleep(2 * peerTimeout)
+		for _, h := range []*host{a, c} {
+			if _, err := h.node.Route(t.Context()); h.node.Status().Ready || !errors.Is(err, ErrUnavailable) {
+				t.Errorf("node %s takes calls", h.name)
+			}
+		}
+		if err := <-answer; err != nil || time.Since(began) < commitTimeout {
+			t.Fatalf("the call that was under way ended after %v with %v", time.Since(began), err)
+		}
+		r.drain(0, 150)
+	})
+}
