@@ -29,7 +29,7 @@ var (
 	backlogs = flag.String("backlogs", "200000,2000000,20000000", "waiting messages at which to measure")
 	sizes    = flag.String("sizes", "100000,1000000", "waiting messages at which to measure tenants and searches")
 	finished = flag.String("finished", "1000000,10000000", "finished messages at which to measure the history")
-	against  = flag.String("against", "", "another vowq binary, such as a release, to take turns with in speed, http and scale")
+	against  = flag.String("against", "", "another vowq binary, such as a release, to take turns with in speed, http, scale and links")
 )
 
 type section struct {
@@ -38,7 +38,7 @@ type section struct {
 }
 
 var sections = []section{
-	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"tail", (*bench).tail},
+	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"links", (*bench).links}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
 	{"history", (*bench).history},
 	{"lock", (*bench).lock}, {"state", (*bench).state},

@@ -147,9 +147,11 @@ func TestADamagedBodyIsMendedFromAPeer(t *testing.T) {
 		if !a.spoil(3) || !b.spoil(3) {
 			t.Fatal("message 3 is not on disk")
 		}
-		r.drain(0, 100)
-		if !a.hasSound(3) || b.hasSound(3) || !c.hasSound(3) {
-			t.Fatal("the leader's file was not mended", a.hasSound(3), b.hasSound(3), c.hasSound(3), a.files(".log"), c.files(".log"))
+		if got := r.receive("q", 0); len(got) < 4 || !bytes.Equal(got[3].Body, body(3)) {
+			t.Fatal("message 3 was not delivered")
+		}
+		if !a.hasSound(3) || !c.hasSound(3) || r.log.count("mended from another node") != 1 {
+			t.Fatal("the leader's file was not mended")
 		}
 	})
 }

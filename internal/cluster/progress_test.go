@@ -15,7 +15,7 @@ import (
 
 const (
 	largeBatch = 4 << 20
-	slowLink   = 256 << 10 // bytes a second, at which largeBatch outlasts commitTimeout
+	slowSpeed  = 256 << 10 // bytes a second, at which largeBatch outlasts commitTimeout
 )
 
 func (s *servingBroker) sendLargeBatch() error {
@@ -42,7 +42,7 @@ func TestALargeEntryCrossesASlowLinkOnceAndCausesNoElection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, w, a, b, c := startWired(t)
 		leader, began := r.leader(), time.Now()
-		w.limit(slowLink)
+		w.limit(slowSpeed)
 		sent := make(chan error)
 		go func() { sent <- leader.sendLargeBatch() }()
 		time.Sleep(commitTimeout)
@@ -71,7 +71,7 @@ func TestANodeThatReturnsGetsALargeEntryOnce(t *testing.T) {
 				r.must(source.kill())
 				source = b
 			}
-			w.limit(slowLink)
+			w.limit(slowSpeed)
 			c.start()
 			tail := source.node.Store().Tail().Index
 			r.await("the entry", func() bool { return c.node.Store() != nil && c.node.Store().Tail().Index >= tail })

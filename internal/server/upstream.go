@@ -23,13 +23,13 @@ func (u *upstream) to(route *cluster.Route) *tunnelPool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.route != route { // the last one's tunnels have ended with it
-		u.route, u.pool = route, newTunnelPool(func(ctx context.Context) (net.Conn, error) {
+		u.route, u.pool = route, &tunnelPool{dial: func(ctx context.Context) (net.Conn, error) {
 			tunnel, err := route.Dial(ctx, httpTunnel, "")
 			if err != nil {
 				return nil, err
 			}
 			return tunnel, nil
-		})
+		}}
 	}
 	return u.pool
 }
@@ -54,10 +54,6 @@ type pooledTunnel struct {
 type opening struct {
 	done chan struct{}
 	err  error
-}
-
-func newTunnelPool(dial func(context.Context) (net.Conn, error)) *tunnelPool {
-	return &tunnelPool{dial: dial}
 }
 
 // take returns a tunnel from which something has come lately, with a place in it. release gives that back.

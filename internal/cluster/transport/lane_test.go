@@ -24,7 +24,7 @@ func (l *lane) drain() (packets, bytes int) {
 func TestALaneIsBoundedInBytes(t *testing.T) {
 	for _, size := range []int{1, MaxMessageBytes, 2 * MaxInflightBytes} {
 		entries, others, data := newLane(laneKey{entries: true}), newLane(laneKey{}), make([]byte, size)
-		for range 100_000 {
+		for range 2*(MaxInflightBytes+laneSlack)/(size+packetOverhead) + 2 {
 			entries.add(appendOf(1, data))
 			others.add(Packet{Status: data})
 		}
