@@ -12,7 +12,8 @@
 //   - The network is package transport. call.go and tunnel.go use its connections.
 //   - The Raft loop is raft_loop.go, over raft_storage.go. follower.go applies what it commits.
 //     On a leader, log.go proposes the batches and leader.go does the rest. peer_status.go has
-//     what nodes tell each other beside Raft.
+//     what nodes tell each other beside Raft. progress.go and old_entries.go deal with entries that are large
+//     or slow, and applied.go with nodes that have stored more than they have applied.
 //   - The membership's data is package membership. join.go gets a node in, admin.go takes an
 //     operator's requests, and changes.go is the leader's side of both.
 //

@@ -80,7 +80,7 @@ func (s sink) cluster(c *Cluster) {
 	s.gauge("cluster_voters", "Members that vote.", float64(c.Voters))
 	for _, m := range c.Members {
 		s.gauge("cluster_member_reachable", "Whether the leader hears from a member.", number(m.Reachable), "member", m.Name)
-		s.gauge("cluster_member_lag_batches", "How far a member's log is behind the leader's.", float64(m.Lag), "member", m.Name)
+		s.gauge("cluster_member_lag_batches", "Committed batches that a member is not known to have applied.", float64(m.Lag), "member", m.Name)
 	}
 }
 

@@ -20,7 +20,7 @@ type Member struct {
 	Address   string `json:"address"`
 	Role      string `json:"role"` // leader, voter, learner or expected
 	Reachable bool   `json:"reachable"`
-	Lag       uint64 `json:"lag"` // batches that it is not known to have
+	Lag       uint64 `json:"lag"` // batches that it is not known to have applied
 	// Version and Format are its release and the highest format that it knows, if it has said so.
 	Version string `json:"version,omitzero"`
 	Format  int    `json:"format,omitzero"`

@@ -1048,7 +1048,7 @@ components:
                     address: {type: string}
                     role: {type: string, enum: [leader, voter, learner, expected]}
                     reachable: {type: boolean}
-                    lag: {type: integer, description: Committed batches that it is not known to have.}
+                    lag: {type: integer, description: Committed batches that it is not known to have applied.}
                     version: {type: string, description: 'Its release, if it has said so.'}
                     format: {type: integer, description: 'The highest format that it knows, if it has said so.'}
     Caller:
