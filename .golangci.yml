@@ -300,6 +300,7 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/filter$
             - github.com/vowq/vowq/internal/front/aws$
+            - github.com/vowq/vowq/internal/settings$
             - github.com/vowq/vowq/internal/queue$
         nsq-front:
           list-mode: strict

@@ -74,19 +74,22 @@ func (s *State) insert(r *reader, h header) *queue {
 var factDrop = queueFact(4, 1, (*State).applyDrop)
 
 // Drop deletes a queue or topic with its messages, and with those of its
-// subscriptions that do not outlive it.
+// subscriptions that do not outlive it. A topic takes the queues that it owns along.
 func (d *Decider) Drop(kind Kind, name string) error {
 	q, err := d.state.lookup(kind, name)
 	if err == nil {
 		err = d.checkOrphansCanBeKept(q)
 	}
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	for _, q := range append([]*queue{q}, d.state.owned(q)...) {
 		d.report("delete", q, q.size())
 		d.begin(factDrop, q)
 		d.apply()
-		d.events = append(d.events, Event{What: Dropped, Kind: kind, Name: name})
+		d.events = append(d.events, Event{What: Dropped, Kind: q.Kind, Name: q.Name})
 	}
-	return err
+	return nil
 }
 
 // DropEphemeral deletes what is not meant to outlive its connections.

@@ -50,6 +50,7 @@ type Info struct {
 	Redrives      []Redrive      // newest first
 	Replays       []Redrive      // likewise
 	Subscriptions []Subscription // of a topic, oldest queue first, then the missing
+	Owned         []OwnedQueue   // of a topic, by name
 	Topics        []string       // that a queue subscribes to, sorted
 }
 
@@ -115,5 +116,6 @@ func (d *Decider) describe(q *queue) Info {
 	}
 	slices.Sort(info.Topics)
 	d.describePush(q, &info)
+	info.Owned = d.state.describeOwned(q)
 	return info
 }

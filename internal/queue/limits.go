@@ -16,6 +16,7 @@ const (
 	MaxNameLength    = 256
 	MaxQueues        = 100_000 // and as many topics
 	MaxSubscriptions = 10_000  // of one topic
+	MaxOwned         = 1000    // queues of one topic, which are all deleted in one call
 	MaxOverheard     = 10_000  // messages that a topic keeps although ephemeral subscribers got them as they came
 	MaxSettingsSize  = 512 << 10
 

@@ -81,8 +81,17 @@ var factUnsubscribe = queueFact(7, 1, func(s *State, r *reader, topic *queue) {
 
 var factForgetOrphan = queueFact(19, 2, func(s *State, r *reader, topic *queue) { s.removeOrphan(topic, r.text()) })
 
-// Unsubscribe ends a subscription, and reports whether there was one.
+// Unsubscribe ends a subscription, and reports whether there was one. It deletes
+// a queue that the topic owns.
 func (d *Decider) Unsubscribe(topic, name string) (bool, error) {
+	if t, q := d.state.byName[Topic][topic], d.state.byName[Queue][name]; t != nil && q != nil && q.ownedBy(t) {
+		return true, d.Drop(Queue, name)
+	}
+	return d.Detach(topic, name)
+}
+
+// Detach is Unsubscribe, but leaves every queue in place.
+func (d *Decider) Detach(topic, name string) (bool, error) {
 	t, err := d.state.lookup(Topic, topic)
 	if err != nil {
 		return false, err

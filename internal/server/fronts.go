@@ -11,6 +11,7 @@ import (
 	"github.com/vowq/vowq/internal/front/api"
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/nsq"
+	"github.com/vowq/vowq/internal/front/sns"
 	"github.com/vowq/vowq/internal/service/schedule"
 	"github.com/vowq/vowq/internal/service/task"
 	"github.com/vowq/vowq/internal/wire"
@@ -24,6 +25,7 @@ type fronts struct {
 	nsq    *nsqFront
 
 	stopSchedules, stopTasks func()
+	stopSNS                  func()
 	stopPush                 func(grace time.Duration)
 }
 
@@ -35,6 +37,7 @@ func (s *Server) newFronts(b *broker.Broker) (*fronts, error) {
 	return &fronts{
 		broker: b, sqs: s.newSQS(b), api: s.newAPI(b), nsq: nsq,
 		stopSchedules: schedule.Start(b, s.logger), stopTasks: task.Start(b, s.logger), stopPush: s.startPush(b),
+		stopSNS: sns.StartUpkeep(b, s.logger),
 	}, nil
 }
 
@@ -44,6 +47,7 @@ func (s *Server) closeFronts() *fronts {
 	if f != nil {
 		f.stopSchedules()
 		f.stopTasks()
+		f.stopSNS()
 		f.stopPush(0) // the next leader must not wait
 		f.nsq.close()
 	}

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/sns"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/service/push"
 )
 
@@ -11,7 +13,14 @@ import (
 const pushGrace = 5 * time.Second
 
 func (s *Server) startPush(b *broker.Broker) (stop func(grace time.Duration)) {
-	return push.Start(b, s.logger, s.config.Push)
+	options, poster := s.config.Push, &sns.Poster{Broker: b, PublicURL: s.config.PublicURL.String()}
+	options.ProtocolOf = func(r *queue.PushRequest) push.Protocol {
+		if poster.Serves(r) {
+			return poster
+		}
+		return nil
+	}
+	return push.Start(b, s.logger, options)
 }
 
 // finishPushes runs while clients are still served, since an endpoint may call the broker as it works.

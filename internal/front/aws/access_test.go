@@ -66,7 +66,7 @@ func rightFor(t *testing.T, action string) auth.Right {
 			return right
 		}
 	}
-	if action != "ListQueues" && action != "ListTopics" && action != "ListSubscriptions" {
+	if action != "ConfirmSubscription" && action != "ListQueues" && action != "ListTopics" && action != "ListSubscriptions" {
 		t.Fatalf("%s has no right in this test", action)
 	}
 	return ""
@@ -97,7 +97,14 @@ func walkAction(c *client, service, action string) {
 		"MissingAuthenticationToken": nil, "InvalidClientTokenId": signer("other", "secret"), "SignatureDoesNotMatch": signer("id", "guess"),
 	} {
 		stranger.Sign = sign
-		try(stranger).Fails(403, code, "")
+		switch got := try(stranger); {
+		case sign == nil && action == "ConfirmSubscription": // links call these two, with a token
+			got.Fails(400, "InvalidParameter", "Token")
+		case sign == nil && action == "Unsubscribe":
+			got.Fails(403, "AuthorizationError", "")
+		default:
+			got.Fails(403, code, "")
+		}
 	}
 	needed := rightFor(c.T, action)
 	for _, grant := range []string{"admin other", "send *", "receive *", "admin *"} {
@@ -107,7 +114,7 @@ func walkAction(c *client, service, action string) {
 		if denied := got.ErrorCode() == "AccessDenied" || got.ErrorCode() == "AuthorizationError"; denied == allowed || denied != (got.Code == 403) {
 			c.Errorf("with %q: %d %s", grant, got.Code, got.Body)
 		}
-		if needed == "" && (pattern == "*") != strings.Contains(got.Body.String(), "000000000000") {
+		if needed == "" && strings.HasPrefix(action, "List") && (pattern == "*") != strings.Contains(got.Body.String(), "000000000000") {
 			c.Errorf("with %q it lists %s", grant, got.Body)
 		}
 	}

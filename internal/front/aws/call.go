@@ -57,7 +57,10 @@ func (c *Call) wantsQueryAsJSON() bool {
 
 func (c *Call) serve(w http.ResponseWriter, buffer *bytes.Buffer) (any, error) {
 	signature, err := c.identify()
-	if err != nil {
+	if errors.Is(err, errUnsigned) && c.routeUnsigned(w, buffer) {
+		c.enterRegion()
+		return c.api.Run(c)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := readBody(w, c.Request, buffer); err != nil {
@@ -90,7 +93,7 @@ func (c *Call) identify() (*sigv4.Signature, error) {
 	}
 	signature, err := sigv4.Parse(c.Request)
 	if errors.Is(err, sigv4.ErrUnsigned) {
-		return nil, missingToken.With("Request is missing Authentication Token")
+		return nil, errUnsigned
 	} else if err != nil {
 		return nil, incompleteSignature.With("%v", err)
 	}
@@ -100,7 +103,32 @@ func (c *Call) identify() (*sigv4.Signature, error) {
 	return signature, nil
 }
 
-var errUnknownKey = unknownKey.With("The security token included in the request is invalid.")
+var (
+	errUnsigned   = missingToken.With("Request is missing Authentication Token")
+	errUnknownKey = unknownKey.With("The security token included in the request is invalid.")
+)
+
+var noRights = new(auth.Key)
+
+// maxUnsignedBody bounds what is read from a caller who has no key.
+const maxUnsignedBody = 4096
+
+// routeUnsigned lets through the two actions that the links in SNS's envelopes
+// call. They get a key without rights, and have to bring a token.
+func (c *Call) routeUnsigned(w http.ResponseWriter, buffer *bytes.Buffer) bool {
+	if size := c.Request.ContentLength; c.SpeaksJSON() || size < 0 || size > maxUnsignedBody {
+		return false
+	}
+	if readBody(w, c.Request, buffer) != nil || c.route(buffer.Bytes()) != nil || c.Action != "ConfirmSubscription" && c.Action != "Unsubscribe" {
+		c.api = &c.handler.sqs
+		return false
+	}
+	c.Key = noRights
+	return true
+}
+
+// Signed reports whether the request has a signature. A broker without keys has not verified it.
+func (c *Call) Signed() bool { return c.Key != noRights && sigv4.Region(c.Request) != "" }
 
 // verify sets the key whose secret made the signature.
 func (c *Call) verify(signature *sigv4.Signature, body []byte) error {

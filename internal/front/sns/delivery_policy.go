@@ -232,3 +232,14 @@ func (p *requestPolicy) or(other *requestPolicy) *requestPolicy {
 	}
 	return p
 }
+
+// effectivePolicy takes the notes of a topic and of a URL's queue. Its retry and
+// request policies are not nil.
+func effectivePolicy(topicNotes, notes map[string]string) deliveryPolicy {
+	topic := effectiveTopicPolicy(topicNotes).HTTP
+	var own deliveryPolicy
+	if !topic.NoOverrides {
+		own, _ = parseDeliveryPolicy(notes[notePrefix+deliveryPolicyAttribute], true)
+	}
+	return deliveryPolicy{Retry: cmp.Or(own.Retry, topic.Retry), Throttle: cmp.Or(own.Throttle, topic.Throttle), Request: own.Request.or(topic.Request)}
+}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/queue"
 )
@@ -44,22 +43,19 @@ type listedSubscription struct{ SubscriptionArn, Owner, Protocol, Endpoint, Topi
 // addSubscriptions adds a topic's subscriptions that come after a queue's name,
 // and reports whether the page has room for more.
 func (c call) addSubscriptions(out *listSubscriptionsOutput, topic *queue.Info, after string) bool {
-	var names []string
-	for _, sub := range topic.Subscriptions {
-		if sub.Queue > after && c.Key.May(auth.See, topic.Name) && c.Key.May(auth.See, sub.Queue) {
-			names = append(names, sub.Queue)
-		}
-	}
-	slices.Sort(names)
-	for _, name := range names {
+	shown := slices.DeleteFunc(subscriptionsOf(topic), func(s subscription) bool { return s.Queue <= after || !c.maySee(&s) })
+	slices.SortFunc(shown, func(a, b subscription) int { return cmp.Compare(a.Queue, b.Queue) })
+	for _, sub := range shown {
 		if len(out.Subscriptions) == pageSize {
 			out.NextToken = aws.MakeToken(out.last)
 			return false
 		}
-		out.last = topic.Name + "/" + name
-		out.Subscriptions = append(out.Subscriptions, listedSubscription{
-			c.SubscriptionARN(topic.Name, name), c.AccountID, "sqs", c.QueueARN.Of(name), c.TopicARN.Of(topic.Name),
-		})
+		out.last = topic.Name + "/" + sub.Queue
+		listed := listedSubscription{SubscriptionArn: c.SubscriptionARN(topic.Name, sub.Queue), Owner: c.AccountID, TopicArn: c.TopicARN.Of(topic.Name)}
+		if listed.Protocol, listed.Endpoint = c.destination(&sub); sub.pending() {
+			listed.SubscriptionArn = "PendingConfirmation"
+		}
+		out.Subscriptions = append(out.Subscriptions, listed)
 	}
 	return true
 }

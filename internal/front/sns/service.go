@@ -1,4 +1,4 @@
-// Package sns serves the actions of Amazon SNS that deliver to queues.
+// Package sns serves the actions of Amazon SNS that deliver to queues and to URLs.
 //
 // An action is a method of call that takes an input struct and returns an output
 // struct. It checks SNS's parameters and limits, and calls the broker. Package
@@ -43,6 +43,7 @@ var actions = map[string]aws.Action[call]{
 	"AddPermission":             aws.WithoutOutput(call.addTopicPermission),
 	"RemovePermission":          aws.WithoutOutput(call.removeTopicPermission),
 	"Subscribe":                 aws.WithOutput(call.subscribe),
+	"ConfirmSubscription":       aws.WithOutput(call.confirmSubscription),
 	"Unsubscribe":               aws.WithoutOutput(call.unsubscribe),
 	"ListSubscriptions":         aws.WithOutput(call.listSubscriptions),
 	"ListSubscriptionsByTopic":  aws.WithOutput(call.listSubscriptionsByTopic),

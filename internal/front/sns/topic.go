@@ -117,6 +117,11 @@ func (c call) getTopicAttributes(in *topicAddress) (attributeList, error) {
 	info, err := c.describeTopic(in.TopicArn)
 	all := c.topicAttributes(info.Name, &info.Settings)
 	all["SubscriptionsConfirmed"] = strconv.Itoa(len(info.Subscriptions))
+	counts := map[stage]int{}
+	for _, q := range info.Owned {
+		counts[stageOf(q.Subscribed, q.Notes)]++
+	}
+	all["SubscriptionsPending"], all["SubscriptionsDeleted"] = strconv.Itoa(counts[pending]), strconv.Itoa(counts[cancelled])
 	return attributeList{all}, err
 }
 
@@ -132,7 +137,11 @@ func (c call) setTopicAttributes(in *setTopicInput) error {
 		return asLoneAttribute(unknownAttribute("a topic's type is fixed when it is created"))
 	}
 	err := c.configureTopic(in.TopicArn, func(s *queue.Settings) error { return setTopicAttribute(s, in.AttributeName, in.AttributeValue) })
-	return asLoneAttribute(err)
+	if err != nil || in.AttributeName != deliveryPolicyAttribute {
+		return asLoneAttribute(err)
+	}
+	info, err := c.describeTopic(in.TopicArn)
+	return cmp.Or(err, tidy(c.broker, &info))
 }
 
 type topicTags struct {

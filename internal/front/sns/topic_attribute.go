@@ -125,7 +125,6 @@ func (c call) topicAttributes(name string, s *queue.Settings) map[string]string 
 	arn := c.TopicARN.Of(name)
 	all := map[string]string{
 		"TopicArn": arn, "Owner": c.AccountID, "DisplayName": "", sizeAttribute: strconv.Itoa(s.MaxMessageSize),
-		"SubscriptionsPending": "0", "SubscriptionsDeleted": "0",
 		aws.PolicyAttribute: aws.JSONText(c.defaultTopicPolicy(arn)), "EffectiveDeliveryPolicy": aws.JSONText(effectiveTopicPolicy(s.Notes)),
 	}
 	if s.FIFO {
