@@ -339,6 +339,14 @@ linters:
             - github.com/vowq/vowq/internal/store$
             - github.com/vowq/vowq/internal/textfile$
             - github.com/gofrs/flock
+        sqsimport:
+          list-mode: strict
+          files: ["**/internal/sqsimport/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/jsonscan$
+            - github.com/vowq/vowq/internal/textfile$
+            - github.com/vowq/vowq/internal/wire$
         declare:
           list-mode: strict
           files: ["**/internal/declare/*.go", "!$test"]
@@ -411,6 +419,7 @@ linters:
             - github.com/vowq/vowq/internal/repair$
             - github.com/vowq/vowq/internal/server$
             - github.com/vowq/vowq/internal/settings$
+            - github.com/vowq/vowq/internal/sqsimport$
             - github.com/vowq/vowq/internal/textfile$
             - github.com/vowq/vowq/internal/vfs$
             - github.com/vowq/vowq/internal/wire$

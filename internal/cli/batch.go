@@ -75,10 +75,10 @@ func (s *batchSender) summary() string {
 	return text
 }
 
-// sendLines says in its error how far it came.
-func (s *batchSender) sendLines(ctx context.Context, in io.Reader, limit int, parse lineParser) error {
+// sendBatches says in its error how far it came.
+func (s *batchSender) sendBatches(ctx context.Context, split batchSplitter) error {
 	defer clearProgress(s.bar)
-	err := readBatches(ctx, in, limit, parse, func(batch lineBatch) error {
+	err := readBatches(ctx, split, func(batch lineBatch) error {
 		if _, err := s.send(ctx, batch.messages); err != nil {
 			return fmt.Errorf("from line %d on: %w", batch.firstLine, err)
 		}

@@ -24,16 +24,26 @@ type lineBatch struct {
 	bytes     int
 }
 
-// readBatches hands over the messages of in's lines as soon as they have come,
-// including those before a bad line. It returns when ctx ends, even if in blocks.
-func readBatches(ctx context.Context, in io.Reader, limit int, parse lineParser, each func(lineBatch) error) error {
+// A batchSplitter reads its input to the end, or until yield returns false.
+type batchSplitter func(yield func(lineBatch) bool) error
+
+// splitLines yields the messages of in's lines as soon as they have come,
+// including those before a bad line.
+func splitLines(in io.Reader, limit int, parse lineParser) batchSplitter {
+	return func(yield func(lineBatch) bool) error {
+		return splitBatches(bufio.NewReaderSize(in, batchBytes), limit, parse, yield)
+	}
+}
+
+// readBatches returns when ctx ends, even if the input blocks.
+func readBatches(ctx context.Context, split batchSplitter, each func(lineBatch) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	batches := make(chan lineBatch)
 	var readErr error
 	go func() {
 		defer close(batches)
-		readErr = splitBatches(bufio.NewReaderSize(in, batchBytes), limit, parse, func(batch lineBatch) bool {
+		readErr = split(func(batch lineBatch) bool {
 			select {
 			case batches <- batch:
 				return true

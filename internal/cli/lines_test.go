@@ -17,7 +17,7 @@ func lineAsBody(_ int, line []byte) (*wire.Message, error) {
 }
 
 func linesOf(t *testing.T, in io.Reader, limit int) (lines []string, batches int, err error) {
-	err = readBatches(t.Context(), in, limit, lineAsBody, func(batch lineBatch) error {
+	err = readBatches(t.Context(), splitLines(in, limit, lineAsBody), func(batch lineBatch) error {
 		for _, m := range batch.messages {
 			lines = append(lines, string(m.BodyBase64))
 		}
@@ -67,7 +67,7 @@ func TestALineIsSentWithoutWaitingForTheNext(t *testing.T) {
 	defer out.Close()
 	go func() { _, _ = io.WriteString(out, "whole\npart") }()
 	ctx, interrupt := context.WithCancel(t.Context())
-	err := readBatches(ctx, in, 10, lineAsBody, func(lineBatch) error {
+	err := readBatches(ctx, splitLines(in, 10, lineAsBody), func(lineBatch) error {
 		interrupt()
 		return nil
 	})

@@ -118,12 +118,13 @@ func sendEachLine(cmd *cobra.Command, sender *batchSender, template wire.Message
 		total = 0 // a bar would draw over the typing
 	}
 	sender.bar = newMessageProgress("sending", total)
-	err := sender.sendLines(cmd.Context(), cmd.InOrStdin(), to.Settings.MaxMessageSize, func(number int, line []byte) (*wire.Message, error) {
+	lines := splitLines(cmd.InOrStdin(), to.Settings.MaxMessageSize, func(number int, line []byte) (*wire.Message, error) {
 		m := template
 		m.Key += ":" + strconv.Itoa(number)
 		m.SetBody(line)
 		return &m, checkSize(len(line), m.Attributes, to)
 	})
+	err := sender.sendBatches(cmd.Context(), lines)
 	switch {
 	case err != nil || wantsJSON(cmd):
 		return err

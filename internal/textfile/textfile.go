@@ -5,6 +5,7 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -23,6 +24,11 @@ func Decode(data []byte) ([]byte, error) {
 		return nil, errors.New("the text is marked as UTF-16, but holds a broken character")
 	}
 	return text, err
+}
+
+// NewReader is [Decode] for a stream. It cannot refuse broken UTF-16, which comes as U+FFFD.
+func NewReader(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 }
 
 // TrimMark is for bytes that must never be converted, such as message bodies and
