@@ -163,6 +163,9 @@ func (s *script) setFields(settings *Settings) error {
 			field.SetInt(int64(s.duration(name)))
 		case string:
 			field.SetString(value)
+		case map[string]string:
+			key, text, _ := strings.Cut(value, ":")
+			field.Set(reflect.ValueOf(map[string]string{key: text}))
 		default:
 			must(fmt.Sscan(value, field.Addr().Interface()))
 		}

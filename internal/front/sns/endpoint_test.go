@@ -269,8 +269,8 @@ func TestRetriesFollowThePolicyAndEndInTheDeadLetterQueue(t *testing.T) {
 		}
 		want(503, 4, "[0s 20s 40s 1m0s]")
 		want(404, 1, "[0s]")
-		if q := s.wantQueues(1)[0]; q.Counts.Rejected != 2 {
-			t.Errorf("%d are counted as rejected", q.Counts.Rejected)
+		if q := s.wantQueues(1)[0]; q.Rejected != 2 {
+			t.Errorf("%d are counted as rejected", q.Rejected)
 		}
 
 		s.Create("dead", nil)

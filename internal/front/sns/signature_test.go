@@ -1,6 +1,7 @@
 package sns
 
 import (
+	"cmp"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
@@ -9,8 +10,14 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 
+	"github.com/vowq/vowq/internal/broker"
+	"github.com/vowq/vowq/internal/front/aws"
 	"github.com/vowq/vowq/internal/front/aws/awstest"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
+	"github.com/vowq/vowq/internal/vfs"
 )
 
 func fetch(c *client, url string) *httptest.ResponseRecorder {
@@ -90,5 +97,33 @@ func TestRawDeliveryNeedsNoKey(t *testing.T) {
 		if signer, err := c.Broker.ExistingSigner(); signer != nil || err != nil {
 			t.Errorf("a key was made, or: %v", err)
 		}
+	})
+}
+
+func TestFormatOneHasNoKeyAndNoURLs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log, err := store.Open("/data", store.Options{FS: vfs.NewMem(1).Process(), SegmentSize: 256 << 10})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer log.Close()
+		state, err := broker.Recover(log)
+		if err := cmp.Or(err, log.RaiseTerm()); err != nil {
+			t.Fatal(err)
+		}
+		c := newClient(t, broker.New(state, log, broker.Options{}), aws.Options{})
+		defer c.Broker.Close()
+		c.SNS("CreateTopic", "Name", "t").OK()
+		c.Create("q", object{"VisibilityTimeout": "0"})
+		c.Subscribe("t", "q")
+		c.Publish("t", "a").OK()
+		c.SNS("Subscribe", "TopicArn", topicARN, "Protocol", "http", "Endpoint", hook).Fails(400, "InvalidParameter", "format 2")
+		if body := c.On("q", "ReceiveMessage", nil).OK().Get("Messages/0/Body"); !strings.Contains(body, `"Message":"a"`) || strings.Contains(body, "Sign") {
+			t.Errorf("the envelope is %s", body)
+		}
+		if err := cmp.Or(log.RaiseFormat(queue.Format), c.Broker.RaiseFormat(queue.Format)); err != nil {
+			t.Fatal(err)
+		}
+		verified(c, c.On("q", "ReceiveMessage", nil).Get("Messages/0/Body"))
 	})
 }
