@@ -155,6 +155,9 @@ func (p *port) Send(address string, sent transport.Packet) {
 		return
 	default:
 		delay += slow.take(len(record))
+		if len(record) > smallPacketSize {
+			go p.reportProgress(address, slow, delay)
+		}
 	}
 	arrived, err := transport.DecodePacket(record[transport.LengthSize:])
 	if err != nil {
@@ -168,6 +171,26 @@ func (p *port) Send(address string, sent transport.Packet) {
 			}
 		})
 	})
+}
+
+// smallPacketSize is the size past which the transport tells a node that a packet is arriving.
+const smallPacketSize = 64 << 10
+
+// reportProgress does that for as long as a large packet takes, or the link is slow.
+func (p *port) reportProgress(address string, slow *slowLink, crossing time.Duration) {
+	const interval = 250 * time.Millisecond
+	for ; crossing > 0; crossing -= interval {
+		select {
+		case <-time.After(interval):
+		case <-slow.healing:
+			return
+		}
+		p.with(func() {
+			if to := p.ports[address]; to != nil && p.ports[p.address] == p {
+				to.node.received.Add(uint64(slow.rate) / uint64(time.Second/interval))
+			}
+		})
+	}
 }
 
 func (p *port) deliver() {
