@@ -117,7 +117,7 @@ func (p *pod) votes() bool {
 	return status.Leader == p.name || status.Leader != "" && slices.Contains(status.Members, struct{ Name, Role string }{p.name, "voter"})
 }
 
-func TestOneNodeKeepsItsMessagesThroughAnUpdate(t *testing.T) {
+func TestOneNodeKeepsItsMessagesThroughAnUpdateAndIntoACluster(t *testing.T) {
 	t.Parallel()
 	pods := newPods(t, must(decodeManifest(manifestText("one-node.yml"))))
 	create(t, pods)
@@ -128,6 +128,14 @@ func TestOneNodeKeepsItsMessagesThroughAnUpdate(t *testing.T) {
 			t.Errorf("the volume holds %v", files)
 		}
 	}, func(p *pod) { p.expectMessages(1) })
+
+	// The manual's way from one node to three.
+	pods[0].delete()
+	three := newPods(t, must(decodeManifest(manifestText("three-nodes.yml"))))
+	must(0, os.RemoveAll(three[0].root+"/data"))
+	must(0, os.Rename(pods[0].root+"/data", three[0].root+"/data"))
+	create(t, three)
+	three[2].expectMessages(1)
 }
 
 func TestThreeNodesMeetAndServeThroughAnUpdate(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 )
 
 // The manual's account of a job that always outlasts its timeout.
-func TestALateDeleteWorksOnlyUntilTheMessageMovesOn(t *testing.T) {
+func TestALateDeleteWorksOnlyUntilTheNextDelivery(t *testing.T) {
 	inBubble(t, func(c *client) {
 		c.Create("dead", nil)
 		c.Create("q", object{"VisibilityTimeout": "30", "RedrivePolicy": awstest.RedriveTo("dead", 2)})
@@ -27,7 +27,16 @@ func TestALateDeleteWorksOnlyUntilTheMessageMovesOn(t *testing.T) {
 		c.Send("q", "slow")
 		first, second := work(), work()
 		finish(first)
+		c.Attributes("dead").Is("Attributes/ApproximateNumberOfMessages", "1")
 		finish(second)
-		c.Receive("dead", "slow")
+		c.Receive("dead")
+
+		c.Set("q", "RedrivePolicy", "").OK()
+		c.Send("q", "slow")
+		for previous, round := work(), 0; round < 5; round++ {
+			next := work()
+			finish(previous)
+			previous = next
+		}
 	})
 }
