@@ -27,9 +27,9 @@ func TestALateDeleteWorksOnlyUntilTheNextDelivery(t *testing.T) {
 		c.Send("q", "slow")
 		first, second := work(), work()
 		finish(first)
-		c.Attributes("dead").Is("Attributes/ApproximateNumberOfMessages", "1")
+		c.Receive("q") // an idle worker's, which moves it
 		finish(second)
-		c.Receive("dead")
+		c.Receive("dead", "slow")
 
 		c.Set("q", "RedrivePolicy", "").OK()
 		c.Send("q", "slow")
