@@ -373,7 +373,6 @@ linters:
           files: ["**/internal/metrics/*.go", "!$test"]
           allow:
             - $gostd
-            - github.com/vowq/vowq/internal/diagnosis$
             - github.com/vowq/vowq/internal/wire$
             - github.com/vowq/vowq/internal/measure$
             - github.com/vowq/vowq/internal/broker$

@@ -12,7 +12,7 @@ groups:
         expr: vowq_disk_full == 1
         labels: {severity: page}
         annotations:
-          summary: "{{ $labels.instance }} refuses sends because its disk is full"
+          summary: "{{ $labels.instance }} has no room on disk for sends"
       - alert: VowqDiskFillingUp
         expr: predict_linear(vowq_disk_free_bytes[30m], 4 * 3600) < 0
         for: 15m
@@ -24,6 +24,11 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "The disk has damaged messages of {{ $labels.queue }}"
+      - alert: VowqDamagedTopicMessages
+        expr: increase(vowq_topic_exits_total{exit="damaged"}[1h]) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "The disk has damaged messages of the topic {{ $labels.topic }}"
       - alert: VowqCheckpointsFail
         expr: increase(vowq_checkpoint_failures_total[5m]) > 0
         for: 10m
@@ -36,6 +41,42 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Syncs on {{ $labels.instance }} take over 100 ms"
+      - alert: VowqLockHeldLong
+        expr: >-
+          increase(vowq_lock_held_seconds_count[5m])
+          - ignoring (le) increase(vowq_lock_held_seconds_bucket{le="0.1"}[5m]) >= 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "All calls to {{ $labels.instance }} keep stopping for over 100 ms"
+      # These show the broker's diagnosis. They leave out the findings that have an alert of their own.
+      - alert: VowqQueueInTrouble
+        expr: >-
+          max by (job, queue, code) (vowq_queue_finding{level="critical",
+          code!~"push_failing|cannot_dead_letter|giving_up|losing_messages|timeout_too_short"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.queue }} has {{ $labels.code }}; vowq queue show explains it"
+      - alert: VowqQueueFallsBehind
+        expr: >-
+          max by (job, queue) (vowq_queue_finding{level="warning",code=~"falling_behind|at_rate|at_max_in_flight|group_at_limit|waiting_in_order"})
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "More comes into {{ $labels.queue }} than gets done"
+      - alert: VowqTopicBlocked
+        expr: max by (job, topic) (vowq_topic_finding{code=~"subscriber_full|full"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.topic }} refuses sends, because it or a subscriber is full"
+      - alert: VowqPushFailing
+        expr: max by (job, queue) (vowq_queue_finding{code="push_failing"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A push endpoint of {{ $labels.queue }} is failing"
       - alert: VowqQueueStuck
         expr: >-
           vowq_queue_oldest_age_seconds > 600
@@ -78,7 +119,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "The queues of {{ $value }} schedules are missing or refuse their messages"
+          summary: "{{ $value }} schedules cannot send; vowq schedule list says why"
       - alert: VowqScheduleSkipped
         expr: vowq_schedule_last_skip_timestamp_seconds > 0 and time() - vowq_schedule_last_skip_timestamp_seconds < 900
         labels: {severity: warning}
@@ -95,3 +136,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The leader does not hear from {{ $labels.member }}"
+      - alert: VowqMemberLags
+        expr: vowq_cluster_member_lag_batches > 100 and vowq_cluster_member_reachable == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.member }} stays behind the leader"

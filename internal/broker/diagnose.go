@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"iter"
+
 	"github.com/vowq/vowq/internal/diagnosis"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
@@ -34,14 +36,44 @@ func (b *Broker) gatherSigns(of []queue.Info, signs []queue.Signs) (n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.decider.Moment = b.now()
-	diskFull := b.diskFull()
 	for work := 0; n < min(len(of), len(signs)) && work < diagnoseWork; n++ {
-		s := &signs[n]
-		s.Name = ""
-		work += b.decider.Signs(of[n].Kind, of[n].Name, s)
-		if s.DiskFull = diskFull; s.Kind == queue.Queue && b.waitLists[s.Name] != nil {
-			s.Receivers = b.waitLists[s.Name].waiters.Len()
+		work += b.signsOf(&of[n], &signs[n])
+	}
+	return n
+}
+
+func (b *Broker) signsOf(of *queue.Info, s *queue.Signs) (work int) {
+	s.Name = ""
+	work = b.decider.Signs(of.Kind, of.Name, s)
+	if s.DiskFull = b.diskFull(); s.Kind == queue.Queue && b.waitLists[s.Name] != nil {
+		s.Receivers = b.waitLists[s.Name].waiters.Len()
+	}
+	return work
+}
+
+// Survey yields every queue or every topic with its diagnosis, in the order of
+// their names. It is for metrics: it waits for no commit, and uses the same
+// memory again for each step.
+func (b *Broker) Survey(kind queue.Kind) iter.Seq2[*queue.Info, wire.Diagnosis] {
+	return func(yield func(*queue.Info, wire.Diagnosis) bool) {
+		infos, signs := make([]queue.Info, diagnoseStep), make([]queue.Signs, diagnoseStep)
+		for n := b.surveyStep(kind, "", infos, signs); n > 0; n = b.surveyStep(kind, signs[n-1].Name, infos, signs) {
+			for i := range n {
+				if !yield(&infos[i], diagnosis.Of(&signs[i], diagnosis.Anyone{})) {
+					return
+				}
+			}
 		}
+	}
+}
+
+func (b *Broker) surveyStep(kind queue.Kind, after string, infos []queue.Info, signs []queue.Signs) (n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.decider.Moment = b.now()
+	for work := 0; b.refusing == nil && n < len(infos) && work < diagnoseWork && b.decider.Next(kind, after, &infos[n]); n++ {
+		b.countReceivers(&infos[n])
+		work, after = work+b.signsOf(&infos[n], &signs[n])+len(infos[n].Topics), infos[n].Name
 	}
 	return n
 }

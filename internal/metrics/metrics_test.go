@@ -116,10 +116,10 @@ func TestAScrapeTakesLittleMemoryAndManyShortTurnsAtTheLock(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		m.ServeHTTP(countingWriter{httptest.NewRecorder(), &written}, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 		runtime.ReadMemStats(&after)
-		if objects := after.Mallocs - before.Mallocs; objects > 3*queues || written < 1000*queues {
-			t.Errorf("it allocated %d objects to write %d bytes", objects, written)
+		if size := after.TotalAlloc - before.TotalAlloc; size > 1<<20+500*queues || written < 1000*queues {
+			t.Errorf("it allocated %d bytes to write %d", size, written)
 		}
-		if turns = new(b.LockHeld()).Count() - turns; turns < queues/readStep {
+		if turns = new(b.LockHeld()).Count() - turns; turns < queues/100 {
 			t.Errorf("it took only %d turns", turns)
 		}
 	})

@@ -1,19 +1,16 @@
 package metrics
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/diagnosis"
 	"github.com/vowq/vowq/internal/measure"
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/settings"
 	"github.com/vowq/vowq/internal/wire"
 )
-
-// readStep is how many queues are described at a time.
-const readStep = 128
 
 // sharedTimings stands for the queues that share one pair of histograms. No queue can have this name.
 const sharedTimings = "(others)"
@@ -67,10 +64,25 @@ func columnsOf(b *broker.Broker, kind queue.Kind) (columns []column) {
 	return columns
 }
 
-// A sheet has the numbers of some queues or topics: a row for each name, and a column for each series.
+const sheetRows = 256
+
+// A sheet has the numbers of some queues or topics: a row for each name, and a
+// column for each series. Most columns are all zero, and those are nil.
 type sheet struct {
-	names []string
-	cells []float64
+	names   []string
+	columns []*[sheetRows]float64
+}
+
+func (s *sheet) addRow(of *queue.Info, columns []column) {
+	for c := range columns {
+		if value := columns[c].read(of); value != 0 {
+			if s.columns[c] == nil {
+				s.columns[c] = new([sheetRows]float64)
+			}
+			s.columns[c][len(s.names)] = value
+		}
+	}
+	s.names = append(s.names, of.Name)
 }
 
 // queues writes the series of every queue, or of every topic. The format goes
@@ -79,27 +91,21 @@ func (w *textWriter) queues(b *broker.Broker, kind queue.Kind) {
 	columns := columnsOf(b, kind)
 	var sheets []sheet
 	w.header(family{kind.String() + "_finding", gauge, "Always 1, for each finding of the " + kind.String() + "'s diagnosis."})
-	for after := ""; w.err == nil; {
-		list, _ := b.List(kind, "", after, readStep) // a broker that has just ended lists nothing, and vowq_ready says why
-		if len(list) == 0 {
-			break
+	for info, diagnosis := range b.Survey(kind) { // a broker that has just ended has none, and vowq_ready says why
+		if len(sheets) == 0 || len(sheets[len(sheets)-1].names) == sheetRows {
+			sheets = append(sheets, sheet{make([]string, 0, sheetRows), make([]*[sheetRows]float64, len(columns))})
 		}
-		s := sheet{make([]string, len(list)), make([]float64, 0, len(list)*len(columns))}
-		for i := range list {
-			s.names[i], after = list[i].Name, list[i].Name
-			for c := range columns {
-				s.cells = append(s.cells, columns[c].read(&list[i]))
-			}
-		}
-		sheets = append(sheets, s)
-		b.Diagnose(list, diagnosis.Anyone{}, func(i int, d wire.Diagnosis) { w.findings(&list[i], d.Findings) })
+		sheets[len(sheets)-1].addRow(info, columns)
+		w.findings(info, diagnosis.Findings)
 	}
-	for c := range columns {
+	zeros := new([sheetRows]float64)
+	for c := 0; c < len(columns) && w.err == nil; c++ {
 		w.header(columns[c].family)
 		before, after := around(&columns[c], kind.String())
 		for _, s := range sheets {
+			values := cmp.Or(s.columns[c], zeros)
 			for row, name := range s.names {
-				w.line(before, name, after, s.cells[row*len(columns)+c])
+				w.line(before, name, after, values[row])
 			}
 		}
 	}

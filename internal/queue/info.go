@@ -89,6 +89,16 @@ func (d *Decider) List(kind Kind, prefix, after string, limit int) []Info {
 	return list
 }
 
+// Next describes the queue or topic whose name follows after, if there is one.
+func (d *Decider) Next(kind Kind, after string, info *Info) (found bool) {
+	names := d.state.names[kind]
+	i, exists := slices.BinarySearch(names, after)
+	if i += int(flag(exists, 1)); i < len(names) {
+		*info = d.describe(d.state.byName[kind][names[i]])
+	}
+	return i < len(names)
+}
+
 // DeadLetterSources returns, sorted, the queues whose dead-letter queue has that name.
 func (d *Decider) DeadLetterSources(name string) []string { return slices.Clone(d.state.sources[name]) }
 
