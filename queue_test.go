@@ -107,3 +107,22 @@ func TestGroupsAreListedOverriddenAndReset(t *testing.T) {
 		r.receive(vowq.ReceiveOptions{Max: 10, OnePerGroup: true})
 	})
 }
+
+func TestQueuesAndTopicsGiveTheirDiagnosis(t *testing.T) {
+	b := vowqtest.New(t)
+	q, topic := b.Queue("q", vowq.Settings{MaxMessages: 1}), b.Client.Topic("t")
+	if err := errors.Join(topic.Create(t.Context()), topic.Subscribe(t.Context(), "q")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := topic.Send(t.Context(), vowq.Message{Body: []byte("a")}); err != nil {
+		t.Fatal(err)
+	}
+	b.Advance(time.Minute)
+	info, err := q.Info(t.Context())
+	if d := info.Diagnosis; err != nil || d.Summary != "No receivers" || d.Outlook.Code != "stalled" || d.Findings[1].Setting != "max_messages" {
+		t.Errorf("the queue has %+v, %v", d, err)
+	}
+	if d, err := topic.Diagnosis(t.Context()); err != nil || d.Level != "critical" || d.Findings[0].Queue != "q" {
+		t.Errorf("the topic has %+v, %v", d, err)
+	}
+}

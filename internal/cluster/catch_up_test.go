@@ -259,6 +259,9 @@ func TestFullDisks(t *testing.T) {
 		if lag := r.leader().host.node.Status().Members[2].Lag; c.ended() || lag == 0 || r.log.count("disk is full") == 0 {
 			t.Fatalf("the full follower has ended, or has a lag of %d", lag)
 		}
+		if !broker.StoreFull(c.node.member.Load().store) || broker.StoreFull(b.node.member.Load().store) {
+			t.Fatal("a follower is wrong about whether its own disk is full")
+		}
 
 		b.disk.SetCapacity(b.disk.Used() + 8*segmentSize)
 		n := 300

@@ -84,6 +84,7 @@ func Of(signs *queue.Signs, reader Reader) wire.Diagnosis {
 	e := exam{Signs: signs, reader: reader, findings: []wire.Finding{}}
 	// Causes come before their effects, and stay so among findings of one level.
 	e.diskFull()
+	e.pushFailing()
 	e.paused()
 	if e.Kind == queue.Queue {
 		e.failing()

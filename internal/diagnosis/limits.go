@@ -109,7 +109,7 @@ func (e *exam) heldBack() {
 	case e.outlook.Code == "growing" && (e.Offers || !e.found(warning, "group_paused", "group_at_limit", "ungrouped_paused")):
 		e.add(wire.Finding{
 			Code: "falling_behind", Level: warning, Text: "More comes due than gets done: " + e.readyText() + ".",
-			Advice: "Add workers, or find out why the work is slow.",
+			Advice: either(e.Push == nil, "Add workers", "Raise push_concurrency") + ", or find out why the work is slow.",
 		})
 	}
 }

@@ -23,7 +23,7 @@ const (
 func (e *exam) failing() {
 	t := e.ongoing(queue.FlowReleased)
 	switch {
-	case e.found(note, "push_failing"):
+	case e.found(note, "push_failing"): // it says more
 	case t.share() > tolerated && e.backlog() > 0:
 		e.add(wire.Finding{
 			Code: "work_failing", Level: t.level(), ErrorsIn: either(e.Delayed > 0, "delayed", "ready"),
@@ -63,6 +63,9 @@ func (e *exam) timingOut() {
 
 // hanging finds holds that no timeout ends, because it is long or is being extended.
 func (e *exam) hanging() {
+	if e.Push != nil { // push_timeout ends its holds
+		return
+	}
 	f := wire.Finding{Code: "workers_hang", Level: warning, Advice: "Look for workers that hang or are gone, and restart them."}
 	allStopped := max(minHang, hangFactor*e.UsualRun)
 	switch held, idle := e.LongestHold, e.Flows[queue.FlowDone].Silence(e.Now); {
@@ -86,7 +89,10 @@ func (e *exam) hanging() {
 }
 
 func (e *exam) unclaimed() {
-	if e.Unclaimed < minPatience || e.InFlight > 0 || e.Receivers > 0 || e.Feeders.Count > 0 || e.DiskFull || e.found(note, "push_failing") {
+	if e.Unclaimed < minPatience || e.InFlight > 0 || e.Receivers > 0 || e.Feeders.Count > 0 || e.DiskFull {
+		return
+	}
+	if e.Settings.PushURL != "" || e.found(note, "push_failing") { // push is its receiver
 		return
 	}
 	if p := e.Flows[queue.FlowDelivered].Pace(e.Now); e.Unclaimed < min(2*p.Rhythm, maxPatience) {

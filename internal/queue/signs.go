@@ -43,6 +43,9 @@ type Signs struct {
 
 	Full Fullness
 
+	Push             *PushInfo // nil unless it pushes
+	FailingEndpoints int
+
 	UngroupedPause time.Duration // what is left of it
 	PausedGroups   GroupsHeld
 	LimitedGroups  GroupsHeld // by a rate or a cap on messages in flight
@@ -118,6 +121,11 @@ func (d *Decider) Signs(kind Kind, name string, s *Signs) (work int) {
 	if kind == Topic {
 		d.subscriberSigns(q, s)
 		return work + s.Subscriptions
+	}
+	if q.pushes() {
+		var info Info
+		d.describePush(q, &info)
+		s.Push, s.FailingEndpoints = info.Push, info.FailingEndpoints
 	}
 	sources := d.state.sources[name]
 	s.Feeders = Culprits{len(sources), slices.Clone(sources[:min(len(sources), namedCulprits)])}

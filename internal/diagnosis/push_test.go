@@ -1,0 +1,57 @@
+package diagnosis_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+
+	"github.com/vowq/vowq/internal/queue"
+)
+
+// push plays the push service. Each request takes a second, and ends as answer says.
+func (r *rig) push(answer func(*queue.PushRequest) queue.PushVerdict) {
+	var ended []queue.PushResult
+	r.loop(1, func(ctx context.Context) {
+		requests := must(r.Push("q", ended, 1)).Requests
+		sleep(ctx, second)
+		ended = nil
+		for _, request := range requests {
+			must(r.ReadPush(request))
+			ended = append(ended, queue.PushResult{Request: request, Verdict: answer(request), Error: "status 500"})
+		}
+	})
+}
+
+func TestAFailingEndpointShowsUntilItAnswers(t *testing.T) {
+	for _, bad := range []queue.PushVerdict{queue.PushFailed, queue.PushUnreached} {
+		scenario(t, func(s *queue.Settings) { s.PushURL = "https://shop.example/hook" }, func(r *rig) {
+			var mended atomic.Bool
+			r.send(500, plain)
+			r.push(func(*queue.PushRequest) queue.PushVerdict {
+				if mended.Load() {
+					return queue.PushDone
+				}
+				return bad
+			})
+			r.says(r.after(20*second, "stalled push_failing!!").Findings[0].Text, "in a row: status 500.")
+			r.throughout(3*minute, "stalled push_failing!!")
+			mended.Store(true)
+			r.after(80*second, "draining")
+		})
+	}
+}
+
+func TestOneTenantsEndpointIsNamed(t *testing.T) {
+	scenario(t, func(s *queue.Settings) { s.PushURL = "https://shop.example/hook" }, func(r *rig) {
+		must(r.OverrideGroup("q", "acme", queue.GroupOverride{PushURL: "https://acme.example/hook"}))
+		r.send(3, queue.Message{Group: "acme"})
+		r.send(100, queue.Message{Group: "other"})
+		r.push(func(request *queue.PushRequest) queue.PushVerdict {
+			if request.URL == "https://acme.example/hook" {
+				return queue.PushGone
+			}
+			return queue.PushDone
+		})
+		r.says(r.after(30*second, "draining push_failing! group_paused!").Findings[0].Text, `group "acme" answered 410`)
+	})
+}
