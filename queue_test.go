@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/vowq/vowq"
+	"github.com/vowq/vowq/vowqtest"
 )
 
 func TestStartingDoesNotFightAnOperator(t *testing.T) {
