@@ -60,7 +60,8 @@ func (b *bench) scrapeOf(t table, count int) {
 // scrapeAsPrometheus asks for gzip, as Go's client does by itself. It returns the
 // size of the text, and how often the lock has been held for over 5 ms.
 func (p *process) scrapeAsPrometheus() (size, longHolds int) {
-	answer := must(http.Get("http://" + p.http + "/metrics"))
+	answer, err := http.Get("http://" + p.http + "/metrics")
+	check(err)
 	defer answer.Body.Close()
 	if !answer.Uncompressed {
 		check(fmt.Errorf("a scrape got %s, and no compressed text", answer.Status))

@@ -32,7 +32,7 @@ func must[T any](v T, err error) T {
 func withQueues(t *testing.T, count int, test func(*testing.T, *broker.Broker, *Metrics)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := must(broker.Alone(must(store.Open("/data", store.Options{FS: vfs.NewMem(1).Process(), SegmentSize: 1 << 20})), broker.Options{}))
-		defer b.Abandon()
+		defer func() { must(0, b.Abandon()) }()
 		for i := range count {
 			_, _, err := b.Create(queue.Queue, fmt.Sprint("q", i), queue.DefaultSettings())
 			must(0, err)

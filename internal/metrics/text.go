@@ -53,13 +53,15 @@ func (w *textWriter) sample(suffix, labels string, value float64) {
 }
 
 func (w *textWriter) line(start, middle, end string, value float64) {
-	b := append(append(append(w.buffer, start...), middle...), end...)
+	w.buffer = append(w.buffer, start...)
+	w.buffer = append(w.buffer, middle...)
+	w.buffer = append(w.buffer, end...)
 	if whole := int64(value); float64(whole) == value {
-		b = strconv.AppendInt(b, whole, 10)
+		w.buffer = strconv.AppendInt(w.buffer, whole, 10)
 	} else {
-		b = strconv.AppendFloat(b, value, 'g', -1, 64)
+		w.buffer = strconv.AppendFloat(w.buffer, value, 'g', -1, 64)
 	}
-	if w.buffer = append(b, '\n'); len(w.buffer) >= flushSize {
+	if w.buffer = append(w.buffer, '\n'); len(w.buffer) >= flushSize {
 		w.flush()
 	}
 }
