@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/vowq/vowq/internal/cluster/transport"
@@ -19,7 +21,7 @@ func (m *member) applyLoop() error {
 	for first := true; m.ctx.Err() == nil; first = false {
 		m.applied.Store(0)
 		machine := m.node.config.NewMachine(m.store)
-		at, err := m.history.Load(machine.Load)
+		at, err := m.history.Load(func(state io.Reader) error { return machine.Load(untilDone{state, m.ctx}) })
 		if err != nil {
 			return err
 		}
@@ -39,6 +41,19 @@ func (m *member) applyLoop() error {
 		}
 	}
 	return nil
+}
+
+// untilDone fails once ctx has ended, so that a node that stops does not first load a large state.
+type untilDone struct {
+	io.Reader
+	ctx context.Context
+}
+
+func (r untilDone) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
 }
 
 // A follower applies what is committed.

@@ -108,3 +108,33 @@ func TestAResumedSnapshotIsWholeWhateverWasLeft(t *testing.T) {
 		}
 	})
 }
+
+// Whatever the other end says, the receiver ends with a store that opens or with an error, and the sender
+// writes no more than its file and its verdicts.
+func FuzzResume(f *testing.F) {
+	stream, _ := exported(f)
+	f.Add(stream)
+	f.Add(slices.Insert(slices.Clone(stream), snapshotHeaderSize+fileHeaderSize, 0))
+	f.Add(append(layout.AppendUint64s(nil, 5), make([]byte, 32)...))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		var written bytes.Buffer
+		otherEnd := func() io.ReadWriter {
+			return struct {
+				io.Reader
+				io.Writer
+			}{bytes.NewReader(input), &written}
+		}
+		if s, err := newSkipper(otherEnd(), int64(len(stream))); err == nil {
+			if _, _ = s.Write(stream); written.Len() > len(stream)+1 {
+				t.Fatalf("%d bytes were sent of %d", written.Len(), len(stream))
+			}
+		}
+		disk := vfs.NewMem(1)
+		must(t, disk.Process().MkdirAll(testDir))
+		_, _ = Receive(testDir, tinyOptions(disk), bytes.NewReader(stream[:len(stream)/2])) // for its leftovers
+		if snapshot, err := ReceiveRest(testDir, tinyOptions(disk), otherEnd()); err == nil {
+			must(t, snapshot.Install(Vote{Node: 1}, Format))
+			mustStartOn(t, disk, tinySegment)
+		}
+	})
+}
