@@ -107,7 +107,7 @@ func (b *bench) startLinked(vowq contender) *linkedCluster {
 func (p *process) served(path, body string, timeout time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, "POST", "http://"+p.http+path, strings.NewReader(body))))
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, http.MethodPost, "http://"+p.http+path, strings.NewReader(body))))
 	if err != nil {
 		return false
 	}

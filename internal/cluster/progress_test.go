@@ -40,7 +40,7 @@ func (r *rig) wantTerm(term uint64) {
 
 func TestALargeEntryCrossesASlowLinkOnceAndCausesNoElection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, w, a, b, c := startWired(t)
+		r, w, a, b, c := startWired(t, largeBatch/4)
 		leader, began := r.leader(), time.Now()
 		w.limit(slowSpeed)
 		sent := make(chan error)
@@ -64,9 +64,9 @@ func TestALargeEntryCrossesASlowLinkOnceAndCausesNoElection(t *testing.T) {
 func TestANodeThatReturnsGetsALargeEntryOnce(t *testing.T) {
 	for _, leaderDies := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			r, w, source, b, c := startWired(t)
+			r, w, source, b, c := startWired(t, 2*largeBatch) // the batch stays in the cache
 			r.must(errors.Join(c.stop(), r.leader().sendLargeBatch()))
-			r.fill(0, 1)
+			time.Sleep(time.Second) // the leader gives up on what it had for c
 			if leaderDies {
 				r.must(source.kill())
 				source = b
@@ -84,13 +84,13 @@ func TestANodeThatReturnsGetsALargeEntryOnce(t *testing.T) {
 
 func TestANodeWithAFullDiskIsNotSentTheSameEntryOverAndOver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, w, a, _, c := startWired(t)
+		r, w, a, _, c := startWired(t, largeBatch/4)
 		c.disk.SetCapacity(c.disk.Used())
-		r.await("c to refuse the log", func() bool {
+		r.await("c to refuse a batch", func() bool {
 			w.limit(10 * largeBatch)
 			r.must(r.leader().sendLargeBatch())
 			time.Sleep(time.Second)
-			return r.log.count("disk is full") > 0
+			return a.node.Store().Tail().End-c.node.Store().Tail().End > largeBatch
 		})
 		time.Sleep(5 * time.Second)
 		w.wantOnce(t, a, c)
@@ -101,7 +101,7 @@ func TestANodeWithAFullDiskIsNotSentTheSameEntryOverAndOver(t *testing.T) {
 
 func TestHeartbeatsDoNotWaitWhileOldEntriesAreRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, _, a, _, c := startWired(t)
+		r, _, a, _, c := startWired(t, largeBatch/4)
 		leader := r.leader()
 		r.must(errors.Join(c.stop(), leader.sendLargeBatch()))
 		r.fill(0, 2) // the large entry leaves the cache

@@ -20,11 +20,11 @@ type wires struct {
 }
 
 // startWired returns three nodes on wires, of which the first leads.
-func startWired(t *testing.T) (r *rig, w *wires, a, b, c *host) {
+func startWired(t *testing.T, segmentSize int64) (r *rig, w *wires, a, b, c *host) {
 	w = &wires{listeners: map[string]*wireListener{}, busyUntil: map[link]time.Time{}, crossed: map[link]int{}}
 	r = newRig(t, 1, "a", "b", "c")
 	for _, h := range r.hosts {
-		h.segmentSize = 1 << 20
+		h.segmentSize = segmentSize
 		h.connect = func(n *Node) (network, error) { return n.listen(wireEnd{w, addressOf(h.name)}) }
 		h.start()
 	}

@@ -122,7 +122,10 @@ func TestALargeAnswerCrossesWithoutWaitingForItsReader(t *testing.T) {
 	const size = 3 << 20
 	withTunnels(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) },
 		func(t *testing.T, pool *tunnelPool, wall *firewall) {
-			answer := must(get(t.Context(), pool, "/"))
+			answer, err := get(t.Context(), pool, "/")
+			if err != nil {
+				t.Fatal(err)
+			}
 			defer answer.Body.Close()
 			if synctest.Wait(); wall.passed.Load() < size {
 				t.Errorf("%d bytes have crossed", wall.passed.Load())

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// MaxInflight is how many messages with entries Raft may have on their way to one node. Once they
-	// hold MaxInflightBytes, it sends no more.
-	MaxInflight      = 256
+	// MaxInflight is how many messages with entries Raft may have on their way to one node.
+	MaxInflight = 256
+	// MaxInflightBytes is the size of those entries at which it sends no more.
 	MaxInflightBytes = 16 << 20
 
 	// laneSlack is what may wait in a lane beside the entries that Raft has in flight.
