@@ -1,10 +1,16 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/vowq/vowq/compat/harness"
 	"github.com/vowq/vowq/internal/apiclient"
@@ -34,6 +40,16 @@ func start(t *testing.T, key string, args ...string) *broker {
 	}
 	t.Cleanup(b.client.Close)
 	return b
+}
+
+// configured gives the flags for a config file.
+func configured(t *testing.T, text string) []string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "vowq.toml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return []string{"--config", path}
 }
 
 // try takes a path under /v1, with its query.
@@ -67,6 +83,60 @@ func (b *broker) send(path string, message object) {
 	b.call(http.MethodPost, path+"/batch", object{"messages": []object{message}}, nil)
 }
 
+func (b *broker) sendAll(queue string, count int, format string) {
+	b.t.Helper()
+	messages := make([]object, count)
+	for i := range messages {
+		messages[i] = object{"body": fmt.Sprintf(format, i)}
+	}
+	b.call(http.MethodPost, "queues/"+queue+"/batch", object{"messages": messages}, nil)
+}
+
+// createAll makes many queues, and subscribes each to the topic if one is named.
+func (b *broker) createAll(count int, format, topic string) {
+	b.t.Helper()
+	var creators errgroup.Group
+	creators.SetLimit(64)
+	for i := range count {
+		creators.Go(func() error {
+			name := fmt.Sprintf(format, i)
+			if err := b.try(http.MethodPut, "queues/"+name, nil, nil); err != nil || topic == "" {
+				return err
+			}
+			return b.try(http.MethodPut, "topics/"+topic+"/subscriptions/"+name, nil, nil)
+		})
+	}
+	if err := creators.Wait(); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *broker) peek(queue string) []wire.Delivery {
+	b.t.Helper()
+	var page wire.Peeked
+	b.call(http.MethodGet, "queues/"+queue+"/messages", nil, &page)
+	return page.Messages
+}
+
+// holds checks the bodies in a queue.
+func (b *broker) holds(queue string, want ...string) {
+	b.t.Helper()
+	var got []string
+	for _, m := range b.peek(queue) {
+		got = append(got, *m.Body)
+	}
+	if !slices.Equal(got, want) {
+		b.t.Fatalf("%s holds %q, want %q", queue, got, want)
+	}
+}
+
+// reject sends a message, and has its first attempt give up on it.
+func (b *broker) reject(queue, body, why string) {
+	b.t.Helper()
+	b.send("queues/"+queue, object{"body": body})
+	b.call(http.MethodPost, "queues/"+queue+"/reject", wire.Rejection{Receipts: b.receive(queue), Error: why}, nil)
+}
+
 func (b *broker) info(queue string) (info wire.Info) {
 	b.t.Helper()
 	b.call(http.MethodGet, "queues/"+queue, nil, &info)
@@ -77,7 +147,7 @@ func (b *broker) info(queue string) (info wire.Info) {
 func (b *broker) receive(queue string) []string {
 	b.t.Helper()
 	var received wire.Received
-	if b.call(http.MethodPost, "queues/"+queue+"/receive?wait=20s", nil, &received); len(received.Messages) != 1 {
+	if b.call(http.MethodPost, "queues/"+queue+"/receive?wait=20s&worker=mailer-1", nil, &received); len(received.Messages) != 1 {
 		b.t.Fatalf("%s gave %d messages", queue, len(received.Messages))
 	}
 	return []string{received.Messages[0].Receipt}

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	patience     = time.Minute // test machines are busy
-	pollInterval = 50 * time.Millisecond
+	patience     = 50 * time.Second // test machines are busy
+	pollInterval = 20 * time.Millisecond
 )
 
 var browser context.Context
@@ -34,7 +34,7 @@ func runInBrowser(m *testing.M) error {
 		return err
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-back-forward-cache", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
@@ -55,15 +55,29 @@ type tab struct {
 	ctx context.Context
 }
 
+// idle holds the windows that tests have finished with, since a new one costs more than most tests do.
+var idle = make(chan context.Context, 64)
+
+func takeWindow(t *testing.T) context.Context {
+	t.Helper()
+	select {
+	case window := <-idle:
+		return window
+	default:
+	}
+	window, _ := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a hidden tab would not poll; it ends with the browser
+	if err := chromedp.Do(window); err != nil {
+		t.Fatal(err)
+	}
+	return window
+}
+
 // open shows a broker's console at an address such as "#/queues".
 func open(t *testing.T, url, hash string) *tab {
 	t.Helper()
-	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a hidden tab would not poll
+	window := takeWindow(t)
+	ctx, cancel := context.WithCancel(window)
 	p := &tab{t, ctx}
-	t.Cleanup(cancel)
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatal(err)
-	}
 	complaints, watched := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(watched)
@@ -78,8 +92,10 @@ func open(t *testing.T, url, hash string) *tab {
 		}
 	}()
 	t.Cleanup(func() {
-		cancel()
-		<-watched
+		defer func() { cancel(); <-watched }()
+		p.await("(sessionStorage.clear(), true)") // a later broker may get this port
+		p.do(chromedp.Navigate("about:blank"))
+		idle <- window
 	})
 	p.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(url+"/console"+hash))
 	return p
@@ -116,7 +132,7 @@ func evaluate[T any](p *tab, expression string) T {
 func (p *tab) await(condition string) {
 	p.t.Helper()
 	for giveUp := time.Now().Add(patience); ; <-time.After(pollInterval) {
-		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Promise.resolve("+condition+").then(Boolean)", chromedp.EvalAwaitPromise))
 		if holds {
 			return
 		}
@@ -151,7 +167,7 @@ func (p *tab) focus(element string) {
 // press works a control by keyboard, so every test shows that no mouse is needed.
 func (p *tab) press(selector, text string) {
 	p.t.Helper()
-	p.focus(holding(selector, text))
+	p.focus(holding(":is("+selector+"):not([aria-disabled])", text))
 	p.do(chromedp.KeyEvent("\r"))
 }
 
@@ -159,13 +175,51 @@ func (p *tab) press(selector, text string) {
 func (p *tab) fill(name, text string) {
 	p.t.Helper()
 	p.focus(script("[...document.getElementsByName(%v)].at(-1)", name))
-	p.await("(document.activeElement.select(), true)")
-	p.do(chromedp.KeyEvent("\b" + text))
+	p.await(script(`(document.activeElement.select(), document.execCommand("delete"), document.execCommand("insertText", false, %v), true)`, text))
+}
+
+// choose sets a list, a date or a check box, which take no typed text.
+func (p *tab) choose(name string, value any) {
+	p.t.Helper()
+	p.await(script(`((e, value) => (e[e.type === "checkbox" ? "checked" : "value"] = value, true))(document.getElementsByName(%v)[0], %v)`, name, value))
+}
+
+func (p *tab) search(text string) {
+	p.t.Helper()
+	p.fill("q", text)
+	p.do(chromedp.KeyEvent("\r"))
+	p.await(script(`new URLSearchParams(location.hash.split("?")[1]).get("q") === %v`, text))
+}
+
+// visit goes to an address such as "#/queues", as a link does.
+func (p *tab) visit(hash string) {
+	p.t.Helper()
+	p.await(script(`new Promise((done) => (addEventListener("hashchange", () => done(true)), location.hash = %v))`, hash))
+}
+
+// reload returns once the old page has gone.
+func (p *tab) reload() {
+	p.t.Helper()
+	p.do(chromedp.Reload())
+}
+
+// hurry has the console read now, rather than at its next turn.
+func (p *tab) hurry() {
+	p.t.Helper()
+	p.await(`document.dispatchEvent(new Event("visibilitychange"))`)
+}
+
+// refused submits the open dialog, which has to stay open, say this, and mark the field.
+func (p *tab) refused(field, text string) {
+	p.t.Helper()
+	p.press("dialog footer button:last-child", "")
+	p.see("dialog .refusal", text)
+	p.await(script(`document.activeElement.name === %v && document.activeElement.ariaInvalid === "true"`, field))
 }
 
 // confirm submits the open dialog and waits until the broker has agreed.
 func (p *tab) confirm(verb string) {
 	p.t.Helper()
-	p.press("dialog footer button", verb)
+	p.press("dialog:last-of-type footer button", verb)
 	p.seeNo("dialog", "")
 }

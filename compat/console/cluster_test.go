@@ -18,13 +18,13 @@ func TestALoneBrokerSaysSo(t *testing.T) {
 
 func TestAClusterShowsTheNodesThatItLoses(t *testing.T) {
 	t.Parallel()
-	secret := filepath.Join(t.TempDir(), "secret")
-	if err := os.WriteFile(secret, []byte(strings.Repeat("secret", 8)), 0o600); err != nil {
+	secretFile := filepath.Join(t.TempDir(), "secret")
+	if err := os.WriteFile(secretFile, []byte(strings.Repeat("secret", 8)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	peers := fmt.Sprintf("a=%s,b=%s,c=%s", harness.Address(t), harness.Address(t), harness.Address(t))
 	node := func(name string) *harness.Broker {
-		return harness.Start(t, "--node", name, "--peers", peers, "--peer-secret-file", secret)
+		return harness.Start(t, "--node", name, "--peers", peers, "--peer-secret-file", secretFile)
 	}
 	a, b, c := node("a"), node("b"), node("c")
 
@@ -39,4 +39,11 @@ func TestAClusterShowsTheNodesThatItLoses(t *testing.T) {
 	p.see("h1", "0 queues")
 	b.Kill()
 	p.see("#outage", "Node c knows no leader")
+
+	p.press("nav a", "Cluster")
+	p.see("h1", "This node cannot serve")
+	c.Kill()
+	p.hurry()
+	p.see("h1", "Node c does not answer")
+	p.see(`.stale tr[data-key="b"]`, "Out of reach")
 }

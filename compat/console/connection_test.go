@@ -1,63 +1,18 @@
 package console_test
 
 import (
-	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"testing"
 
 	"github.com/chromedp/chromedp"
-	"golang.org/x/sync/errgroup"
 )
-
-func TestAKeyIsAskedForAndKeptForTheTab(t *testing.T) {
-	const key = "admin:a-secret-of-some-length"
-	b := start(t, key)
-	b.create("payroll", object{})
-	p := open(t, b.URL, "#/queues/payroll")
-	p.fill("key", "admin:wrong-€")
-	p.press("button", "Sign in")
-	p.see(".refusal", "unknown or its secret is wrong")
-	p.fill("key", key)
-	p.press("button", "Sign in")
-	p.see(".figures", "Empty")
-	p.await(`localStorage.length === 0 && document.cookie === "" && !location.href.includes("secret")`)
-
-	open(t, b.URL, "").see("h1", "needs an access key")
-	p.press("button", "Sign out")
-	p.see("h1", "needs an access key")
-	p.await(`Object.values(sessionStorage).join("") === ""`)
-}
-
-func TestAnOutageIsShownAndOutlasted(t *testing.T) {
-	b := start(t, "")
-	b.create("before", object{})
-	b.create("brief", object{})
-	p := open(t, b.URL, "")
-	p.focus(holding("td a", "brief"))
-	b.Kill()
-	p.see("#outage", "does not answer")
-	p.see("header", "Figures are")
-	p.see(".stale", "before")
-
-	b.Restart()
-	b.call(http.MethodDelete, "queues/before", nil, nil)
-	b.create("after", object{})
-	p.see("td", "after")
-	p.seeNo("td", "before")
-	p.seeNo("#outage p", "")
-	p.await(`document.activeElement.textContent === "brief"`)
-}
 
 func TestTenThousandQueuesAreReadAPageAtATime(t *testing.T) {
 	b := start(t, "")
-	var creators errgroup.Group
-	creators.SetLimit(64)
-	for i := range 10_000 {
-		creators.Go(func() error { return b.try(http.MethodPut, fmt.Sprintf("queues/tenant-%04d", i), nil, nil) })
-	}
-	if err := creators.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	b.createAll(10_000, "tenant-%04d", "")
 	b.call(http.MethodPost, "queues/tenant-9998/pause", nil, nil)
 	b.send("queues/tenant-9998", object{"body": "1"})
 
@@ -81,5 +36,23 @@ func TestTenThousandQueuesAreReadAPageAtATime(t *testing.T) {
 	p.fill("filter", "T-777")
 	p.see("h1", "10 matching queues")
 	b.send("queues/tenant-7777", object{"body": "1"})
+	p.hurry()
 	p.see("tbody tr:first-child", "tenant-7777")
+}
+
+func TestTheConsoleWorksUnderAProxysPrefix(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{}, "order 1")
+	target, err := url.Parse(b.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	forward := http.StripPrefix("/tools/vowq", httputil.NewSingleHostReverseProxy(target))
+	proxy := httptest.NewServer(forward)
+	t.Cleanup(proxy.Close)
+	p := open(t, proxy.URL+"/tools/vowq", "#/queues/mail")
+	p.see(".summary", "order 1")
+	p.press("button", "Pause")
+	p.see(".finding", "Paused")
+	p.await(`performance.getEntriesByType("resource").every(({ name }) => name.includes("/tools/vowq/"))`)
 }

@@ -3,42 +3,58 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"reflect"
 	"testing"
 	"time"
 
 	"github.com/vowq/vowq/internal/wire"
 )
 
-func TestGroupsSayWhatTheyWaitForAndCanBePaused(t *testing.T) {
+func TestTenantsShowTheirLimitsAndCanBePausedAndLimited(t *testing.T) {
 	const name, first = "<b>acme#1", ".groups tbody tr:first-child"
 	b := start(t, "")
-	b.create("mail", object{"visibility": "1h"})
-	b.call(http.MethodPut, "queues/mail/groups/"+name, object{"max_in_flight": 1}, nil)
-	b.send("queues/mail", object{"body": "urgent", "group": name, "priority": 2, "unique": "doc-7"})
+	b.create("mail", object{"visibility": "1h", "group_rate": 12.5})
+	b.call(http.MethodPut, "queues/mail/groups/"+name, object{"max_in_flight": 1, "max_messages": 50}, nil)
+	b.send("queues/mail", object{"body": "urgent", "group": name})
 	b.send("queues/mail", object{"body": "next", "group": name})
 	b.receive("mail")
-	for i := range 10 {
+	for i := range 20 {
 		b.send("queues/mail", object{"body": "small", "group": fmt.Sprint("small-", i)})
 	}
-	p := open(t, b.URL, "#/queues/mail")
-	p.see(first, name, "Its cap")
-	p.press(".summary", "priority 2")
-	p.see(".whole", "Priority2", "Unique valuedoc-7")
-
+	override := func(group string) wire.GroupOverride {
+		var shown wire.Group
+		b.call(http.MethodGet, "queues/mail/groups/"+group, nil, &shown)
+		return shown.GroupOverride
+	}
+	p := open(t, b.URL, "#/queues/mail?tab=groups")
+	p.see(first, name, "Its cap", "12.5/s")
+	p.see(first+" b", "50")
 	for _, step := range [][2]string{{"Pause", "A resume"}, {"Resume", "Its cap"}} {
 		p.press(first+" button", step[0])
 		p.see(first, step[1])
-		var group wire.Group
-		if b.call(http.MethodGet, "queues/mail/groups/"+name, nil, &group); group.MaxInFlight == nil {
-			t.Fatalf("%s lost the group's cap", step[0])
-		}
+	}
+
+	p.press(first+" button", "Limits…")
+	p.fill("rate", "fast")
+	p.refused("rate", "Rate takes a number")
+	p.fill("rate", "none")
+	p.fill("max_messages", "")
+	p.confirm("Save")
+	if got, want := override(name), (wire.GroupOverride{Rate: new(0.0), MaxInFlight: new(1)}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
 	}
 
 	p.press(".groups .pager button", "Next")
-	p.seeNo(".groups", name)
 	p.see(first, "small-")
-	p.press(".groups .pager button", "Previous")
-	p.see(first, name)
+	p.fill("group", "newcomer")
+	p.press("button", "Look up")
+	p.see(first, "newcomer")
+	p.press(first+" button", "Limits…")
+	p.fill("max_messages", "1,000")
+	p.confirm("Save")
+	if got := override("newcomer").MaxMessages; got == nil || *got != 1000 {
+		t.Errorf("a group with no messages got the cap %v", got)
+	}
 }
 
 func TestResumeEndsAWorkersPause(t *testing.T) {
@@ -47,28 +63,9 @@ func TestResumeEndsAWorkersPause(t *testing.T) {
 	b.send("queues/mail", object{"body": "x", "group": "acme"})
 	b.call(http.MethodPost, "queues/mail/release", wire.Release{Receipts: b.receive("mail"), Snooze: true, PauseGroup: wire.Duration(time.Hour)}, nil)
 	p := open(t, b.URL, "#/queues/mail")
-	p.see(".groups td", "A worker's pause to end, in ")
-	p.press(".groups button", "Resume")
+	p.press(".finding a", "See the group")
+	p.see(".groups td", "Resumes in ")
+	p.press(".finding button", "Resume the group")
 	p.see("#notice", "Resumed group acme.")
-	p.seeNo(".groups td", "pause to end")
-}
-
-func TestAPausedGroupIsNotBlamedOnTheQueuesRate(t *testing.T) {
-	b := start(t, "")
-	b.create("mail", object{"rate": 100})
-	b.call(http.MethodPut, "queues/mail/groups/acme", object{"paused": true}, nil)
-	b.send("queues/mail", object{"body": "x", "group": "acme"})
-	b.create("strict", object{}, "bad")
-	idle := make(chan struct{})
-	t.Cleanup(func() { <-idle })
-	go func() {
-		defer close(idle)
-		for b.try(http.MethodPost, "queues/mail/receive?wait=1m", nil, nil) == nil { // until the test's context ends
-			continue
-		}
-	}()
-	p := open(t, b.URL, "")
-	p.see(`tr[data-key="mail"]`, "Groups held back")
-	b.call(http.MethodPost, "queues/strict/reject", wire.Rejection{Receipts: b.receive("strict")}, nil)
-	p.see(".finding", "1 rejected, with no dead-letter queue")
+	p.see(".groups td", "A worker")
 }

@@ -36,6 +36,16 @@ func TestUsersTextStaysText(t *testing.T) {
 	inert()
 	p.press(".summary", "(binary)")
 	p.see(".whole pre", "/wAB")
+	p.press("nav a", "Errors")
+	p.see(".reasons", markup+"error")
+	p.press(".reasons button", "Purge…")
+	p.see("dialog", markup+"error", "Removes 1 message")
+	inert()
+	p.confirm("Close")
+	p.press("nav a", "Tenants")
+	p.press("td a", markup+"group")
+	p.see(`.place[data-key="own"] .summary`, markup+"body")
+	inert()
 	p.press("button", "Settings…")
 	p.see("dialog textarea", markup+"value")
 	p.fill("visibility", "<b id=planted>")
@@ -56,7 +66,7 @@ func TestANameOfDotsNeverReachesAnotherQueue(t *testing.T) {
 	b.create("messages", object{})
 	p := open(t, b.URL, "#/queues/.")
 	p.see(".tabs", "Ready 1")
-	p.see(".peek", "Use the vowq command")
+	p.see(".place", "Use the vowq command")
 	p.press("button", "Pause")
 	p.see("#notice", "Use the vowq command")
 }
@@ -64,8 +74,12 @@ func TestANameOfDotsNeverReachesAnotherQueue(t *testing.T) {
 func TestNothingOverflowsAPhone(t *testing.T) {
 	b := start(t, "")
 	long := strings.Repeat("w", 80)
-	b.create(long, object{"tags": object{long: long}, "paused": true}, strings.Repeat(long, 2000))
-	b.call(http.MethodPut, "topics/"+long, nil, nil)
+	b.create(long+"-dead", object{})
+	b.create(long, object{"tags": object{long: long}, "dead_letter": long + "-dead"})
+	b.reject(long, long, long)
+	b.call(http.MethodPost, "queues/"+long+"/pause", nil, nil)
+	b.send("queues/"+long, object{"body": strings.Repeat(long, 2000), "group": long, "key": long})
+	b.call(http.MethodPut, "schedules/"+long, object{"cron": "@daily", "queue": long}, nil)
 	p := open(t, b.URL, "")
 	p.do(chromedp.EmulateViewport(360, 740))
 	fits := func() {
@@ -74,11 +88,20 @@ func TestNothingOverflowsAPhone(t *testing.T) {
 	}
 	p.see(".finding", "Paused")
 	fits()
-	p.press("td a", long)
+	p.visit("#/queues/" + long)
 	p.press(".summary", long)
 	p.see(".whole", "vowq peek --json prints all of it")
 	fits()
-	p.press("button", "Settings…")
-	p.see("dialog", long)
-	fits()
+	for _, form := range []string{"Settings…", "Send…", "Redrive…"} {
+		p.press("button", form)
+		p.see("dialog", long)
+		fits()
+		p.confirm("Close")
+	}
+	for _, view := range []string{"queues/" + long + "?q=w", "queues/" + long + "?tab=groups", "schedules", "schedules/" + long} {
+		p.visit("#/" + view)
+		p.seeNo("main", "Reading…")
+		p.see("main :is(td, .figures)", long)
+		fits()
+	}
 }

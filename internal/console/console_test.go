@@ -16,12 +16,17 @@ func request(method, path, etag string) *httptest.ResponseRecorder {
 }
 
 func TestEveryFileIsServedWithItsTypeAndRevalidated(t *testing.T) {
-	entries, err := fs.ReadDir(files, "static")
-	if err != nil || len(entries) == 0 {
-		t.Fatalf("%d files, %v", len(entries), err)
+	var paths []string
+	err := fs.WalkDir(files, "static", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, prefix+strings.TrimPrefix(name, "static/"))
+		}
+		return err
+	})
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("%d files, %v", len(paths), err)
 	}
-	for _, entry := range entries {
-		path := prefix + entry.Name()
+	for _, path := range paths {
 		w := request(http.MethodGet, path, "")
 		if w.Code != http.StatusOK || w.Header().Get("Content-Type") == "" || w.Body.Len() == 0 {
 			t.Errorf("%s: status %d, type %q, %d bytes", path, w.Code, w.Header().Get("Content-Type"), w.Body.Len())

@@ -4,13 +4,54 @@
 type Kind = "queues" | "topics";
 type State = "ready" | "in_flight" | "delayed";
 
-interface Redrive {
+type Right = "send" | "receive" | "admin" | "see";
+
+interface Caller {
+  id: string;
+  rights: Partial<Record<Right, string[]>>;
+}
+
+/** A redrive or a replay. */
+interface Task {
+  id: string;
   to?: string;
   status: "running" | "completed" | "cancelled" | "failed";
   failure?: string;
   total: number;
   moved: number;
   skipped: number;
+  started_at: string;
+}
+
+interface Finding {
+  code: string;
+  level: "note" | "warning" | "critical";
+  title: string;
+  text: string;
+  advice: string;
+  setting?: string;
+  group?: string;
+  queue?: string;
+  schedule?: string;
+  errors_in?: State;
+}
+
+type Rates = Record<"arrived" | "done" | "failed" | "lost", number>;
+
+interface Endpoint {
+  group?: string;
+  state: "ok" | "failing" | "probing" | "gone";
+  in_flight: number;
+  slow?: boolean;
+  failures?: number;
+  failing_since?: string;
+  last_error?: string;
+  retry_at?: string;
+}
+
+interface Diagnosis {
+  findings: Finding[];
+  outlook: { code: string; text: string; window: number; rates?: Rates };
 }
 
 interface Info extends Record<State | Gauge, number> {
@@ -23,7 +64,11 @@ interface Info extends Record<State | Gauge, number> {
   ephemeral: boolean;
   created_at: string;
   counts: Record<Counter, number>;
-  redrives?: Redrive[];
+  diagnosis?: Diagnosis;
+  push?: { endpoints: number; endpoint?: Endpoint; failing_groups?: Endpoint[] };
+  declared?: string[];
+  redrives?: Task[];
+  replays?: Task[];
   topics?: string[];
   subscriptions?: string[];
   missing_queues?: string[];
@@ -44,18 +89,32 @@ interface Try {
   error?: string;
 }
 
-interface Message {
-  id: string;
-  sequence?: number;
+/** What is sent. */
+interface Draft {
   body?: string;
   body_base64?: string;
   key?: string;
   group?: string;
   priority?: number;
   unique?: string;
+  if_pending?: string;
+  max_wait?: number;
+  delay?: number;
   attributes?: Record<string, Attribute>;
-  sent_at: string;
-  state: State;
+}
+
+interface Sent {
+  id: string;
+  repeat: boolean;
+  outcome?: "stored" | "kept" | "replaced";
+}
+
+/** A purge is an entry of the history too: one with a count, and no id. */
+interface Message extends Draft {
+  id?: string;
+  sequence?: number;
+  sent_at?: string;
+  state: State | "finished";
   attempts: number;
   deadline?: string;
   ready_at?: string;
@@ -65,6 +124,43 @@ interface Message {
   arrived_at?: string;
   replay_of?: string;
   tries?: Try[];
+  outcome?: string;
+  finished_at?: string;
+  result?: string;
+  count?: number;
+}
+
+interface Reason {
+  reason: string;
+  count: number;
+  example?: string;
+  newest_at: string;
+}
+
+interface ReasonPage {
+  reasons: Reason[];
+  next?: string;
+}
+
+interface Schedule {
+  name: string;
+  cron: string;
+  zone?: string;
+  catch_up: string;
+  queue?: string;
+  topic?: string;
+  message: Draft;
+  paused: boolean;
+  next: string[];
+  sent: number;
+  skipped: number;
+  failure?: string;
+  declared?: string[];
+}
+
+interface SchedulePage {
+  schedules: Schedule[];
+  next?: string;
 }
 
 interface Peeked {
@@ -75,7 +171,14 @@ interface Peeked {
 interface Group extends Record<State, number> {
   name: string;
   oldest_age: number;
-  waiting_for: "" | "workers" | "rate" | "max_in_flight" | "paused" | "pause_group" | "order" | "delay";
+  waiting_for: string;
+  rate?: number;
+  max_in_flight?: number;
+  max_messages?: number;
+  push_url?: string;
+  push_secret?: string;
+  push?: Endpoint;
+  declared?: string[];
   paused?: boolean;
   paused_until?: string;
 }
@@ -91,6 +194,7 @@ interface Member {
   role: "leader" | "voter" | "learner" | "expected";
   reachable: boolean;
   lag: number;
+  version?: string;
 }
 
 interface Cluster {

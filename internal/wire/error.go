@@ -57,7 +57,7 @@ type Error struct {
 	Message   string `json:"message"`
 	Retryable bool   `json:"retryable"`      // the same call may succeed later
 	Group     string `json:"group,omitzero"` // of a queue_full that is about one group alone
-	Field     string `json:"field,omitzero"` // the setting that was refused
+	Field     string `json:"field,omitzero"` // the setting, cron or zone that was refused
 }
 
 // Errorf makes an Error that is retryable if its code is.

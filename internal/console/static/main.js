@@ -1,138 +1,139 @@
-// The frame around the pages: the address, the access key, and the turns at the broker.
+// The frame around the pages. Each page is a function of the address and of what has been read,
+// and the whole is drawn again whenever either changes.
 
-import { accessKey, codeOf, reasonOf, setAccessKey } from "./api.js";
-import { catalogs, turnSeconds } from "./catalog.js";
-import { ClusterPage } from "./cluster.js";
-import { DetailPage } from "./detail.js";
-import { field, input } from "./dialog.js";
-import { button, byID, h, show } from "./dom.js";
-import { span } from "./format.js";
-import { ListPage } from "./list.js";
-import { now } from "./track.js";
+import { address } from "./core/address.js";
+import { accessKey, codeOf, reasonOf, setAccessKey } from "./core/api.js";
+import { button, byID, h } from "./core/dom.js";
+import { span } from "./core/format.js";
+import { show } from "./core/patch.js";
+import { aim } from "./core/pointer.js";
+import { forgetUnused, nextTurn, now, turnSeconds } from "./core/reading.js";
+import { caller, describeRights, readCaller } from "./core/rights.js";
+import { clusterPage, clusterTrouble } from "./page/cluster.js";
+import { detailPage } from "./page/detail.js";
+import { listPage } from "./page/list.js";
+import { schedulePage, schedulesPage } from "./page/schedule.js";
+import { signIn } from "./page/sign-in.js";
 
-const lists = { queues: new ListPage("queues"), topics: new ListPage("topics") };
-const cluster = new ClusterPage();
+/** @import { Child } from "./core/dom.js" */
+/** @import { Reading } from "./core/reading.js" */
+/** @typedef {{title: string, content: Child[], source: Reading<unknown>}} Page its source says how fresh it is */
 
-let page = pageAt(location.hash);
-/** Why the last turn failed, if it did. @type {unknown} */
-let failure;
-/** @type {number | undefined} */
-let heardAt;
-let changed = false;
-/** Cuts the wait for the next turn short. */
-let hurry = () => {};
+/** A broker that takes longer than this over an answer is not called live. */
+const patienceSeconds = 2.5;
+const sections = { queues: "Queues", topics: "Topics", schedules: "Schedules", cluster: "Cluster" };
 
-/** @param {string} hash */
-function pageAt(hash) {
-  const [, section, name] = hash.split("/");
-  if (section === "cluster") return cluster;
-  const kind = section === "topics" ? "topics" : "queues";
-  // Unlike decodeURIComponent, this does not throw on an address that was cut short.
-  return name ? new DetailPage(kind, new URLSearchParams(`n=${name}`).get("n") ?? "") : lists[kind];
+/** When each section last got an answer. @type {Map<string, number>} */
+const heardAt = new Map();
+/** Where the user left each section's list. @type {Map<string, {hash: string, scroll: number}>} */
+const places = new Map();
+let shown = address();
+/** The refusal of the key, after which nothing more is asked. @type {unknown} */
+let lockedOut;
+
+/** @returns {Page} */
+function pageAt({ section, name } = address()) {
+  if (section === "cluster") return clusterPage();
+  if (section === "schedules") return name ? schedulePage(name) : schedulesPage();
+  return name ? detailPage(section, name) : listPage(section);
 }
 
-const locked = () => codeOf(failure) === "unauthenticated";
-
-/** Starting afresh drops everything that the key before could see. @param {string} key */
-function useKey(key) {
-  setAccessKey(key);
-  location.reload();
+/** @param {Reading<unknown>} source */
+function freshness(source) {
+  if (source.at !== undefined) heardAt.set(shown.section, source.at);
+  const at = heardAt.get(shown.section);
+  const age = at === undefined ? undefined : now() - at;
+  const stale = Boolean(source.failure) || age === undefined || age > turnSeconds + patienceSeconds;
+  const silence = stale && source.waited > patienceSeconds && `The broker has not answered for ${span(source.waited)}.`;
+  const trouble = source.failure ? reasonOf(source.failure) : silence;
+  const word = age === undefined ? "Not connected" : stale ? `Figures are ${span(age)} old` : "Live";
+  return { stale, trouble, word };
 }
 
-function signIn() {
-  const onsubmit = (/** @type {SubmitEvent & {target: HTMLFormElement}} */ event) => {
-    event.preventDefault();
-    useKey(String(new FormData(event.target).get("key")).trim());
-  };
-  const key = input("key", { type: "password", required: true, placeholder: "ID:SECRET" });
-  return h(
-    "form",
-    { class: "panel sign-in", onsubmit },
-    h("h1", {}, "This broker needs an access key"),
-    field("Access key", key, "It is kept until this tab closes."),
-    accessKey() && h("p", { class: "refusal", role: "alert" }, reasonOf(failure)),
-    h("button", { class: "primary" }, "Sign in"),
-  );
-}
+const brand = () => h("a", { class: "brand", href: "#/queues" }, h("img", { src: "icon.svg", alt: "" }), "vowq");
 
-function header() {
-  const section = page === cluster ? "cluster" : page.kind;
-  const tab = (/** @type {string} */ name, /** @type {string} */ label) =>
-    h("a", { class: "tab", href: `#/${name}`, "aria-current": name === section && "page" }, label);
-  const silence = heardAt === undefined ? "Not connected" : `Figures are ${span(now() - heardAt)} old`;
+/** @param {{stale: boolean, word: string}} fresh @param {boolean} held */
+function header({ stale, word }, held) {
+  const tabs = Object.entries(sections).map(([section, label]) => {
+    const href = places.get(section)?.hash ?? `#/${section}`;
+    return h("a", { class: "tab", href, "aria-current": section === shown.section && "page" }, label);
+  });
+  const signOut = () => setAccessKey("");
   return [
-    h("a", { class: "brand", href: "#/queues" }, h("img", { src: "icon.svg", alt: "" }), "vowq"),
-    h("nav", { "aria-label": "Sections" }, tab("queues", "Queues"), tab("topics", "Topics"), tab("cluster", "Cluster")),
-    !locked() && h("span", { class: `pulse ${failure ? "bad" : "good"}` }, h("span", {}, failure ? silence : "Live")),
-    !locked() && accessKey() && button("Sign out", () => useKey("")),
+    brand(),
+    h("nav", { "aria-label": "Sections" }, tabs),
+    h(
+      "div",
+      { class: "standing" },
+      held && h("span", { class: "held quiet" }, "Holding still under the pointer"),
+      h("span", { class: `pulse ${stale ? "bad" : "good"}` }, word),
+    ),
+    caller()?.id &&
+      h(
+        "div",
+        { class: "caller" },
+        h(
+          "span",
+          { title: describeRights().join("\n") },
+          h("span", { class: "said" }, "Signed in as "),
+          h("b", {}, caller()?.id),
+        ),
+        button("Sign out", signOut),
+      ),
   ];
 }
 
-function draw() {
-  const trouble = !locked() && (cluster.trouble() || (failure ? reasonOf(failure) : ""));
-  document.title = `${page.title} · vowq`;
-  show(byID("header"), header());
-  show(byID("outage"), trouble && h("p", {}, trouble));
-  const key = `${page.kind} ${page.constructor.name} ${page.title}`;
-  const stale = Boolean(failure) && page !== cluster;
-  show(
-    byID("page"),
-    locked() ? signIn() : h("div", { "data-key": key, class: stale ? "view stale" : "view" }, ...page.render()),
-  );
-}
-
-async function turn() {
-  const [current, afterChange] = [page, changed];
-  changed = false;
-  const clusterRead = cluster.read();
-  try {
-    await catalogs[current.kind].advance(current.watched());
-    [failure, heardAt] = [undefined, now()];
-    draw(); // also decides which queues the update looks into
-    await current.update(afterChange);
-  } catch (error) {
-    failure = error;
-  }
-  await clusterRead;
-  draw();
-}
-
-/** One turn at a time, so that a slow broker is asked less. A hidden tab asks nothing. */
-async function watch() {
-  while (!locked()) {
-    const hurried = new Promise((resolve) => {
-      hurry = () => resolve(undefined);
-    });
-    if (!document.hidden) await turn();
-    if (!locked() && (failure || document.hidden || catalogs[page.kind].complete)) {
-      await Promise.race([hurried, new Promise((resolve) => setTimeout(resolve, turnSeconds * 1000))]);
-    }
-  }
-  document.querySelector("dialog")?.close();
+function drawSignIn() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  document.title = "Sign in · vowq";
+  show(byID("header"), brand());
+  show(byID("outage"), undefined);
+  show(byID("page"), signIn(accessKey() && reasonOf(lockedOut)));
   byID("page").querySelector("input")?.focus();
 }
 
-addEventListener("hashchange", () => {
-  document.querySelector("dialog")?.close();
-  page = pageAt(location.hash);
-  draw();
+/** @param {boolean} asked the user has gone somewhere, so the page may change under the pointer */
+function draw(asked = false) {
+  if (lockedOut) return;
+  shown = address();
+  const [who, page, nodes] = [readCaller(), pageAt(), clusterTrouble()];
+  forgetUnused();
+  lockedOut = [who.failure, page.source.failure].find((failure) => codeOf(failure) === "unauthenticated");
+  if (lockedOut) return drawSignIn();
+
+  const fresh = freshness(page.source);
+  const main = byID("page");
+  main.style.minHeight = `${scrollY + innerHeight - main.offsetTop}px`; // a page that got shorter would scroll
+  const key = `${shown.section}/${shown.name}`;
+  const view = h("div", { "data-key": key, class: fresh.stale ? "view stale" : "view" }, ...page.content);
+  const held = show(main, view, asked ? undefined : aim());
+  show(byID("header"), header(fresh, held));
+  const trouble = nodes || fresh.trouble;
+  show(byID("outage"), trouble && h("p", {}, trouble));
+  document.title = `${page.title} · vowq`;
+}
+
+addEventListener("hashchange", (event) => {
+  const [from, to] = [address(new URL(event.oldURL).hash), address()];
+  if (!from.name) places.set(from.section, { hash: from.hash, scroll: scrollY });
+  if (!to.name) places.set(to.section, { hash: to.hash, scroll: places.get(to.section)?.scroll ?? 0 });
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  draw(true);
+  if (from.section === to.section && from.name === to.name) return;
   byID("page").focus({ preventScroll: true });
-  scrollTo(0, 0);
-  hurry();
+  scrollTo(0, to.name ? 0 : (places.get(to.section)?.scroll ?? 0));
 });
 addEventListener("keydown", (event) => {
-  const filter = document.querySelector("input[type=search]");
-  const typing = document.querySelector("dialog, input:focus");
-  if (event.key !== "/" || typing || !(filter instanceof HTMLElement)) return;
+  const search = document.querySelector("input[type=search]");
+  if (event.key !== "/" || document.querySelector("dialog, input:focus") || !(search instanceof HTMLElement)) return;
   event.preventDefault();
-  filter.focus();
+  search.focus();
 });
-addEventListener("vowq:change", () => {
-  changed = true;
-  hurry();
-});
-addEventListener("vowq:redraw", draw);
-document.addEventListener("visibilitychange", () => hurry());
+addEventListener("vowq:redraw", (event) => draw(event instanceof CustomEvent && event.detail));
 
+// A hidden tab asks nothing. Ages go on between turns, so it is drawn more often than read.
+const turn = () => document.hidden || nextTurn();
+document.addEventListener("visibilitychange", turn);
+setInterval(turn, turnSeconds * 1000);
+setInterval(() => document.hidden || draw(), 1000);
 draw();
-watch();

@@ -1163,7 +1163,7 @@ components:
         message: {type: string, description: For people. It may change.}
         retryable: {type: boolean, description: Whether the same call may succeed later.}
         group: {type: string, description: With queue_full if only this group is at its cap.}
-        field: {type: string, description: The setting that was refused.}
+        field: {type: string, description: "The setting that was refused, or a schedule's cron or zone."}
     Code:
       type: string
       enum: [invalid, unauthenticated, denied, not_found, unknown_route, method_not_allowed, timeout, conflict, limit_reached,

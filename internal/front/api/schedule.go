@@ -39,7 +39,7 @@ func (f *front) putSchedule(c *call) error {
 	}
 	plan, err := PlanOf(asked)
 	if err != nil {
-		return wire.Errorf(wire.Invalid, "%v", err)
+		return cmp.Or[error](blameTimes(&asked), wire.Errorf(wire.Invalid, "%v", err))
 	}
 	if err := c.key.Check(auth.Admin, plan.Target); err != nil {
 		return err
@@ -54,6 +54,16 @@ func (f *front) putSchedule(c *call) error {
 		return nil
 	}
 	return f.replySchedule(c, s, err)
+}
+
+// blameTimes refuses a plan whose zone or cron is wrong, and names that field.
+func blameTimes(asked *wire.Plan) error {
+	for _, part := range []struct{ field, line string }{{"zone", "@daily"}, {"cron", asked.Cron}} {
+		if _, err := cron.Parse(part.line, asked.Zone, time.Time{}); err != nil {
+			return &wire.Error{Code: wire.Invalid, Message: err.Error(), Field: part.field}
+		}
+	}
+	return nil
 }
 
 // PlanOf checks a plan and converts it for the broker.

@@ -1,0 +1,180 @@
+// Redrive, replay, purge and erase: the actions on all that a filter finds. Each counts first,
+// and then leaves alone what has arrived since the count.
+
+import { call, codeOf, reasonOf } from "../core/api.js";
+import { h, input } from "../core/dom.js";
+import { clip, count, counted } from "../core/format.js";
+import { readAgain, turnSeconds } from "../core/reading.js";
+import { may } from "../core/rights.js";
+import { ask } from "./dialog.js";
+import { blame, field, fields, isBlank, nameIn, rateIn, refusal } from "./field.js";
+import { notify, perform, warning } from "./notice.js";
+
+/** @import { Child } from "../core/dom.js" */
+/** @import { Filter } from "../core/search.js" */
+/** @import { Outcome } from "./notice.js" */
+/** @typedef {"redrive" | "replay"} TaskKind */
+
+const conditionLength = 200;
+
+/** @param {Filter} filter */
+function describe(filter) {
+  const terms = Object.entries(filter).flatMap(([name, values]) =>
+    [values].flat().map((value) => h("li", {}, `${name} `, h("code", {}, clip(value, conditionLength)))),
+  );
+  return terms.length > 0 && h("ul", { class: "conditions", "aria-label": "Conditions" }, terms);
+}
+
+/** A call's body may not have a filter without a condition. @param {Filter} filter */
+const selection = (filter) => (Object.keys(filter).length > 0 ? { filter } : {});
+
+/**
+ * A form that opens at once, and can be submitted when a dry run has found something.
+ * @param {Parameters<typeof ask>[0]} heading
+ * @param {{method: string, path: string[], filter: Filter, tell: (messages: string) => string, evenIfNone?: boolean}} dryRun
+ * @param {Child[]} content
+ * @param {(until: string) => Promise<Outcome | undefined>} submit
+ */
+export async function askWithCount(heading, { method, path, filter, tell, evenIfNone }, content, submit) {
+  const line = h("p", { class: "tally", role: "status" }, "Counting…");
+  let until = "";
+  const { dialog, confirm } = ask(heading, [line, ...content], () => submit(until));
+  const stop = new AbortController();
+  dialog.addEventListener("close", () => stop.abort());
+  confirm.disabled = true;
+  try {
+    const options = { query: { dry_run: "true" }, body: selection(filter), signal: stop.signal, searches: true };
+    const found = await call(method, path, options);
+    until = found.until;
+    confirm.disabled = found.matched === 0 && !evenIfNone;
+    line.textContent = confirm.disabled
+      ? "No message matches, so there is nothing to do."
+      : tell(counted(found.matched, "message"));
+  } catch (error) {
+    line.textContent = `The messages could not be counted: ${reasonOf(error)}`;
+  }
+}
+
+/** With no condition the call is for everything, which the broker does at once. @param {Filter} filter @param {string} until */
+const asCounted = (filter, until) => (Object.keys(filter).length > 0 ? { filter: { ...filter, until } } : {});
+
+/** Has the name typed, so that a slip of the hand loses nothing. @param {string} name */
+export function nameCheck(name) {
+  const typed = input("confirm");
+  const element = field(`Type ${name} to confirm`, typed);
+  typed.setAttribute("aria-label", "The name");
+  const check = () => {
+    if (typed.value.trim() !== name) throw refusal(typed, `that you typed is not ${name}.`);
+  };
+  return { element, check };
+}
+
+/** @param {string[]} path of a queue or topic @param {Filter} filter */
+export function purge(path, filter = {}) {
+  const [name, route] = [path[1], [...path, "purge"]];
+  const { element, check } = nameCheck(name);
+  const tell = (/** @type {string} */ messages) =>
+    describe(filter)
+      ? `Removes ${messages} from ${name}. This cannot be undone.`
+      : `Every message in it is lost: ${messages} now. This cannot be undone.`;
+  const heading = { title: `Purge ${describe(filter) ? "from " : ""}${name}?`, verb: "Purge", danger: true };
+  askWithCount(heading, { method: "POST", path: route, filter, tell }, [describe(filter), element], async (until) => {
+    check();
+    const { purged } = await call("POST", route, { body: asCounted(filter, until), searches: true });
+    return purged > 0 ? `Purged ${counted(purged, "message")}.` : warning("Nothing was purged: the messages had left.");
+  });
+}
+
+/** @param {string[]} path of a queue @param {Filter} filter */
+export function erase(path, filter) {
+  const [name, route] = [path[1], [...path, "history"]];
+  const { element, check } = nameCheck(name);
+  const tell = (/** @type {string} */ messages) => `The history forgets ${messages}. This cannot be undone.`;
+  const heading = { title: `Erase from the history of ${name}?`, verb: "Erase", danger: true };
+  askWithCount(heading, { method: "DELETE", path: route, filter, tell }, [describe(filter), element], async (until) => {
+    check();
+    const { erased } = await call("DELETE", route, { body: asCounted(filter, until), searches: true });
+    return erased > 0 ? `Erased ${counted(erased, "message")}.` : warning("Nothing was erased: the messages had gone.");
+  });
+}
+
+/** @param {string[]} path of a queue @param {Filter} filter */
+export function redrive(path, filter = {}) {
+  const tell = (/** @type {string} */ messages) => `Moves ${messages} out of ${path[1]}, with attempts reset.`;
+  // A purge's dry run counts the same, and needs no right on where they will go.
+  const dryRun = { method: "POST", path: [...path, "purge"], filter: { ...filter, state: "ready" }, tell };
+  const to = input("to", { value: String(filter.source ?? "") });
+  startTask("redrive", path, filter, dryRun, to, "Empty: back to where each was dead-lettered from.");
+}
+
+/** @param {string[]} path of a queue @param {Filter} filter */
+export function replay(path, filter) {
+  const tell = (/** @type {string} */ messages) => `Sends a copy of ${messages}, so that the work is done again.`;
+  const dryRun = { method: "POST", path: [...path, "replay"], filter, tell };
+  startTask("replay", path, filter, dryRun, input("to"), `Empty: ${path[1]} itself.`);
+}
+
+/**
+ * @param {TaskKind} kind @param {string[]} path @param {Filter} filter
+ * @param {Parameters<typeof askWithCount>[1]} dryRun @param {HTMLInputElement} to @param {string} hint
+ */
+function startTask(kind, path, filter, dryRun, to, hint) {
+  const rate = input("rate", { inputmode: "decimal" });
+  const content = [
+    describe(filter),
+    fields(field("To", to, hint), field("Rate", rate, "Messages a second. Empty: as fast as possible.")),
+  ];
+  const verb = kind === "redrive" ? "Redrive" : "Replay";
+  askWithCount({ title: `${verb} from ${path[1]}`, verb }, dryRun, content, async (until) => {
+    const order = { to: isBlank(to) ? "" : nameIn(to), rate: isBlank(rate) ? 0 : rateIn(rate) };
+    if (order.to && !may("send", order.to)) throw refusal(to, "names a queue that this key may not send to.");
+    const options = { body: { ...order, ...asCounted(filter, until) }, searches: true };
+    const started = call("POST", [...path, kind], options);
+    follow(
+      kind,
+      path,
+      await (order.to || kind === "redrive" ? started.catch(blame(to, "not_found", "denied", "invalid")) : started),
+    );
+    return undefined;
+  });
+}
+
+/** The broker only says that a task has begun. This waits for its end, and says what it did. @param {TaskKind} kind @param {string[]} path @param {Task} begun */
+async function follow(kind, path, begun) {
+  const notice = notify({
+    tone: "note",
+    text: `The ${kind} of ${counted(begun.total, "message")} from ${path[1]} has begun.`,
+  });
+  /** @type {Task | undefined} */
+  let task = begun;
+  for (let waitMs = 100; task?.status === "running"; waitMs = Math.min(2 * waitMs, turnSeconds * 1000)) {
+    await new Promise((resolve) => setTimeout(resolve, waitMs));
+    if (document.hidden) continue;
+    try {
+      /** @type {Info} */
+      const info = await call("GET", path);
+      task = info[`${kind}s`]?.find(({ id }) => id === begun.id);
+    } catch (error) {
+      if (codeOf(error) !== "unavailable") task = undefined;
+    }
+  }
+  notice.remove();
+  notify(task ? describeEnd(kind, task) : warning(`The broker no longer says how the ${kind} from ${path[1]} ended.`));
+  readAgain();
+}
+
+/** @param {TaskKind} kind @param {Task} task @returns {Outcome} */
+function describeEnd(kind, { status, total, moved, skipped, failure }) {
+  const did = `${kind === "redrive" ? "moved" : "sent"} ${moved > 0 ? counted(moved, "message") : "nothing"}`;
+  const why = failure ? `: ${failure}` : "";
+  if (status === "cancelled") return `The ${kind} was stopped. It ${did}.`;
+  if (status === "failed") return { tone: "bad", text: `The ${kind} ${did}, and then failed${why}.` };
+  if (skipped > 0)
+    return { tone: moved > 0 ? "warn" : "bad", text: `The ${kind} ${did} and skipped ${count(skipped)}${why}.` };
+  if (moved === 0 || moved < total) return warning(`The ${kind} ${did}. The rest had left or were taken meanwhile.`);
+  return `The ${kind} ${did}.`;
+}
+
+/** @param {TaskKind} kind @param {string[]} path */
+export const stopTask = (kind, path) =>
+  perform([...path, kind], async () => describeEnd(kind, await call("DELETE", [...path, kind])));
