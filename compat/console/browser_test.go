@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	patience     = 50 * time.Second // test machines are busy
+	patience     = 2 * time.Minute // test machines are busy
 	pollInterval = 20 * time.Millisecond
 )
 
@@ -121,7 +121,9 @@ func script(format string, args ...any) string {
 
 func evaluate[T any](p *tab, expression string) T {
 	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	if err != nil {
 		p.t.Fatalf("%s: %v", expression, err)
 	}
@@ -131,12 +133,14 @@ func evaluate[T any](p *tab, expression string) T {
 // await outlasts a reload, during which the page cannot be asked.
 func (p *tab) await(condition string) {
 	p.t.Helper()
-	for giveUp := time.Now().Add(patience); ; <-time.After(pollInterval) {
-		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Promise.resolve("+condition+").then(Boolean)", chromedp.EvalAwaitPromise))
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	for ; ; <-time.After(pollInterval) {
+		holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("Promise.resolve("+condition+").then(Boolean)", chromedp.EvalAwaitPromise))
 		if holds {
 			return
 		}
-		if time.Now().After(giveUp) {
+		if ctx.Err() != nil {
 			p.t.Fatalf("never true (%v): %s\nThe page says:\n%s", err, condition, evaluate[string](p, "document.body.innerText"))
 		}
 	}

@@ -28,7 +28,8 @@ func TestPushShowsItsEndpointsAndAFormWipesNoSecret(t *testing.T) {
 		b.send("queues/hooks", object{"body": "x", "group": "acme"})
 	}
 	p := open(t, b.URL, "#/queues/hooks")
-	p.see(".endpoints li", "/up?token=***", "Failing acme", "502", "<b id=planted>")
+	p.see(".endpoints li", "/up?token=***", "Failing acme", "502 Bad Gateway")
+	p.see(".finding", markup)
 
 	p.press("button", "Change…")
 	p.fill("push_timeout", "5s")

@@ -117,6 +117,11 @@ func TestAChangeThatRemovesMessagesCountsThemAndAsks(t *testing.T) {
 	if got := b.info("mail").Settings.Retention; got != wire.Duration(time.Millisecond) {
 		t.Errorf("after a yes, the retention is %s", got)
 	}
+
+	p.press("button", "Settings…")
+	p.fill("history", "none")
+	p.press("dialog button", "Save")
+	p.see("dialog + dialog", "The history of mail forgets everything")
 }
 
 func TestADeadLetterQueueWithTwoCopiesOfOneMessageAndAStray(t *testing.T) {

@@ -63,6 +63,18 @@ async function agreeToLoss({ path, name }, change) {
   await agree({ title: `Remove ${lost}?`, verb: "Remove and save" }, text);
 }
 
+/** @param {Track} track @param {Record<string, unknown>} change */
+async function agreeToForget({ name, info: { settings } }, change) {
+  const shorter = Number(change.history ?? Infinity) < settings.history;
+  if (!shorter && !(settings.history > 0 && change.history_bodies === false)) return;
+  const older = change.history ? `what left more than ${duration(Number(change.history))} ago` : "everything";
+  const lost = [shorter && older, change.history_bodies === false && "all bodies"].filter(Boolean).join(" and ");
+  await agree(
+    { title: "Forget history?", verb: "Forget and save" },
+    `The history of ${name} forgets ${lost}. This cannot be undone.`,
+  );
+}
+
 /** @param {Info} info @param {"tags" | "push_headers"} setting */
 const pairsOf = ({ settings, declared }, setting) =>
   Object.entries(settings[setting] ?? {}).map(([name, value]) => ({
@@ -116,6 +128,7 @@ export function editSettings(track, first) {
     }
     if (names.length === 0) throw new Error("Nothing was edited.");
     if (change.retention) await agreeToLoss(track, change);
+    await agreeToForget(track, change);
     await call("PATCH", path, { body: change });
     const undone = names.filter((edited) => info.declared?.includes(edited)).join(", ");
     const saved = `Saved the settings of ${name}.`;
