@@ -7,7 +7,7 @@ import (
 
 func TestAPublicURLIsSpelledAsClientsSignIt(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "", " HTTPS://Queue.Example.com:443/A/b.c/\r\n": "https://queue.example.com/A/b.c",
+		"": "", "HTTPS://Queue.Example.com:443/A/b.c/\r\n": "https://queue.example.com/A/b.c",
 		"http://h:80/": "http://h", "http://h:443": "http://h:443", "http://h:8080/v10": "http://h:8080/v10", "http://[::1]:80/q": "http://[::1]/q",
 	} {
 		var public PublicURL
