@@ -36,12 +36,14 @@ type GroupInfo struct {
 	// PausedUntil is the end of a [PauseGroup].
 	PausedUntil time.Time
 	Override    GroupOverride
+	// Endpoint is nil unless it has a PushURL of its own, or the queue's has told it 410.
+	Endpoint *EndpointInfo
 }
 
 func groupFromWire(g *wire.Group) GroupInfo {
 	return GroupInfo{
 		Name: g.Name, Ready: g.Ready, InFlight: g.InFlight, Delayed: g.Delayed, OldestAge: time.Duration(g.OldestAge),
-		WaitingFor: g.WaitingFor, PausedUntil: g.PausedUntil.Time, Override: GroupOverride(g.GroupOverride),
+		WaitingFor: g.WaitingFor, PausedUntil: g.PausedUntil.Time, Override: GroupOverride(g.GroupOverride), Endpoint: endpointFromWire(g.Push),
 	}
 }
 

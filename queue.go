@@ -82,6 +82,9 @@ type Info struct {
 	// Groups counts the groups that have messages, and LimitedGroups those that
 	// a group limit or a pause holds back.
 	Groups, LimitedGroups int
+	// Endpoint is nil unless the queue has a PushURL. FailingEndpoints counts its groups' too.
+	Endpoint         *EndpointInfo
+	FailingEndpoints int
 
 	Diagnosis Diagnosis
 }
@@ -95,6 +98,7 @@ func (q *Queue) Info(ctx context.Context) (Info, error) {
 	return Info{
 		Settings: settingsOf(&info.Settings), Ready: info.Ready, InFlight: info.InFlight, Delayed: info.Delayed,
 		Bytes: info.Bytes, OldestAge: time.Duration(info.OldestAge), Groups: info.Groups, LimitedGroups: info.LimitedGroups,
+		Endpoint: queueEndpoint(info.Push), FailingEndpoints: info.FailingEndpoints,
 		Diagnosis: diagnosisOf(info.Diagnosis),
 	}, nil
 }

@@ -40,7 +40,7 @@ type section struct {
 var sections = []section{
 	{"speed", (*bench).speed}, {"http", (*bench).http}, {"cluster", (*bench).cluster}, {"links", (*bench).links}, {"tail", (*bench).tail},
 	{"backlog", (*bench).backlog}, {"reclaim", (*bench).reclaim}, {"scale", (*bench).scale}, {"tenants", (*bench).tenants},
-	{"history", (*bench).history},
+	{"history", (*bench).history}, {"push", (*bench).push},
 	{"lock", (*bench).lock}, {"state", (*bench).state},
 	{"schedules", (*bench).schedules}, {"scrape", (*bench).scrape}, {"search", (*bench).search},
 }

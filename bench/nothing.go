@@ -7,17 +7,24 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"strings"
 )
 
 // roleVariable turns this program into a server that does nothing: the most
 // that these cores and drivers allow.
 const roleVariable = "VOWQ_BENCH_ROLE"
 
+// hangingPath begins the paths that it never answers.
+const hangingPath = "/hang"
+
 func doNothing(role, address string) {
 	l, err := net.Listen("tcp", address)
 	if err == nil && role == "http" {
 		err = http.Serve(l, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body) // a failure shows in the driver
+			if strings.HasPrefix(r.URL.Path, hangingPath) {
+				<-r.Context().Done()
+			}
 			_, _ = io.WriteString(w, "{}")
 		}))
 	}

@@ -39,6 +39,14 @@ func TestSale(t *testing.T) {
 		}
 		onlyPrice(t, got, "")
 	})
+	t.Run("--push", func(t *testing.T) {
+		t.Parallel()
+		got := play(t, program, "--push", "--speed", "20")
+		if got["orders"] < 6000 || got["emails"] != got["orders"] {
+			t.Errorf("too few orders or emails: %v", got)
+		}
+		onlyPrice(t, got, "")
+	})
 	for flag, price := range map[string]string{
 		"--inline":          "failed_checkouts",
 		"--delete-first":    "missing_emails",

@@ -4,7 +4,8 @@
 //
 //	go run ./examples/shop --speed 10
 //
-// The code to copy is in checkout.go and worker.go. The rest is the stage.
+// The code to copy is in checkout.go and worker.go, and for --push in push.go.
+// The rest is the stage.
 package main
 
 import (

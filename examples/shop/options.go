@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -17,11 +18,13 @@ type options struct {
 	Speed float64
 	JSON  bool
 	Sends int // to the provider at once
+	Push  bool
 
 	// Each of these takes one defence away.
 	Inline, DeleteFirst, NoTable, NoProviderKey bool
 
-	Dir, BrokerURL, ProviderURL string
+	Dir, BrokerURL, ProviderURL, WorkersURL string
+	PushKey                                 []byte // signs what the broker pushes
 }
 
 func parseOptions(args []string) (options, error) {
@@ -30,6 +33,7 @@ func parseOptions(args []string) (options, error) {
 	flags.SortFlags = false
 	flags.Float64Var(&o.Speed, "speed", 1, "run the shop's clock `N` times as fast")
 	flags.BoolVar(&o.JSON, "json", false, "print only the figures, as JSON")
+	flags.BoolVar(&o.Push, "push", false, "have the broker post each message to the workers, which are then a web application")
 	flags.BoolVar(&o.Inline, "inline", false, "send the email from checkout, without the queue")
 	flags.BoolVar(&o.DeleteFirst, "delete-first", false, "delete each message before its work")
 	flags.BoolVar(&o.NoTable, "no-table", false, "keep no table of finished keys")
@@ -42,6 +46,8 @@ func parseOptions(args []string) (options, error) {
 		return o, fmt.Errorf("there are only flags, and %q is not one: see --help", flags.Arg(0))
 	case !(o.Speed >= minSpeed && o.Speed <= maxSpeed):
 		return o, fmt.Errorf("--speed is %v to %v, not %v", minSpeed, maxSpeed, o.Speed)
+	case o.Push && o.DeleteFirst:
+		return o, errors.New("with --push the broker deletes, so there is no --delete-first")
 	case o.Sends < workers || o.Sends > maxSends:
 		return o, fmt.Errorf("--sends is %d (one for each worker) to %d, not %d", workers, maxSends, o.Sends)
 	}

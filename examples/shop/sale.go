@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -73,6 +74,12 @@ func (s *sale) open(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	s.ProviderURL = "http://" + listener.Addr().String()
 
+	if s.Push {
+		s.PushKey = []byte(rand.Text())
+		if s.WorkersURL, err = s.balancer.start(ctx, s.fail); err != nil {
+			return err
+		}
+	}
 	if err := s.startBroker(ctx); err != nil {
 		return err
 	}

@@ -16,13 +16,15 @@ type stage struct {
 
 	broker, checkout *process
 	workers          [workers]*process
+	balancer         balancer // with --push
 }
 
 // startBroker also restarts it, with the same directory and address.
 func (s *stage) startBroker(ctx context.Context) (err error) {
 	address := cmp.Or(strings.TrimPrefix(s.BrokerURL, "http://"), anyPort)
 	s.broker, err = start(ctx, s.fail, "broker", s.options,
-		"serve", "--data", filepath.Join(s.Dir, "broker"), "--http", address, "--nsq-tcp", "off", "--nsq-http", "off")
+		"serve", "--data", filepath.Join(s.Dir, "broker"), "--http", address, "--nsq-tcp", "off", "--nsq-http", "off",
+		"--push-allow", "127.0.0.1")
 	return err
 }
 
@@ -30,8 +32,10 @@ func (s *stage) startBroker(ctx context.Context) (err error) {
 func (s *stage) startWorker(ctx context.Context, i int) (err error) {
 	o := s.options
 	o.Sends = (s.Sends + i) / workers
-	s.workers[i], err = start(ctx, s.fail, "worker", o)
-	return err
+	if s.workers[i], err = start(ctx, s.fail, "worker", o); err != nil || !s.Push {
+		return err
+	}
+	return s.balancer.setWorker(i, s.workers[i].url)
 }
 
 func (s *stage) startShop(ctx context.Context) (err error) {

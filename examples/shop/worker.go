@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
 	"log/slog"
 	"time"
 
@@ -24,6 +25,10 @@ func queueSettings(o options) vowq.Settings {
 	if o.Sends > int(providerRate*callTime/time.Second) {
 		settings.Rate = providerRate * o.Speed
 	}
+	if o.Push {
+		settings.PushURL, settings.PushSecret = o.WorkersURL, "whsec_"+base64.StdEncoding.EncodeToString(o.PushKey)
+		settings.PushTimeout, settings.PushConcurrency = settings.Visibility, min(2*o.Sends, maxSends)
+	}
 	return settings
 }
 
@@ -43,14 +48,17 @@ func (w *worker) confirm(ctx context.Context, job vowq.Job[confirmation]) error 
 		}
 		ctx = context.WithoutCancel(ctx) // there is no hold left to lose
 	}
+	return w.sendOnce(ctx, job.Args.Order, job.EffectKey(job.Key)) // so that a replay sends the email again
+}
+
+func (w *worker) sendOnce(ctx context.Context, order, key string) error {
 	send := func(ctx context.Context, key string) error {
 		if err := w.sends.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer w.sends.Release(1)
-		return sendEmail(ctx, w.options, job.Args.Order, key)
+		return sendEmail(ctx, w.options, order, key)
 	}
-	key := job.EffectKey(job.Key) // so that a replay sends the email again
 	if w.NoTable {
 		return send(ctx, key)
 	}
@@ -69,6 +77,9 @@ func runWorker(ctx context.Context, o options, client *vowq.Client) error {
 	}
 	if err := w.sent.Create(ctx); err != nil {
 		return err
+	}
+	if o.Push {
+		return w.servePushes(ctx)
 	}
 	announce("working")
 	return w.queue.Work(ctx, vowq.Dispatch(confirmOrder.Handle(w.confirm)), vowq.WorkOptions{

@@ -92,6 +92,7 @@ func newGroupShowCommand() *cobra.Command {
 		limitRow(t, "max-messages", g.MaxMessages)
 		rowIfSet(t, "push-url", g.PushURL)
 		rowIfSet(t, "push-secret", g.PushSecret)
+		endpointRow(t, "endpoint", g.Push)
 		return t.Flush()
 	})
 }

@@ -108,6 +108,7 @@ func backlogRows(t textTable, c collection, info *wire.Info) {
 		t.row("kept", info.Ready)
 	}
 	counterRows(t, info, settings.Gauge)
+	pushRows(t, info.Push)
 	t.row("size", byteSize(info.Bytes))
 	t.row("oldest", oldestOf(info))
 	t.row("created", info.CreatedAt.Format(time.RFC3339))

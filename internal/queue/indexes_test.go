@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"math/bits"
 	"slices"
 	"testing"
 )
@@ -89,7 +90,7 @@ func verifyIndexes(t testing.TB, s *State) {
 // verifyLine checks that each group with something to deliver is in line, or known to be held back.
 func verifyLine(t testing.TB, q *queue, want *recount) {
 	t.Helper()
-	var lined, limited, asleep int
+	var lined, limited, asleep, pushLined int
 	for g := range q.groups.all().values {
 		var open uint8
 		for rank := range uint64(ranks) {
@@ -107,7 +108,19 @@ func verifyLine(t testing.TB, q *queue, want *recount) {
 		case g.limited && (open == 0 || g.wakeAt == 0 && wait == ForWorkers && q.sweepFrom == 0), !g.limited && g.ranks != open:
 			t.Fatalf("%s: group %q has the lanes %05b open, but its place is %+v", q.Name, g.name, open, g.linePlace)
 		}
+		if g.ranks != 0 && g.pushLine != q.pushLineOf(g.group) && q.sweepFrom == 0 {
+			t.Fatalf("%s: group %q is in push's line %d, not %d", q.Name, g.name, g.pushLine, q.pushLineOf(g.group))
+		}
+		if g.pushLine != noPushLine {
+			pushLined += bits.OnesCount8(g.ranks) + 1
+		}
 		limited, asleep = limited+int(flag(g.limited, 1)), asleep+int(flag(g.wakeAt != 0, 1))
+	}
+	for i := 0; q.pushLines != nil && i < len(q.pushLines); i++ {
+		pushLined -= q.pushLines[i].line.size + q.pushLines[i].longest.size
+	}
+	if pushLined != 0 {
+		t.Fatalf("%s: push's lines lack %d entries", q.Name, pushLined)
 	}
 	if lined != q.line.size || limited != q.limitedGroups || asleep != q.wakeTimes.size {
 		t.Fatalf("%s: %d lanes in line, %d groups limited and %d asleep; want %d, %d and %d", q.Name, q.line.size, q.limitedGroups, q.wakeTimes.size, lined, limited, asleep)

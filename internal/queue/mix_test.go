@@ -140,7 +140,7 @@ func (m *mix) administer() {
 		func() { _, _ = m.StartRedrive(m.name(), oneOf(m, "", m.name()), m.rate()) },
 		func() { _, _ = m.CancelRedrive(m.name(), 0) },
 		func() {
-			_ = m.OverrideGroup(m.name(), "g", GroupOverride{Rate: oneOf(m, nil, new(m.rate())), MaxInFlight: oneOf(m, nil, new(0), new(1)), Paused: m.seldom()})
+			_ = m.OverrideGroup(m.name(), "g", GroupOverride{Rate: oneOf(m, nil, new(m.rate())), MaxInFlight: oneOf(m, nil, new(0), new(1)), Paused: m.seldom(), PushURL: oneOf(m, "", "http://a/")})
 		},
 		func() { _ = m.ResetGroup(m.name(), "g") },
 		func() { _, _ = m.RescheduleUnique(m.name(), oneOf(m, "", "g"), "u", When{Delay: m.period(MaxDelay)}) },

@@ -40,7 +40,7 @@ const (
 	// A request is late after lateFactor times the typical answer's time, and no
 	// sooner than minLate. Before the first answer it is so after firstLate.
 	lateFactor = 10
-	minLate    = 250 * time.Millisecond
+	minLate    = 100 * time.Millisecond
 	firstLate  = time.Second
 
 	// maxAside is how many requests outside the quick pool stop further ones.

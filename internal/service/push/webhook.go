@@ -28,6 +28,12 @@ func (webhook) Request(r *queue.PushRequest, header http.Header) ([]byte, error)
 	if r.Group != "" {
 		header["Vowq-Group"] = []string{headerText(r.Group)}
 	}
+	if r.MaxAttempts > 0 {
+		header["Vowq-Max-Attempts"] = []string{strconv.Itoa(r.MaxAttempts)}
+	}
+	if original := r.ReplayOf(); original != "" { // it has the original's key
+		header["Vowq-Replay-Of"] = []string{headerText(original)}
+	}
 	for _, a := range r.Attributes {
 		if strings.EqualFold(a.Name, "Content-Type") && len(a.Value) <= queue.MaxKeyLength && settings.FitsHeader(string(a.Value)) {
 			header["Content-Type"] = []string{string(a.Value)}
