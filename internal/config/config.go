@@ -25,7 +25,7 @@ type File struct {
 	Keys      []auth.Key
 	Declared  declare.Declarations
 	Schedules []declare.Schedule
-	// SecretFiles are the files that hold the secrets of Keys.
+	// SecretFiles are the files that hold the secrets of Keys, or of push.
 	SecretFiles []string
 }
 
@@ -208,6 +208,9 @@ func (f *File) declare(table place, topic bool) error {
 			table = places[wrong.Setting]
 		}
 		return table.errorf("%w", err)
+	}
+	if d.HoldsSecrets() && !slices.Contains(f.SecretFiles, table.source.name) {
+		f.SecretFiles = append(f.SecretFiles, table.source.name)
 	}
 	f.Declared = append(f.Declared, d)
 	return nil

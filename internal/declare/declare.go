@@ -4,6 +4,7 @@ package declare
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/settings"
@@ -55,6 +56,20 @@ func (g *Group) Change() queue.GroupChange {
 func (g *Group) Check() error {
 	change := g.Change()
 	return queue.CheckOverride(g.Name, change.Apply(queue.GroupOverride{}))
+}
+
+// HoldsSecrets reports whether it has something that the broker never shows.
+func (d *Declaration) HoldsSecrets() bool {
+	var v settings.Values
+	d.Settings.Apply(&v)
+	if v.PushSecret != "" || len(v.PushHeaders) > 0 || settings.ShowURL(v.PushURL) != v.PushURL {
+		return true
+	}
+	return slices.ContainsFunc(d.Groups, func(g Group) bool {
+		change := g.Change()
+		o := change.Apply(queue.GroupOverride{})
+		return o.Shown() != o
+	})
 }
 
 // Kind says whether it is a queue or a topic.

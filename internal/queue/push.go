@@ -128,7 +128,7 @@ func (d *Decider) announcePush(q *queue) {
 // PushQueues returns the queues that may have had work for push before anyone watched for events.
 func (d *Decider) PushQueues() (names []string) {
 	for name, q := range d.state.byName[Queue] {
-		if q.pushAnnounced || q.pushes() && q.count(Ready) > 0 {
+		if q.pushAnnounced || q.pushes() && !q.Settings.Paused && q.count(Ready) > 0 {
 			names = append(names, name)
 		}
 	}

@@ -14,7 +14,7 @@ const (
 	ownDescriptors = 128
 )
 
-// connectionLimit returns how many clients may be connected over all ports.
+// connectionLimit returns how many connections there may be, clients' and push's together.
 func connectionLimit(descriptorsForEach int64) int64 {
 	var files syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // fails only for an unknown resource
@@ -30,6 +30,17 @@ type connLimiter struct {
 	refused atomic.Uint64
 }
 
+func (l *connLimiter) Limit() int { return int(l.limit) }
+func (l *connLimiter) Give()      { l.open.Add(-1) }
+
+func (l *connLimiter) Take() bool {
+	if l.open.Add(1) <= l.limit {
+		return true
+	}
+	l.Give()
+	return false
+}
+
 type limitedListener struct {
 	net.Listener
 	limiter *connLimiter
@@ -41,10 +52,9 @@ func (l limitedListener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if l.limiter.open.Add(1) <= l.limiter.limit {
+		if l.limiter.Take() {
 			return &limitedConn{stream: conn.(stream), limiter: l.limiter}, nil
 		}
-		l.limiter.open.Add(-1)
 		l.limiter.refused.Add(1)
 		_ = conn.Close()
 	}
@@ -63,6 +73,6 @@ type limitedConn struct {
 }
 
 func (c *limitedConn) Close() error {
-	defer c.released.Do(func() { c.limiter.open.Add(-1) })
+	defer c.released.Do(c.limiter.Give)
 	return c.stream.Close()
 }

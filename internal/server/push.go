@@ -14,6 +14,7 @@ const pushGrace = 5 * time.Second
 
 func (s *Server) startPush(b *broker.Broker) (stop func(grace time.Duration)) {
 	options, poster := s.config.Push, &sns.Poster{Broker: b, PublicURL: s.config.PublicURL.String()}
+	options.Connections = &s.connections
 	options.ProtocolOf = func(r *queue.PushRequest) push.Protocol {
 		if poster.Serves(r) {
 			return poster

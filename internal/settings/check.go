@@ -101,10 +101,12 @@ func (s *Setting) checkRange(value any) error {
 }
 
 func (s *Setting) checkText(text string) (err error) {
-	if s.Type == URL {
+	switch s.Type {
+	case URL:
 		err = CheckURL(text)
-	} else if s.Type == Secret {
+	case Secret:
 		_, err = SigningKeys(text)
+	default:
 	}
 	return err
 }

@@ -53,7 +53,7 @@ func (s *service) attempt(j *job) queue.PushResult {
 		return untried
 	}
 	protocol := s.protocolOf(j.PushRequest)
-	result, answer := s.post(j.PushRequest, protocol, timeout)
+	result, answer := s.post(j.PushRequest, protocol, timeout) //nolint:bodyclose // post has closed it
 	if result.Verdict == queue.PushUntried {
 		return untried
 	}

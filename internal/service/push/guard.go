@@ -3,11 +3,13 @@ package push
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -31,14 +33,39 @@ func newTransport(options Options) *http.Transport {
 	if g.Dial == nil {
 		g.Dial = new(net.Dialer).DialContext
 	}
+	idle := max(1, min(maxIdleConnections, g.Connections.Limit()/10))
 	return &http.Transport{
-		DialContext: g.dial, TLSHandshakeTimeout: connectTimeout, DisableCompression: true, MaxResponseHeaderBytes: maxAnswer,
-		MaxIdleConns: maxIdleConnections, MaxIdleConnsPerHost: maxIdleConnections, IdleConnTimeout: idleTimeout,
+		DialContext: g.dialCounted, TLSHandshakeTimeout: connectTimeout, DisableCompression: true, MaxResponseHeaderBytes: maxAnswer,
+		MaxIdleConns: idle, MaxIdleConnsPerHost: idle, IdleConnTimeout: idleTimeout,
 	}
 }
 
 // A guard keeps those who can set a URL from reaching into the broker's own network.
 type guard struct{ Options }
+
+var errNoDescriptors = errors.New("the broker has as many connections as its limit on open files allows")
+
+func (g *guard) dialCounted(ctx context.Context, network, hostAndPort string) (net.Conn, error) {
+	if !g.Connections.Take() {
+		return nil, errNoDescriptors
+	}
+	conn, err := g.dial(ctx, network, hostAndPort)
+	if err != nil {
+		g.Connections.Give()
+		return nil, err
+	}
+	return &countedConn{conn, sync.OnceFunc(g.Connections.Give)}, nil
+}
+
+type countedConn struct {
+	net.Conn
+	give func()
+}
+
+func (c *countedConn) Close() error {
+	defer c.give()
+	return c.Conn.Close()
+}
 
 // dial connects to the very address that it has judged, so a name cannot change its answer in between.
 func (g *guard) dial(ctx context.Context, network, hostAndPort string) (net.Conn, error) {

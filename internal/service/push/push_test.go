@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/vfs"
 )
 
 func TestOnlyGroupsWithAURLArePushedFromAQueueWithout(t *testing.T) {
@@ -120,6 +122,24 @@ func TestTheHoldOutlastsTheTimeout(t *testing.T) {
 		r.send(messages(1, "")...)
 		r.pass(time.Hour)
 		equal(r, "delivered and deleted", fmt.Sprint(r.info().Delivered, r.info().Deleted), "1 1")
+	})
+}
+
+func TestARequestEndsWithinItsHoldAlthoughTheDiskStalls(t *testing.T) {
+	withRig(t, queue.Settings{PushURL: hook, FIFO: true, Delay: time.Second, Backoff: time.Hour}, func(r *rig) {
+		r.handle(hang)
+		r.send(queue.Message{Group: "a", Key: "k"})
+		sent := time.Now()
+		var stalled atomic.Bool
+		r.disk.SetHook(func(op vfs.Op) (none vfs.Fault) {
+			if op.Kind == vfs.OpWrite && time.Since(sent) >= time.Second && !stalled.Swap(true) {
+				time.Sleep(10 * time.Second)
+			}
+			return none
+		})
+		r.pass(time.Minute)
+		equal(r, "error", r.only("q").LastError, "no answer within 24s")
+		equal(r, "holds that ran out", r.info().TimedOut, 0)
 	})
 }
 

@@ -22,8 +22,11 @@ type runner struct {
 	stepping bool
 
 	timer   *time.Timer
-	timerAt time.Time     // zero if it is not set
-	place   *list.Element // among the service's waiting runners
+	timerAt time.Time // zero if it is not set
+
+	waitsIn *list.List // one of the service's two, or nil
+	place   *list.Element
+	granted int // room that it got by waiting
 }
 
 // A job is a request that has yet to be made.
@@ -82,8 +85,9 @@ func (s *service) step(r *runner) (last job) {
 			s.begin(r, last)
 			last = job{}
 		}
+		s.open -= r.granted
 		ended, room := r.ended, s.roomFor(r)
-		r.ended, r.due, s.open = nil, false, s.open+room
+		r.ended, r.due, r.granted, s.open = nil, false, 0, s.open+room
 		s.mu.Unlock()
 		heldSince := time.Now()
 		pushes, _ := s.broker.Push(r.name, ended, room) // fails only if the queue or the broker is gone
@@ -95,14 +99,19 @@ func (s *service) step(r *runner) (last job) {
 			}
 			last = job{request, pushes.Commit, heldSince}
 		}
-		if room == 0 && r.open == 0 && r.place == nil {
-			r.place = s.waiting.PushBack(r)
+		switch {
+		case room > 0 || s.stopping:
+			r.waitIn(nil)
+		case r.open == 0:
+			r.waitIn(&s.waitingForAny)
+		default:
+			r.waitIn(&s.waitingForMore)
 		}
 		s.wakeWaiting()
 		s.setTimer(r, pushes.RetryAfter)
 	}
 	r.stepping = false
-	if r.open == 0 && r.timerAt.IsZero() && r.place == nil {
+	if r.open == 0 && r.timerAt.IsZero() && r.waitsIn == nil {
 		delete(s.runners, r.name)
 	}
 	return last
@@ -114,22 +123,42 @@ func (s *service) roomFor(r *runner) int {
 	switch {
 	case s.stopping || s.full():
 		return 0
-	case s.open < maxRequests/2 && s.bytes < maxBytes/2:
-		return maxStep
+	case s.ample():
+		return min(maxStep, s.maxOpen/2-s.open)
 	case r.open == 0:
 		return 1
 	}
 	return 0
 }
 
-func (s *service) full() bool { return s.open >= maxRequests || s.bytes >= maxBytes }
+func (s *service) full() bool  { return s.open >= s.maxOpen || s.bytes >= maxBytes }
+func (s *service) ample() bool { return s.open < s.maxOpen/2 && s.bytes < maxBytes/2 }
 
-// wakeWaiting wakes one runner, whose step then wakes the next.
+// wakeWaiting wakes one runner, whose step then wakes the next. It sets room
+// aside for it, or the runner whose request has just ended would take that again.
 func (s *service) wakeWaiting() {
-	if s.waiting.Len() > 0 && !s.full() {
-		r, _ := s.waiting.Remove(s.waiting.Front()).(*runner)
-		r.place = nil
+	first := s.waitingForAny.Front()
+	if first == nil && s.ample() {
+		first = s.waitingForMore.Front()
+	}
+	if first != nil && !s.full() {
+		r, _ := first.Value.(*runner)
+		r.waitIn(nil)
+		r.granted, s.open = r.granted+1, s.open+1
 		s.wakeLocked(r.name)
+	}
+}
+
+// waitIn keeps its place if it is in that list already.
+func (r *runner) waitIn(waiting *list.List) {
+	if r.waitsIn == waiting {
+		return
+	}
+	if r.waitsIn != nil {
+		r.waitsIn.Remove(r.place)
+	}
+	if r.waitsIn = waiting; waiting != nil {
+		r.place = waiting.PushBack(r)
 	}
 }
 

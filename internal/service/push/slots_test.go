@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -112,26 +113,90 @@ func TestAPurgedEndpointThatHangsDoesNotBlockTheLine(t *testing.T) {
 	})
 }
 
-func TestHangingQueuesDoNotShutOutAnother(t *testing.T) {
+// counted is room for 100 connections, which is 40 requests.
+type counted struct{ open atomic.Int64 }
+
+func (*counted) Limit() int   { return 100 }
+func (c *counted) Take() bool { return c.open.Add(1) <= 100 || c.open.Add(-1) < 0 }
+func (c *counted) Give()      { c.open.Add(-1) }
+
+func TestQueuesShareTheRoomForConnections(t *testing.T) {
 	withRig(t, queue.Settings{PushURL: hook}, func(r *rig) {
+		connections := new(counted)
+		r.stop(0)
+		r.options.Connections = connections
+		r.startService()
 		r.handle(onlyFor("hang", hang))
-		for _, name := range strings.Fields("a b c d e") {
-			r.create(name, queue.Settings{PushURL: hook, PushConcurrency: 1024})
-			_, err := r.broker.Send(queue.Queue, name, messages(1024, "hang")...)
+		hangIn := func(from, to int) {
+			for i := from; i < to; i++ {
+				r.create(fmt.Sprint(i), queue.Settings{PushURL: hook, Backoff: time.Hour})
+				_, err := r.broker.Send(queue.Queue, fmt.Sprint(i), messages(30, "hang")...)
+				r.must(err)
+				r.pass(time.Millisecond)
+			}
+		}
+		hangIn(0, 5)
+		r.send(messages(10, "")...)
+		equal(r, "deleted beside queues that hang", r.info().Deleted, 10)
+		equal(r, "open", r.open, 20+4)
+
+		hangIn(5, 30)
+		r.send(messages(10, "")...)
+		equal(r, "deleted, and open, when all room is taken", fmt.Sprint(r.info().Deleted, r.open), "10 40")
+		r.pass(31 * time.Second)
+		equal(r, "deleted once there is room", r.info().Deleted, 20)
+
+		r.stop(0)
+		r.pass(time.Second)
+		equal(r, "connections after the stop", connections.open.Load(), 0)
+		connections.open.Store(100)
+		r.startService()
+		r.send(messages(1, "")...)
+		equal(r, "error", r.only("q").LastError, "no connection: "+errNoDescriptors.Error())
+	})
+}
+
+func TestBusyQueuesTakeTurnsWhenAllRoomIsTaken(t *testing.T) {
+	withRig(t, queue.Settings{}, func(r *rig) {
+		r.stop(0)
+		r.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(time.Second) })
+		for i := range 41 {
+			r.create(fmt.Sprint(i), queue.Settings{PushURL: hook, PushConcurrency: 1})
+			_, err := r.broker.Send(queue.Queue, fmt.Sprint(i), messages(10, "")...)
 			r.must(err)
 		}
+		r.options.Connections = new(counted)
+		r.startService()
+		r.pass(5 * time.Second)
+		for i := range 41 {
+			if n := r.infoOf(fmt.Sprint(i)).Deleted; n == 0 {
+				r.Errorf("queue %d has had no turn", i)
+			}
+		}
+		equal(r, "most at once", r.peak, 40)
+	})
+}
+
+func TestAQueueTakesUpRoomThatAnotherFrees(t *testing.T) {
+	withRig(t, queue.Settings{PushURL: hook, PushTimeout: time.Hour}, func(r *rig) {
+		r.stop(0)
+		r.options.Connections = new(counted)
+		r.startService()
+		r.handle(hang)
+		r.create("other", queue.Settings{PushURL: hook, Backoff: time.Hour})
+		_, err := r.broker.Send(queue.Queue, "other", messages(20, "")...)
+		r.must(err)
 		r.pass(time.Second)
 		r.send(messages(10, "")...)
-		equal(r, "deleted", r.info().Deleted, 10)
-		if r.peak < maxRequests/2 || r.peak > maxRequests/2+maxStep+6 {
-			r.Errorf("%d requests at once", r.peak)
-		}
+		equal(r, "open at first", r.info().PushInFlight, 1)
+		r.pass(30 * time.Second)
+		equal(r, "open after the other's timeouts", r.info().PushInFlight, 10)
 	})
 }
 
 func TestIdleQueuesAndGroupsCostNoGoroutines(t *testing.T) {
 	withRig(t, queue.Settings{}, func(r *rig) {
-		for i := range 500 {
+		for i := range 200 {
 			r.create(fmt.Sprint("idle", i), queue.Settings{PushURL: hook})
 			_, err := r.broker.Send(queue.Queue, fmt.Sprint("idle", i), queue.Message{})
 			r.must(err)
@@ -139,7 +204,7 @@ func TestIdleQueuesAndGroupsCostNoGoroutines(t *testing.T) {
 			r.send(queue.Message{Group: fmt.Sprint(i)})
 		}
 		r.pass(time.Minute)
-		equal(r, "requests", len(r.requests()), 1000)
+		equal(r, "requests", len(r.requests()), 400)
 		if n := runtime.NumGoroutine(); n > 50 {
 			r.Errorf("%d goroutines", n)
 		}

@@ -44,6 +44,16 @@ func TestARequestCarriesTheMessageAndKeepsItsIDThroughAttempts(t *testing.T) {
 	})
 }
 
+func TestARequestTellsTheLastAttemptAndAReplay(t *testing.T) {
+	withRig(t, queue.Settings{PushURL: hook}, func(r *rig) {
+		r.create("dead", queue.Settings{})
+		r.configure(func(s *queue.Settings) { s.DeadLetter, s.MaxAttempts = "dead", 3 })
+		r.send(new(queue.Message).CopyForReplay(7))
+		h := r.requests()[0].Header.Get
+		equal(r, "headers", h("Vowq-Max-Attempts")+" "+h("Vowq-Replay-Of"), "3 "+queue.ID(7).String())
+	})
+}
+
 func TestAMessageCannotAddAHeader(t *testing.T) {
 	const text = "a\r\nX-Added: 1"
 	withRig(t, queue.Settings{PushURL: hook}, func(r *rig) {
