@@ -83,6 +83,7 @@ func TestALeaderThatHasToGoSettlesForANodeThatIsStillApplying(t *testing.T) {
 		r, a, b, c := startLed(t)
 		release := r.restartUnapplied(c)
 		r.must(b.stop())
+		time.Sleep(tickInterval) // its last status may be on its way
 		a.node.Resign(t.Context())
 		elected := r.log.count("leader=c") > 0
 		if release(); !elected {
