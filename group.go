@@ -78,6 +78,29 @@ func (q *Queue) OverrideGroup(ctx context.Context, name string, override GroupOv
 	return err
 }
 
+// A GroupChange alters a part of a group's override. A nil field stays as it is.
+type GroupChange struct {
+	Rate        *float64
+	MaxInFlight *int
+	MaxMessages *int64
+	// Paused, if false, also ends a [PauseGroup].
+	Paused *bool
+	// An empty PushURL or PushSecret removes it.
+	PushURL, PushSecret *string
+	// Unset leaves limits to the queue again: "rate", "max_in_flight" or "max_messages".
+	Unset []string
+}
+
+// ChangeGroup alters a part of a group's override in one call, so that two callers
+// who change different parts both succeed. It returns the group as it then is.
+func (q *Queue) ChangeGroup(ctx context.Context, name string, change GroupChange) (GroupInfo, error) {
+	var group wire.Group
+	if _, err := q.target.call(ctx, apiclient.Call{Method: http.MethodPatch, In: wire.GroupChange(change), Out: &group}, "groups", name); err != nil {
+		return GroupInfo{}, err
+	}
+	return groupFromWire(&group), nil
+}
+
 // ResetGroup removes a group's override, and ends a [PauseGroup].
 func (q *Queue) ResetGroup(ctx context.Context, name string) error {
 	_, err := q.target.call(ctx, apiclient.Call{Method: http.MethodDelete}, "groups", name)

@@ -98,6 +98,9 @@ func TestGroupsAreListedOverriddenAndReset(t *testing.T) {
 
 		_, err = r.queue.Send(ctx, acme)
 		r.equal("the group is full", []any{errors.Is(err, vowq.ErrFull), vowq.FullGroup(err)}, []any{true, "a/b"})
+		changed, err := r.queue.ChangeGroup(ctx, "a/b", vowq.GroupChange{Rate: new(5.0), Unset: []string{"max_messages"}})
+		r.must(err)
+		r.equal("the override after a change", changed.Override, vowq.GroupOverride{Rate: new(5.0), Paused: true})
 		r.must(r.queue.ResetGroup(ctx, "a/b"))
 		r.sendMessage(acme)
 		_, err = r.queue.Send(ctx, acme)

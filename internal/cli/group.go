@@ -36,7 +36,8 @@ func (r *remote) callGroup(ctx context.Context, method string, args []string, in
 func newGroupSetCommand() *cobra.Command {
 	cmd := oneGroupCommand("set", "Give a group limits or an endpoint of its own; 0 means no limit", "--max-in-flight 20 --unset rate")
 	flags := cmd.Flags()
-	rate := flags.Float64("rate", 0, "most deliveries a second, instead of the queue's --group-rate")
+	rate := new(float64)
+	flags.Var((*rateFlag)(rate), "rate", "most deliveries a second, instead of the queue's --group-rate")
 	maxInFlight := flags.Int("max-in-flight", 0, "most messages held at once, instead of the queue's --group-max-in-flight")
 	maxMessages := flags.Int64("max-messages", 0, "refuse sends beyond this many messages, instead of the queue's --group-max-messages")
 	pushURL := flags.String("push-url", "", "post the group's messages to this `URL`, without the queue's headers and secret")

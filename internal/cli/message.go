@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -43,10 +42,8 @@ func addMessageFlags(flags *pflag.FlagSet) *messageFlags {
 // stores nothing twice.
 func (f *messageFlags) template() (wire.Message, error) {
 	m := f.message
-	for _, name := range []string{"idempotency-key", "unique", "if-pending"} {
-		if flag := f.flags.Lookup(name); flag.Changed && flag.Value.String() == "" { // as from a variable that is not set
-			return m, fmt.Errorf("--%s is empty", name)
-		}
+	if err := refuseEmpty(f.flags, "idempotency-key", "group", "unique", "if-pending"); err != nil {
+		return m, err
 	}
 	when, err := f.when.optional()
 	if err != nil {

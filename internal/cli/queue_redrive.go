@@ -58,7 +58,7 @@ func (k taskKind) command(cmd *cobra.Command, toUsage string, selection selectio
 	var order wire.RedriveOrder
 	flags := cmd.Flags()
 	flags.StringVar(&order.To, "to", "", toUsage)
-	flags.Float64Var(&order.Rate, "rate", 0, "most messages in a second")
+	flags.Var((*rateFlag)(&order.Rate), "rate", "most messages in a second")
 	detach := flags.Bool("detach", false, "do not wait for the end")
 	cancel := flags.Bool("cancel", false, "stop the "+k.name+" that is running")
 	completeQueueFlag(cmd, "to")
@@ -66,6 +66,9 @@ func (k taskKind) command(cmd *cobra.Command, toUsage string, selection selectio
 		cmd.MarkFlagsMutuallyExclusive("cancel", other)
 	}
 	return remoteCommand(addJSONFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) (err error) {
+		if err := refuseEmpty(flags, "to"); err != nil {
+			return err
+		}
 		var task wire.Redrive
 		call := apiclient.Call{Method: http.MethodDelete, Path: queues.path(args[0], k.name), Out: &task, Once: true}
 		if *cancel && len(selection.query) > 0 {

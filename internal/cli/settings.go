@@ -44,7 +44,7 @@ func addSettingFlags(cmd *cobra.Command, c collection, creating bool) *settingFl
 		case **bool:
 			s.flags.BoolVar(whenGiven(s, row, field), row.Flag(), false, usageOf(row))
 		case **float64:
-			s.flags.Float64Var(whenGiven(s, row, field), row.Flag(), 0, usageOf(row))
+			s.flags.Var((*rateFlag)(whenGiven(s, row, field)), row.Flag(), usageOf(row))
 		case **string:
 			s.flags.StringVar(whenGiven(s, row, field), row.Flag(), "", usageOf(row))
 		case **int:

@@ -15,6 +15,9 @@ func uniqueCommand(cmd *cobra.Command, verb string, run func(cmd *cobra.Command,
 	cmd.Use, cmd.Args, cmd.ValidArgsFunction = verb+" QUEUE VALUE", argumentsBetween(2, 2), completeNames(queues)
 	group := cmd.Flags().String("group", "", "the `name` of the group that the value was sent in")
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
+		if err := refuseEmpty(cmd.Flags(), "group"); err != nil {
+			return err
+		}
 		call := apiclient.Call{Path: queues.path(args[0], "unique", args[1])}
 		if *group != "" {
 			call.Query = url.Values{"group": {*group}}

@@ -1,6 +1,9 @@
 package queue
 
-import "bytes"
+import (
+	"bytes"
+	"time"
+)
 
 var factConfigure = queueFact(3, 1, (*State).applyConfigure)
 
@@ -68,7 +71,11 @@ func (d *Decider) PreviewConfigure(kind Kind, name string, change func(*Settings
 	if err != nil || settings.Retention == 0 {
 		return func() int { return 0 }, err
 	}
-	held, bornBy := q.clone(), d.Now.Add(-settings.Retention)
+	return d.counterOfExpired(q, settings.Retention), nil
+}
+
+func (d *Decider) counterOfExpired(q *queue, retention time.Duration) func() int {
+	held, bornBy := q.clone(), d.Now.Add(-retention)
 	return func() (n int) {
 		held.eachMessage(func(m *tracked) {
 			if m.born <= bornBy {
@@ -76,7 +83,7 @@ func (d *Decider) PreviewConfigure(kind Kind, name string, change func(*Settings
 			}
 		})
 		return n
-	}, nil
+	}
 }
 
 func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (settings Settings, encoded []byte, err error) {

@@ -46,7 +46,7 @@ func (d *Decider) report(action string, q *queue, messages int, details ...strin
 func (d *Decider) reportSettings(q *queue, next *Settings) {
 	var count func() int
 	if was := q.Settings.Retention; next.Retention > 0 && (was == 0 || next.Retention < was) {
-		count, _ = d.PreviewConfigure(q.Kind, q.Name, func(s *Settings) error { *s = *next; return nil }) // next has passed its checks
+		count = d.counterOfExpired(q, next.Retention)
 	}
 	d.report("set", q, 0, "changed", changedSettings(&q.Settings, next)).CountMessages = count
 }

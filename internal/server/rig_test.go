@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/vfs"
@@ -55,4 +56,13 @@ func fetch(t *testing.T, method, url, body string, headers ...string) (status in
 	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
+func await(t *testing.T, holds func() bool) {
+	t.Helper()
+	for began := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			t.Fatal("waited a minute in vain")
+		}
+	}
 }

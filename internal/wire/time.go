@@ -24,6 +24,9 @@ func ParseTime(text string) (Time, error) {
 	if parts := typedTime.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text))); parts != nil {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
 			if t, err := time.Parse("2006-01-02T15:04:05"+zone, parts[1]+"T"+parts[2]+parts[3]); err == nil {
+				if t.IsZero() { // the first instant of year 1, which would pass for no time at all
+					t = t.Add(time.Nanosecond)
+				}
 				return Time{t}, nil
 			}
 		}
