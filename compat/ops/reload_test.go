@@ -27,7 +27,8 @@ func TestABadFileChangesNothingAndAGoodOneNamesWhatNeedsARestart(t *testing.T) {
 	get := func(token, path string) string {
 		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, b.URL+path, nil))
 		request.Header.Set("Authorization", "Bearer "+token)
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		must(0, err)
 		defer response.Body.Close()
 		return string(must(io.ReadAll(response.Body)))
 	}

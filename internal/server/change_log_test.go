@@ -14,8 +14,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/front/sns"
 	"github.com/vowq/vowq/internal/front/sqs"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/service/push"
 )
 
@@ -246,7 +248,13 @@ func TestEveryChangeThroughSNSIsLoggedOnce(t *testing.T) {
 		"subscribe topic=t queue=q messages=0"), "SubscriptionArn")
 	r.aws("sns", "SetSubscriptionAttributes", subscription+`&AttributeName=FilterPolicy&AttributeValue={"a":["hush"]}`, `"set subscription" topic=t queue=q messages=0`)
 	r.aws("sns", "Unsubscribe", subscription, "unsubscribe topic=t queue=q messages=0")
-	r.aws("sns", "DeleteTopic", topic, "delete topic=t messages=0")
+
+	// A URL's subscription is a queue, whose name the broker chooses.
+	status, answer := fetch(t, "POST", r.s.URL(), "Action=Subscribe&"+topic+"&Protocol=https&Endpoint=https://hush:hush@192.0.2.1/hush?hush=hush")
+	own := must(r.s.fronts.Load().broker.List(queue.Queue, "t", "", 1))[0]
+	r.want("Subscribe", "sns", "create queue="+own.Name+" messages=0", status, answer)
+	r.aws("sns", "ConfirmSubscription", topic+"&Token="+own.Settings.Notes["endpoint.confirm_token"], "subscribe topic=t queue="+own.Name+" messages=0")
+	r.aws("sns", "DeleteTopic", topic, "delete topic=t messages=0 | delete queue="+own.Name+" messages=1")
 	r.wantAllTested(sns.New(nil).Actions(), same)
 }
 
@@ -282,4 +290,18 @@ func TestEveryChangeThroughNSQsHTTPIsLoggedOnce(t *testing.T) {
 		calls = append(calls, strings.ToUpper(string(route[2]))+" "+string(route[1]))
 	}
 	r.wantAllTested(calls, same)
+}
+
+func TestWhatAnNSQClientMakesIsLoggedUnlessItIsEphemeral(t *testing.T) {
+	var log testLog
+	s := started(t, Config{Logger: log.logger(), NSQ: bothNSQPorts, Keys: []auth.Key{keyWith("shop:hush", auth.Admin)}})
+	producer := dialNSQ(t, s, "shop:hush")
+	producer.ask("PUB t", "hush")
+	wantLogged(t, log.take(), "action=create topic=t", "key=shop from="+producer.LocalAddr().String()+" via=nsq\n")
+	if got := dialNSQ(t, s, "shop:hush").ask("SUB t tail#ephemeral", ""); got != "OK" {
+		t.Fatal(got)
+	}
+	if must(0, s.Stop()); log.take() != "" {
+		t.Error("an ephemeral channel is logged")
+	}
 }

@@ -84,7 +84,8 @@ func TestAReloadEndsOnlyWhatAKeyMayNoLongerDo(t *testing.T) {
 		go func() {
 			request := must(http.NewRequest(http.MethodPost, s.URL()+"/v1/queues/q/receive?wait=60", nil))
 			request.Header.Set("Authorization", "Bearer "+token)
-			response := must(http.DefaultClient.Do(request))
+			response, err := http.DefaultClient.Do(request)
+			must(0, err)
 			defer response.Body.Close()
 			poll <- response.Status + string(must(io.ReadAll(response.Body)))
 		}()

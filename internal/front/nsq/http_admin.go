@@ -73,7 +73,7 @@ func (r *request) channelToManage() (topic, channel string, err error) {
 }
 
 func onTopic(act action) handler {
-	return func(f *Front, r *request) (any, error) {
+	return func(_ *Front, r *request) (any, error) {
 		topic, err := r.topicToManage()
 		if err != nil {
 			return nil, err
@@ -83,7 +83,7 @@ func onTopic(act action) handler {
 }
 
 func onChannel(act action) handler {
-	return func(f *Front, r *request) (any, error) {
+	return func(_ *Front, r *request) (any, error) {
 		topic, channel, err := r.channelToManage()
 		if err != nil {
 			return nil, err
