@@ -104,11 +104,11 @@ func TestADeadEndpointIsProbedAndTheRestSpendNoAttempts(t *testing.T) {
 			}
 			r.send(messages(200, group)...)
 			equal(r, "attempts at first", r.attemptsSpent(), 5)
-			dials := len(r.dialled)
+			dials := len(read(r, &r.dialled))
 			r.pass(10 * time.Minute)
 			const probes = 6 + 8 // after 1, 2, 4 … 32 s, and then each minute
 			equal(r, "attempts", r.attemptsSpent(), 5+probes)
-			equal(r, "dials", len(r.dialled)-dials, probes)
+			equal(r, "dials", len(read(r, &r.dialled))-dials, probes)
 			state := r.info().Push.Endpoint
 			if group != "" {
 				state = r.group(group).Push

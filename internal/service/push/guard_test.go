@@ -79,7 +79,7 @@ func TestANameIsJudgedAtEveryDialAndProxiesAreIgnored(t *testing.T) {
 		r.pass(time.Second)
 		r.send(queue.Message{})
 		m := r.only("q")
-		equal(r, "dials", fmt.Sprint(r.dialled), "[8.8.8.8:80]")
+		equal(r, "dials", fmt.Sprint(read(r, &r.dialled)), "[8.8.8.8:80]")
 		equal(r, "error", m.LastError, "no connection: example.com has no public address; `vowq serve --push-allow CIDR` opens private ones")
 	})
 }

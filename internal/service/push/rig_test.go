@@ -127,6 +127,11 @@ func (r *rig) locked(f func()) {
 	f()
 }
 
+func read[T any](r *rig, field *T) (value T) {
+	r.locked(func() { value = *field })
+	return value
+}
+
 func (r *rig) handle(handler http.HandlerFunc) { r.locked(func() { r.handler = handler }) }
 
 func hang(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }

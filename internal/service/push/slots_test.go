@@ -19,8 +19,8 @@ func TestALoneEndpointGetsAllSlotsAndNoMore(t *testing.T) {
 			r.send(messages(3*want, "")...)
 			r.pass(time.Minute)
 			equal(r, "deleted", r.info().Deleted, uint64(3*want))
-			equal(r, "most at once", r.peak, want)
-			equal(r, "connections", len(r.dialled), want)
+			equal(r, "most at once", read(r, &r.peak), want)
+			equal(r, "connections", len(read(r, &r.dialled)), want)
 		})
 	}
 }
@@ -66,7 +66,7 @@ func rateAmong(t *testing.T, slots, hanging int, warmUp, span time.Duration) (an
 		r.pass(warmUp)
 		before := r.info().Deleted
 		r.pass(span)
-		answered, open = r.info().Deleted-before, r.open
+		answered, open = r.info().Deleted-before, read(r, &r.open)
 	})
 	return answered, open
 }
@@ -138,11 +138,11 @@ func TestQueuesShareTheRoomForConnections(t *testing.T) {
 		hangIn(0, 5)
 		r.send(messages(10, "")...)
 		equal(r, "deleted beside queues that hang", r.info().Deleted, 10)
-		equal(r, "open", r.open, 20+4)
+		equal(r, "open", read(r, &r.open), 20+4)
 
 		hangIn(5, 30)
 		r.send(messages(10, "")...)
-		equal(r, "deleted, and open, when all room is taken", fmt.Sprint(r.info().Deleted, r.open), "10 40")
+		equal(r, "deleted, and open, when all room is taken", fmt.Sprint(r.info().Deleted, read(r, &r.open)), "10 40")
 		r.pass(31 * time.Second)
 		equal(r, "deleted once there is room", r.info().Deleted, 20)
 
@@ -173,7 +173,7 @@ func TestBusyQueuesTakeTurnsWhenAllRoomIsTaken(t *testing.T) {
 				r.Errorf("queue %d has had no turn", i)
 			}
 		}
-		equal(r, "most at once", r.peak, 40)
+		equal(r, "most at once", read(r, &r.peak), 40)
 	})
 }
 
