@@ -25,7 +25,11 @@ func (w *world) someWork() work { return work{pick(w, "", "a", "a", "b"), pick(w
 func (w *world) peekJobs() (jobs []queue.Delivery, ok bool) {
 	synctest.Wait()
 	jobs, err := w.broker.Peek(queue.Queue, "jobs", queue.AnyStatus, 0, queue.MaxReceiveCount)
-	return jobs, !w.readFailed.Swap(false) && err == nil
+	var unread []queue.Delivery
+	if len(jobs) > 0 { // a disk that has just died cuts a page short
+		unread, err = w.broker.Peek(queue.Queue, "jobs", queue.AnyStatus, jobs[len(jobs)-1].Sequence, 1)
+	}
+	return jobs, !w.readFailed.Swap(false) && err == nil && len(unread) == 0
 }
 
 func (w *world) composeJob(home string, of work, priority int) (queue.Message, *promise, change) {
