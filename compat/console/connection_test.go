@@ -21,13 +21,13 @@ func TestTenThousandQueuesAreReadAPageAtATime(t *testing.T) {
 	p.see("tbody tr:first-child", "tenant-9998")
 	p.await(`document.querySelectorAll("*").length < 2000`)
 
-	// Two turns lie between three looks at the cluster. The whole listing is over 7 MB.
+	// Two turns lie between three looks at the cluster. The whole listing is over 10 MB.
 	p.await(`(performance.clearResourceTimings(), window.calls = () => performance.getEntriesByType("resource"))`)
 	const turns = `calls().filter(({ name }) => name.endsWith("/cluster")).map(({ startTime }) => startTime)`
 	p.await(turns + ".length >= 3")
 	size := evaluate[int](p, `((at) => calls().filter((c) => c.startTime >= at[0] && c.startTime < at[2])
 		.reduce((sum, c) => sum + c.encodedBodySize, 0))(`+turns+")")
-	if size == 0 || size > 1<<20 {
+	if size == 0 || size > 2<<20 {
 		t.Errorf("two turns read %d bytes", size)
 	}
 

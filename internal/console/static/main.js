@@ -113,15 +113,23 @@ function draw(asked = false) {
   document.title = `${page.title} · vowq`;
 }
 
+/** @param {Element | null | false} element */
+function reveal(element) {
+  if (element && element.getBoundingClientRect().bottom > innerHeight) element.scrollIntoView();
+}
+
 addEventListener("hashchange", (event) => {
   const [from, to] = [address(new URL(event.oldURL).hash), address()];
   if (!from.name) places.set(from.section, { hash: from.hash, scroll: scrollY });
   if (!to.name) places.set(to.section, { hash: to.hash, scroll: places.get(to.section)?.scroll ?? 0 });
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   draw(true);
-  if (from.section === to.section && from.name === to.name) return;
+  // A finding's link may choose a tab that lies below the window, as on a phone.
+  const tabs = to.query.get("tab") !== from.query.get("tab") && document.querySelector(".switcher");
+  if (from.section === to.section && from.name === to.name) return reveal(tabs);
   byID("page").focus({ preventScroll: true });
   scrollTo(0, to.name ? 0 : (places.get(to.section)?.scroll ?? 0));
+  reveal(to.query.has("tab") && tabs);
 });
 addEventListener("keydown", (event) => {
   const search = document.querySelector("input[type=search]");

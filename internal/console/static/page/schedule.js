@@ -52,13 +52,13 @@ const columns = [
   { label: "Sends to", style: "text", cell: target },
   {
     label: "When",
-    style: "text",
+    style: "text wraps",
     cell: ({ cron, zone }) => h("span", { title: `${cron} ${zone ?? "UTC"}` }, h("code", {}, cron), zone && ` ${zone}`),
   },
   { label: "Next", style: "text next", cell: nextTime },
   { label: "Sent", style: "number", cell: ({ sent }) => count(sent) },
   { label: "Skipped", style: "number minor", cell: ({ skipped }) => count(skipped) },
-  { label: "Actions", style: "actions", cell: controls },
+  { label: "Actions", style: "actions wide", cell: controls },
 ];
 
 /** @returns {Page} */
@@ -69,7 +69,7 @@ export function schedulesPage() {
   const source = read(["schedules", prefix, after], load, turn());
   const { schedules = [], next } = source.value ?? {};
   const tools = [
-    filterBox("filter", "Names that start with… ( / )", "after"),
+    filterBox("filter", "Name starts with ( / )", "after"),
     maySomewhere("admin") && button("New schedule…", () => editSchedule()),
   ];
   const pages = pager(next);
@@ -103,7 +103,7 @@ function nextTimes({ next, zone = "UTC", paused }) {
       cell: (time) => time.replace("T", " ").replace(/(\.\d+)?(Z|[-+][\d:]+)$/, ""),
     },
     { label: "Your time", style: "text", cell: dateAndTime },
-    { label: "From now", style: "text", cell: relative },
+    { label: "From now", style: "text short", cell: relative },
   ];
   const title = h("h2", {}, paused ? "Next times, if it were resumed" : "Next times");
   return h(

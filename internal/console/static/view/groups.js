@@ -7,6 +7,7 @@ import { count, exactRate, relative, span, tally } from "../core/format.js";
 import { read, turn } from "../core/reading.js";
 import { may } from "../core/rights.js";
 import { termOf } from "../core/search.js";
+import { backlogOf } from "../core/track.js";
 import { editGroup, limits, setGroupPaused } from "../form/group.js";
 import { awaited, badge, blank, table, trailOf } from "./parts.js";
 import { endpointBadge } from "./push.js";
@@ -83,7 +84,7 @@ function columnsOf(track) {
     { label: "Group", style: "subject", cell: subject },
     ...(info.push ? [{ label: "Endpoint", style: "text endpoint", cell: endpoint }] : []),
     { label: "Waits for", style: "status", cell: waiting },
-    { label: "Ready", style: "number", cell: (group) => number(group.ready) },
+    { label: "Backlog", style: "number", cell: (group) => number(backlogOf(group)) },
     { label: "In flight", style: "number", cell: (group) => number(group.in_flight) },
     { label: "Delayed", style: "number minor", cell: (group) => number(group.delayed) },
     { label: "Oldest", style: "number minor", cell: (group) => (group.ready > 0 ? span(group.oldest_age) : "–") },

@@ -13,7 +13,7 @@ import { timeline, toneOf } from "./timeline.js";
 /** @import { Place } from "./place.js" */
 
 const previewLength = 200;
-/** Laying out more of a body than this would stall the page. */
+/** Each redraw goes through this much of an open body. */
 const bodyLength = 100_000;
 
 /** @param {Place} place @param {Message} message */
@@ -48,6 +48,16 @@ export function messageItem(place, message) {
   return h("li", { "data-key": copy }, summary, open && whole(place, id, message));
 }
 
+/**
+ * Wrapping all of a long text takes seconds. So it is cut into pieces, at line ends where it has
+ * any, and only those in sight are laid out. A copy has no breaks between them.
+ * @param {string} text
+ */
+function longText(text) {
+  const pieces = clip(text, bodyLength).match(/.{1,2000}(?:\n|$)|.{1,2000}/gsu) ?? [];
+  return pieces.length > 1 ? pieces.map((piece) => h("span", { class: "piece" }, piece)) : text;
+}
+
 /** @param {Attribute} attribute */
 function attributeText(attribute) {
   if (typeof attribute === "string") return attribute;
@@ -73,13 +83,13 @@ export function content(message, more = []) {
     message.body_base64 !== undefined && h("p", { class: "quiet" }, "The body is binary, shown in base64."),
     body === undefined
       ? h("p", { class: "quiet" }, "The history has not kept its body.")
-      : h("pre", { tabindex: 0 }, clip(body, bodyLength) || h("span", { class: "quiet" }, "(empty)")),
+      : h("pre", { tabindex: 0 }, body ? longText(body) : h("span", { class: "quiet" }, "(empty)")),
     (body ?? "").length > bodyLength &&
       h("p", { class: "quiet" }, "That is its start; vowq peek --json prints all of it."),
     definitions(facts, "facts"),
     attributes.length > 0 && h("h3", {}, "Attributes"),
     definitions(
-      attributes.map(([name, value]) => [name, clip(attributeText(value), bodyLength)]),
+      attributes.map(([name, value]) => [name, longText(attributeText(value))]),
       "attributes facts",
     ),
   ];
