@@ -102,7 +102,7 @@ func TestAButtonThatHasJustTurnedIntoItsOppositeTakesNoClick(t *testing.T) {
 
 func TestNothingMovesUnderThePointer(t *testing.T) {
 	b := start(t, "")
-	b.create("mail", object{}, "first", "second")
+	b.create("mail", object{"delay": "1h"}, "first", "second") // ready messages would become a trouble in their own time
 	b.create("resting", object{"paused": true}, "1")
 	b.create("zebra", object{})
 	p := open(t, b.URL, "")
@@ -111,7 +111,7 @@ func TestNothingMovesUnderThePointer(t *testing.T) {
 	// A worse trouble would get a card above this one, and its row would pass the others.
 	for _, c := range []struct{ selector, text, queue string }{{".finding button", "Resume", "full-1"}, {"td a", "zebra", "full-2"}} {
 		at := p.point(c.selector, c.text)
-		b.create(c.queue, object{"max_messages": 1}, "1")
+		b.create(c.queue, object{"max_messages": 1, "delay": "1h"}, "1")
 		p.hurry()
 		p.see(".held", "Holding still")
 		p.stillUnder(at)
