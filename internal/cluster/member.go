@@ -51,7 +51,7 @@ type member struct {
 	lock           chan struct{}
 	raft           *raft.RawNode
 	ticks          int
-	stalled        time.Duration            // how long it has led with no frame of its term on disk
+	stalled        time.Duration            // how long the commit of its term's first entry has stood still
 	writes         []*raftpb.Message        // for the disk, in order
 	committed      store.Mark               // the last frame that is both committed and durable here
 	roster         membership.Roster        // as of committed

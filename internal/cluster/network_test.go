@@ -187,7 +187,7 @@ func (p *port) reportProgress(address string, slow *slowLink, crossing time.Dura
 		}
 		p.with(func() {
 			if to := p.ports[address]; to != nil && p.ports[p.address] == p {
-				to.node.received.Add(uint64(slow.rate) / uint64(time.Second/interval))
+				to.node.intake.steps.Add(1)
 			}
 		})
 	}

@@ -32,8 +32,8 @@ type Node struct {
 	ownInfo  atomic.Pointer[nodeInfo] // what this node tells the others; nil until it knows
 	view     atomic.Pointer[statusView]
 	clock    leaderClock
-	received atomic.Uint64 // bytes of large packets and of snapshots
-	reported sync.Map      // message to time.Time
+	intake   intake
+	reported sync.Map // message to time.Time
 }
 
 // Start binds the peer port and opens the directory. It does not wait for the
@@ -48,7 +48,7 @@ func Start(config Config) (*Node, error) {
 func (n *Node) listen(sockets transport.Sockets) (network, error) {
 	return transport.Listen(n.ctx, transport.Options{
 		Address: n.config.addressOf(n.config.Name), Listen: n.config.Listen, Secret: n.config.Secret, AlsoSecret: n.config.AlsoSecret,
-		Sockets: sockets, OnProgress: func(bytes int) { n.received.Add(uint64(bytes)) },
+		Sockets: sockets, OnProgress: func(arrived int) { n.noteArrival(int64(arrived)) },
 		OnPacket: n.receive, OnCall: n.serveCall, Warn: n.warnSometimes,
 	})
 }

@@ -34,7 +34,7 @@ type peerStatus struct {
 	WantsLeaders bool   `json:"wants_lineage,omitzero"`
 	// Unapplied is how many committed frames the follower has stored, but not applied.
 	Unapplied uint64 `json:"unapplied,omitzero"`
-	// Received changes while a large entry or a snapshot is reaching the follower.
+	// Received changes while a large entry or a snapshot is reaching the follower; see [intake].
 	Received uint64 `json:"received,omitzero"`
 
 	// Leaders is the leader's history, which is sent with nothing else.
@@ -72,7 +72,7 @@ type peerState struct {
 	version           string
 	unapplied         uint64
 	received          uint64
-	progress          progress  // when watchCommit last looked
+	progress          progress  // when votersMoved last looked
 	snapshotOfferedAt time.Time // when it was offered a snapshot, until Raft hears the outcome
 }
 
@@ -97,7 +97,7 @@ func (m *member) followerStatus() *peerStatus {
 	room := [2]uint64{m.store.Room(store.ForSends), m.store.Room(store.ForDeliveries)}
 	return &peerStatus{
 		Room: room, MaxFormat: m.node.config.maxFormat(), Version: m.node.config.Version,
-		Unapplied: m.unapplied(), Received: m.node.received.Load(),
+		Unapplied: m.unapplied(), Received: m.node.intake.steps.Load(),
 	}
 }
 

@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"go.etcd.io/raft/v3/raftpb"
 	"go.etcd.io/raft/v3/tracker"
 
+	"github.com/vowq/vowq/internal/cluster/membership"
 	"github.com/vowq/vowq/internal/store"
 )
 
@@ -25,6 +27,8 @@ const (
 	// slowestDisk is the bytes a second that a disk is expected to write. A write shows no progress
 	// until it is done, so a large one gets more time.
 	slowestDisk = 8 << 20
+	// maxRestarts is how often a transfer may start over and still count as progress.
+	maxRestarts = 2
 )
 
 func framesSize(entries []*raftpb.Entry) (size uint64) {
@@ -92,19 +96,43 @@ func (m *member) watchCommit() {
 	if l == nil || !l.committing.Load() {
 		return
 	}
-	if index := m.committed.Index + 1; l.pending != nil && m.store.Tail().Index >= index {
-		for id, match := range m.matches() {
-			if seat, _ := m.roster.ByID(id); seat.Voter && id != m.id {
-				c := m.peer(id)
-				if now := (progress{match, c.received}); now != c.progress && c.progress.match < index {
-					c.progress, l.movedAt = now, time.Now()
-				}
-			}
-		}
+	if index := m.committed.Index + 1; l.pending != nil && m.store.Tail().Index >= index && m.votersMoved(index) {
+		l.movedAt = time.Now()
 	}
 	if l.stalledFor() > commitTimeout {
 		m.end(fmt.Errorf("%w: the commit of a batch made no progress in %v", errRestart, commitTimeout))
 	}
+}
+
+// watchFirstCommit is watchCommit for a new leader's own entry, which has no caller. So once that is on
+// this node's disk, the node stays unless the others might do better without it. It also stays while it offers
+// a snapshot, of which an older release reports no progress and cannot resume the transfer.
+func (m *member) watchFirstCommit() {
+	own, tail := m.raft.BasicStatus(), m.store.Tail()
+	if own.RaftState != raft.StateLeader || m.log != nil {
+		m.stalled = 0
+		return
+	}
+	_, offers := m.roster.Find(func(s membership.Seat) bool { return s.Voter && !m.peer(s.ID).snapshotOfferedAt.IsZero() })
+	needed := !m.roster.HasMajority(func(id uint64) bool { return id != m.id && m.reachable(id) })
+	if tail.Term == own.GetTerm() && (m.votersMoved(tail.Index) || offers || needed) {
+		m.stalled = 0
+	} else if m.stalled += tickInterval; m.stalled > commitTimeout {
+		m.end(fmt.Errorf("%w: the commit of its first entry made no progress in %v", errRestart, commitTimeout))
+	}
+}
+
+// votersMoved reports whether a voter that lacked that entry has got further since the last look.
+func (m *member) votersMoved(index uint64) (moved bool) {
+	for id, match := range m.matches() {
+		if seat, _ := m.roster.ByID(id); seat.Voter && id != m.id {
+			c := m.peer(id)
+			if now := (progress{match, c.received}); now != c.progress && c.progress.match < index {
+				c.progress, moved = now, true
+			}
+		}
+	}
+	return moved
 }
 
 func (l *Log) stalledFor() time.Duration {
@@ -114,14 +142,50 @@ func (l *Log) stalledFor() time.Duration {
 	return time.Since(l.movedAt) - time.Duration(l.pendingSize)*time.Second/slowestDisk
 }
 
-// A countedLink adds what it reads to a node's count of bytes received.
-type countedLink struct {
-	io.ReadWriter
-	count *atomic.Uint64
+// An intake counts the steps by which a large entry or a snapshot comes closer to this node. A transfer that
+// fails at the same point each time moves bytes for ever. So once it has started over more than maxRestarts
+// times with no frame stored, only what gets further than before is a step.
+type intake struct {
+	steps atomic.Uint64
+
+	mu             sync.Mutex
+	tail           store.Mark // the rest is about the time since the log has ended here
+	last, furthest int64
+	restarts       int
 }
 
-func (c countedLink) Read(p []byte) (int, error) {
+// noteArrival takes how many bytes of a large packet, or of a snapshot, are here.
+func (n *Node) noteArrival(arrived int64) {
+	var tail store.Mark
+	if s := n.Store(); s != nil {
+		tail = s.Tail()
+	}
+	in := &n.intake
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if tail != in.tail {
+		in.tail, in.last, in.furthest, in.restarts = tail, 0, 0, 0
+	}
+	if arrived <= in.last {
+		in.restarts++
+	}
+	if in.restarts <= maxRestarts || arrived > in.furthest {
+		in.steps.Add(1)
+	}
+	in.last, in.furthest = arrived, max(in.furthest, arrived)
+}
+
+// A countedLink tells a node how much of a snapshot has arrived.
+type countedLink struct {
+	io.ReadWriter
+	node    *Node
+	arrived int64
+}
+
+func (c *countedLink) Read(p []byte) (int, error) {
 	n, err := c.ReadWriter.Read(p)
-	c.count.Add(uint64(n))
+	if c.arrived += int64(n); n > 0 {
+		c.node.noteArrival(c.arrived)
+	}
 	return n, err
 }

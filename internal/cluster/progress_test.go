@@ -9,6 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"go.etcd.io/raft/v3"
+
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -167,5 +169,67 @@ func TestNobodyIsReadyWhileTheMajorityNeedsANodeThatFetchesASnapshot(t *testing.
 			t.Fatalf("the call that was under way ended after %v with %v", time.Since(began), err)
 		}
 		r.drain(0, 150)
+	})
+}
+
+// wantFailure waits for a call that cannot be committed.
+func (r *rig) wantFailure(call func() error) {
+	r.t.Helper()
+	answer := make(chan error, 1)
+	go func() { answer <- call() }()
+	r.await("the call to end", func() bool { return len(answer) > 0 })
+	if <-answer == nil {
+		r.t.Fatal("the call succeeded")
+	}
+}
+
+func TestAnEntryThatStartsOverAndOverIsNoProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w, a, _, _ := startWired(t, largeBatch/4)
+		w.limit(2 * slowSpeed)
+		w.setFragile(addressOf(a.name))
+		r.wantFailure(r.leader().sendLargeBatch)
+		// Its log is the longest, so it may well be elected again. That must not be for good.
+		r.await("an election", func() (over bool) {
+			if m := a.node.member.Load(); m != nil {
+				m.locked(func() {
+					if state := m.raft.BasicStatus().RaftState; state == raft.StateLeader || r.serving() != nil {
+						over = true
+					} else if state != raft.StateCandidate {
+						_ = m.raft.Campaign() // it is tried again
+					}
+				})
+			}
+			return over
+		})
+		r.await("another leader", func() bool { time.Sleep(peerTimeout); return r.serving() != nil })
+		r.fill(0, 1)
+	})
+}
+
+func TestAnEntryThatStartsOverOnceCausesNoElection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w, a, _, _ := startWired(t, largeBatch/4)
+		leader := r.leader()
+		w.limit(slowSpeed)
+		time.AfterFunc(15*time.Second, func() { w.setFragile(addressOf(a.name)) })
+		time.AfterFunc(16*time.Second, func() { w.setFragile("") })
+		r.must(leader.sendLargeBatch())
+		r.wantTerm(leader.term)
+	})
+}
+
+func TestASnapshotThatNeverFitsIsNoProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, b, c := startLed(t)
+		leader := r.leader()
+		r.must(c.stop())
+		r.fill(0, 150)
+		r.churn(5 * keptForAbsent)
+		c.start()
+		c.disk.SetCapacity(c.disk.Used() + segmentSize)
+		r.await("the snapshot to be refused", func() bool { return r.log.count("the snapshot takes") > 0 })
+		r.must(b.stop())
+		r.wantFailure(leader.Confirm)
 	})
 }

@@ -37,15 +37,9 @@ func (m *member) tick() {
 			m.raft.ReportSnapshot(id, raft.SnapshotFinish) // Raft then asks where the follower stands
 		}
 	}
+	m.watchFirstCommit()
 	m.watchCommit()
 	m.dropUnusedExcerpts()
-	// Step down if this node's own disk does not take the first entry of its term. The commit of that
-	// entry has no timeout, since it may wait for a follower that is fetching a snapshot.
-	if own := m.raft.BasicStatus(); own.RaftState != raft.StateLeader || m.store.Tail().Term == own.GetTerm() {
-		m.stalled = 0
-	} else if m.stalled += tickInterval; m.stalled > commitTimeout {
-		m.end(fmt.Errorf("%w: its disk took no entry in %v", errRestart, commitTimeout))
-	}
 	m.publish()
 }
 

@@ -73,7 +73,7 @@ func (m *member) install() error {
 func (n *Node) fetch(ctx context.Context, address string, cluster, index uint64) (*store.Snapshot, error) {
 	for {
 		held := n.incomingSize()
-		snapshot, err := n.fetchOnce(ctx, address, request{Kind: callSnapshot, Cluster: cluster, Index: index, Resume: held > 0})
+		snapshot, err := n.fetchOnce(ctx, address, request{Kind: callSnapshot, Cluster: cluster, Index: index, Resume: held > 0}, held)
 		if err == nil || isDiskFailure(err) || n.incomingSize() <= held || !pause(ctx, fetchRetry) {
 			return snapshot, err
 		}
@@ -100,7 +100,7 @@ func (m *member) dropLeftovers() {
 	})
 }
 
-func (n *Node) fetchOnce(ctx context.Context, address string, req request) (snapshot *store.Snapshot, err error) {
+func (n *Node) fetchOnce(ctx context.Context, address string, req request, held int64) (snapshot *store.Snapshot, err error) {
 	began := time.Now()
 	conn, answer, err := n.openCall(ctx, address, req, transport.StallTimeout)
 	if err != nil {
@@ -109,7 +109,9 @@ func (n *Node) fetchOnce(ctx context.Context, address string, req request) (snap
 	defer transport.HangUp(conn)
 	defer context.AfterFunc(ctx, func() { transport.HangUp(conn) })()
 	n.logger.Info("fetching a snapshot", "from", address)
-	if link := (countedLink{transport.WithStallTimeout(conn), &n.received}); answer.Resume {
+	link := &countedLink{ReadWriter: transport.WithStallTimeout(conn), node: n}
+	if answer.Resume {
+		link.arrived = held
 		snapshot, err = store.ReceiveRest(n.config.Dir, n.config.Store, link)
 	} else {
 		snapshot, err = store.Receive(n.config.Dir, n.config.Store, link)

@@ -17,6 +17,7 @@ type wires struct {
 	perSecond int // bytes; 0 for no limit
 	busyUntil map[link]time.Time
 	crossed   map[link]int
+	fragile   string // an address whose connections are reset once they have carried a megabyte from it
 }
 
 // startWired returns three nodes on wires, of which the first leads.
@@ -43,6 +44,12 @@ func (w *wires) limit(perSecond int) {
 	clear(w.crossed)
 }
 
+func (w *wires) setFragile(address string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fragile = address
+}
+
 func (w *wires) bytes(from, to *host) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -52,12 +59,13 @@ func (w *wires) bytes(from, to *host) int {
 func (w *wires) carry(from, to net.Conn, l link) {
 	defer from.Close()
 	defer to.Close()
-	for packet := make([]byte, 4<<10); ; {
+	for packet, carried := make([]byte, 4<<10), 0; ; {
 		n, err := from.Read(packet)
-		if err != nil {
+		w.mu.Lock()
+		if carried += n; err != nil || l.from == w.fragile && carried > 1<<20 {
+			w.mu.Unlock()
 			return
 		}
-		w.mu.Lock()
 		arrival := time.Now()
 		if w.crossed[l] += n; w.perSecond > 0 {
 			if arrival.Before(w.busyUntil[l]) {

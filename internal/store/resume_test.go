@@ -138,3 +138,30 @@ func FuzzResume(f *testing.F) {
 		}
 	})
 }
+
+func TestASnapshotIsResumedOnARealDisk(t *testing.T) {
+	b := mustStartOn(t, vfs.NewMem(1), tinySegment)
+	for range 12 {
+		must(t, b.send(4, 50))
+	}
+	h, err := b.History()
+	var whole bytes.Buffer
+	must(t, errors.Join(err, b.checkpoint(), h.Export(&whole)))
+	dir, options := t.TempDir(), Options{SegmentSize: tinySegment}
+	if _, err := Receive(dir, options, bytes.NewReader(whole.Bytes()[:whole.Len()*3/4])); err == nil {
+		t.Fatal("a part passes for the whole")
+	}
+	sent, err := transfer(h.ExportRest, func(sender io.ReadWriter) error {
+		snapshot, err := ReceiveRest(dir, options, sender)
+		if err != nil {
+			return err
+		}
+		return snapshot.Install(Vote{Node: 1}, Format)
+	})
+	must(t, err)
+	got := mustStart(t, dir, options)
+	defer got.Close()
+	if must(t, got.ledger.readAll(got.Store)); !reflect.DeepEqual(got.ledger, b.ledger) || sent > whole.Len()*2/3 {
+		t.Errorf("it holds %d bodies of %d, after %d bytes of %d", len(got.ledger), len(b.ledger), sent, whole.Len())
+	}
+}

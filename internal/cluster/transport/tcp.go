@@ -53,8 +53,8 @@ type Options struct {
 	Sockets Sockets
 
 	OnPacket func(Packet)
-	// OnProgress hears that more bytes of a large packet have arrived.
-	OnProgress func(bytes int)
+	// OnProgress hears how many bytes of a large packet have arrived, whenever that has grown.
+	OnProgress func(arrived int)
 	// OnCall serves a connection from [TCP.Dial], which is closed when it returns.
 	OnCall func(net.Conn)
 	// Warn hears of failures, which may repeat many times a second.
@@ -176,7 +176,7 @@ func (t *TCP) receive(conn net.Conn) {
 // gives up when there is none, so that a dead connection does not keep its memory.
 type packetReader struct {
 	conn       net.Conn
-	onProgress func(bytes int)
+	onProgress func(arrived int)
 	read       int // of this packet
 }
 
@@ -190,8 +190,9 @@ func (r *packetReader) next(record *bytes.Buffer) error {
 
 func (r *packetReader) Read(p []byte) (n int, err error) {
 	if r.read > smallPacketSize {
-		n, err = stallLimited{r.conn}.Read(p)
-		r.onProgress(n)
+		if n, err = (stallLimited{r.conn}).Read(p); n > 0 {
+			r.onProgress(r.read + n)
+		}
 	} else {
 		n, err = r.conn.Read(p)
 	}
