@@ -84,6 +84,15 @@ func (b *Broker) Settings(kind queue.Kind, name string) (queue.Settings, error) 
 	return b.decider.Settings(kind, name)
 }
 
+// RequireSettings is Settings for a call that is refused if the name does not exist. Only before it says so
+// does it wait: a crash could still undo the deletion, or another leader may have created the name.
+func (b *Broker) RequireSettings(kind queue.Kind, name string) (queue.Settings, error) {
+	if settings, err := b.Settings(kind, name); err == nil {
+		return settings, nil
+	}
+	return ask(b, anyRoom, func(d *queue.Decider) (queue.Settings, error) { return d.Settings(kind, name) })
+}
+
 // listStep is how many queues List describes each time it takes the lock.
 const listStep = 256
 

@@ -54,6 +54,6 @@ func (f *front) bodyLimit(route *route, c *call) (int64, error) {
 	case 0 <= c.r.ContentLength && c.r.ContentLength <= smallBody:
 		return smallBody, nil
 	}
-	settings, err := f.broker.Settings(c.kind, c.name)
+	settings, err := f.broker.RequireSettings(c.kind, c.name)
 	return int64(settings.MaxMessageSize), err
 }

@@ -51,3 +51,11 @@ func TestAPartOfABodyIsNotStored(t *testing.T) {
 	}
 	equal(t, "ready", get[wire.Info](c, "GET /v1/queues/q", "").Ready, 0)
 }
+
+// Only a broker that can still commit knows that a queue is missing: in a cluster another may lead by now.
+func TestABrokerThatHasEndedCallsNoQueueMissing(t *testing.T) {
+	c := newCaller(t)
+	equal(t, "the stop", c.broker.Abandon(), nil)
+	c.refused("POST /v1/queues/new/messages", strings.Repeat("x", smallBody+1), wire.Unavailable, "")
+	c.refused("POST /v1/queues/new/extend", `{"receipts": []}`, wire.Unavailable, "")
+}

@@ -58,7 +58,7 @@ func (f *front) extend(c *call) error {
 		return err
 	}
 	if request.Visibility == nil {
-		settings, err := f.broker.Settings(queue.Queue, c.name)
+		settings, err := f.broker.RequireSettings(queue.Queue, c.name)
 		if err != nil {
 			return err
 		}

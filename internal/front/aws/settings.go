@@ -3,8 +3,6 @@ package aws
 import (
 	"strings"
 
-	"github.com/vowq/vowq/internal/broker"
-	"github.com/vowq/vowq/internal/queue"
 )
 
 // Attributes that queues and topics both have.
@@ -21,17 +19,6 @@ const (
 )
 
 const fifoSuffix = ".fifo"
-
-// SettingsOf returns the settings of a queue or topic without waiting for a
-// commit. Only to report that the name does not exist does it wait, since a
-// crash could still undo a deletion that is not committed.
-func SettingsOf(b *broker.Broker, kind queue.Kind, name string) (queue.Settings, error) {
-	if settings, err := b.Settings(kind, name); err == nil {
-		return settings, nil
-	}
-	info, err := b.Info(kind, name)
-	return info.Settings, err
-}
 
 // ParseName reports whether a queue's or topic's name ends in .fifo, and whether
 // it is a valid name of at most limit characters.

@@ -88,7 +88,7 @@ func onChannel(act action) handler {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := r.broker.Settings(queue.Topic, topic); err != nil {
+		if _, err := r.broker.RequireSettings(queue.Topic, topic); err != nil {
 			return nil, ifNotFound(err, errNoTopic)
 		}
 		return nil, ifNotFound(act(r.broker, queue.Queue, nsqmap.QueueName(topic, channel)), errNoChannel)

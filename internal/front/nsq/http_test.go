@@ -159,3 +159,12 @@ func TestTheLogLevelCanBeChanged(t *testing.T) {
 	same(t, r.call("PUT /config/log_level", "fatal"), "200 4")
 	same(t, level.Level(), slog.LevelError)
 }
+
+// Only a broker that can still commit knows that a topic is missing: in a cluster another may lead by now.
+func TestABrokerThatHasEndedCallsNoTopicMissing(t *testing.T) {
+	r := newRig(t, smallLimits)
+	_ = r.broker.Abandon() // the answer shows it
+	if got := r.call("POST /channel/pause?topic=t&channel=c", ""); !strings.HasPrefix(got, "503") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -127,7 +127,7 @@ func (c call) openTopic(arn string) (string, queue.Settings, error) {
 	if err != nil {
 		return "", queue.Settings{}, err
 	}
-	settings, err := aws.SettingsOf(c.broker, queue.Topic, name)
+	settings, err := c.broker.RequireSettings(queue.Topic, name)
 	return name, settings, err
 }
 

@@ -82,6 +82,6 @@ func (c call) openQueue(in queueAddress, right auth.Right) (string, queue.Settin
 	if err != nil {
 		return "", queue.Settings{}, err
 	}
-	settings, err := aws.SettingsOf(c.broker, queue.Queue, name)
+	settings, err := c.broker.RequireSettings(queue.Queue, name)
 	return name, settings, err
 }

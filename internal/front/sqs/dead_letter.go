@@ -84,7 +84,7 @@ func (c call) checkDeadLetterAllows(source string, s *queue.Settings) error {
 	if s.DeadLetter == "" {
 		return nil
 	}
-	target, err := aws.SettingsOf(c.broker, queue.Queue, s.DeadLetter)
+	target, err := c.broker.RequireSettings(queue.Queue, s.DeadLetter)
 	if err != nil {
 		return aws.IfNotFound(err, c.badRedrivePolicy(s, "Dead-letter target does not exist."))
 	}
