@@ -14,6 +14,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -53,6 +54,9 @@ type Signer struct {
 
 	key        crypto.Signer
 	signatures *lru.Cache[string, func() ([]byte, error)] // by digest
+	// working holds a token for each signature that is being made. One core is left
+	// out, or in a flood every other call would wait behind all who sign.
+	working chan struct{}
 }
 
 // Open takes what [NewKey] returned.
@@ -68,6 +72,7 @@ func Open(text string) (*Signer, error) {
 	}
 	sum := sha256.Sum256(certificate.Bytes)
 	s := &Signer{Certificate: pem.EncodeToMemory(certificate), Fingerprint: hex.EncodeToString(sum[:16]), key: key}
+	s.working = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1))
 	s.signatures, err = lru.New[string, func() ([]byte, error)](remembered)
 	return s, err
 }
@@ -78,7 +83,11 @@ func (s *Signer) Sign(hash crypto.Hash, text []byte) ([]byte, error) {
 	hasher := hash.New()
 	_, _ = hasher.Write(text) // a hash takes every write
 	digest := hasher.Sum(nil)
-	sign := sync.OnceValues(func() ([]byte, error) { return s.key.Sign(nil, digest, hash) })
+	sign := sync.OnceValues(func() ([]byte, error) {
+		s.working <- struct{}{}
+		defer func() { <-s.working }()
+		return s.key.Sign(nil, digest, hash)
+	})
 	if earlier, found, _ := s.signatures.PeekOrAdd(string(digest), sign); found {
 		sign = earlier
 	}

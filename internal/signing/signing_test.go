@@ -3,10 +3,12 @@ package signing
 import (
 	"crypto"
 	"io"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 )
 
 type countingKey struct {
@@ -47,4 +49,38 @@ func TestATextIsSignedOnceForAllWhoAsk(t *testing.T) {
 	if _, err := Open(string(s.Certificate)); err == nil {
 		t.Error("a certificate alone passes for a key")
 	}
+}
+
+type heldKey struct {
+	crypto.Signer
+	uses    atomic.Int64
+	release chan struct{}
+}
+
+func (k *heldKey) Sign(io.Reader, []byte, crypto.SignerOpts) ([]byte, error) {
+	k.uses.Add(1)
+	<-k.release
+	return nil, nil
+}
+
+func TestAFloodOfSignaturesLeavesACoreFree(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	synctest.Test(t, func(t *testing.T) {
+		text, _ := NewKey() // Open fails if it has
+		s, err := Open(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		key := &heldKey{release: make(chan struct{})}
+		s.key = key
+		for i := range byte(100) {
+			go func() { _, _ = s.Sign(crypto.SHA256, []byte{i}) }()
+		}
+		synctest.Wait()
+		atOnce := key.uses.Load()
+		close(key.release)
+		if synctest.Wait(); atOnce != 3 || key.uses.Load() != 100 {
+			t.Errorf("%d signatures at once on four cores, and %d in all", atOnce, key.uses.Load())
+		}
+	})
 }
