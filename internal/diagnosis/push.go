@@ -11,13 +11,17 @@ import (
 // One failed request may be chance. At downAfter in a row, the endpoint is at fault and not a message.
 const failingAfter, downAfter = 2, 5
 
+const mendOrRedrive = "Mend the endpoint, and give its subscription a RedrivePolicy to keep such messages. The queue's history lists those that were lost."
+
 func (e *exam) pushFailing() {
 	if e.Push == nil {
 		return
 	}
 	// Only a request could show that an endpoint is mended, and an empty queue makes none.
+	// But one that was emptied by discarding must not pass for well.
 	bad := func(at queue.EndpointInfo) bool {
-		return at.State == queue.EndpointGone || e.backlog() > 0 && (at.Failures >= failingAfter || at.Failures > 0 && !at.RetryAt.IsZero())
+		return at.State == queue.EndpointGone || at.Discarded > 0 ||
+			e.backlog() > 0 && (at.Failures >= failingAfter || at.Failures > 0 && !at.RetryAt.IsZero())
 	}
 	f := wire.Finding{Code: "push_failing", Level: warning, Setting: "push_url", ErrorsIn: either(e.Delayed > 0, "delayed", "ready")}
 	at, which := e.Push.Endpoint, "The endpoint"
@@ -34,6 +38,10 @@ func (e *exam) pushFailing() {
 		f.Text = fmt.Sprintf("%s has failed its latest request: %s.", which, at.LastError)
 	}
 	f.Advice = "Mend the endpoint, or change its URL. Push goes on trying by itself."
+	if at.Discarded > 0 {
+		f.Text += fmt.Sprintf(" Push has discarded %s meanwhile.", counted(at.Discarded, "message"))
+		f.Advice, f.ErrorsIn = mendOrRedrive, either(e.backlog() > 0, f.ErrorsIn, "")
+	}
 	if at.State == queue.EndpointGone {
 		f.Text = which + " answered 410 Gone, so push has paused it."
 		f.Advice = "Mend the endpoint or change its URL, and then resume the " + either(f.Group == "", "queue.", "group.")

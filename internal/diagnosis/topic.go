@@ -27,6 +27,13 @@ func (e *exam) subscribers() {
 		}
 		e.add(f)
 	}
+	if e.Discarding.Count > 0 {
+		which, name := e.among(e.Discarding)
+		e.add(wire.Finding{
+			Code: "push_failing", Level: warning, Queue: name, Advice: mendOrRedrive,
+			Text: "Messages were discarded from " + which + ", because a subscribed URL fails.",
+		})
+	}
 	if e.MissingQueues.Count > 0 {
 		which, name := e.among(e.MissingQueues)
 		e.add(wire.Finding{

@@ -28,6 +28,7 @@ type PushRequest struct {
 
 	pusher   *pusher
 	endpoint *endpoint
+	target   *pushTarget
 	group    uint64 // its hash
 	began    Time
 	pool     pool
@@ -52,7 +53,8 @@ func (q *queue) endpoints() int { return q.groupEndpoints + int(flag(q.Settings.
 // Push ends the requests that have a result, and holds messages for up to room
 // new ones. Afterwards a [Pushable] event says when there is more.
 //
-// With diskFull it writes only deletes, and the other messages come again when their hold ends.
+// With diskFull it starts none, so the log's reserve has to take only the ends of those
+// that are open. It leaves out what may be long: the answers' texts, and the pause after a 410.
 func (d *Decider) Push(name string, ended []PushResult, room int, diskFull bool) (Pushes, error) {
 	got := Pushes{RetryAt: Never}
 	q, err := d.open(Queue, name)

@@ -16,6 +16,8 @@ type health struct {
 	slow bool
 	// These count the latest requests in a row.
 	failures, unreached, timedOut int
+	// discarded are the messages that those failures have cost, for want of a dead-letter queue.
+	discarded int
 	// refusers are the different groups that the queue's URL has told in a row to stay away.
 	refusers [inARow]uint64
 
@@ -23,6 +25,7 @@ type health struct {
 	lastError    string
 	closedUntil  Time
 	probePause   time.Duration
+	waitsFor     *pushTarget
 	gone         bool // it answered 410, and is paused for that
 }
 
@@ -88,7 +91,7 @@ func (p *pusher) endFailure(e *endpoint) {
 	if e.failures > 0 {
 		p.failing.take(e.failingSince, e.hash)
 	}
-	e.failures, e.failingSince, e.lastError, e.gone = 0, 0, "", false
+	e.failures, e.discarded, e.failingSince, e.lastError, e.gone = 0, 0, 0, "", false
 }
 
 // resetEndpoint gives an endpoint a fresh start, when it has a new URL or someone resumes it.
@@ -122,6 +125,7 @@ type EndpointInfo struct {
 	Slow     bool // it is kept apart from the quick ones
 
 	Failures     int // in a row
+	Discarded    int // the messages that those have cost
 	FailingSince time.Time
 	LastError    string    // without the answer's text, which may quote a message
 	RetryAt      time.Time // before which it gets no request; zero if it does not wait
@@ -167,7 +171,7 @@ func (d *Decider) describeGroupPush(q *queue, label groupLabel) *EndpointInfo {
 func (d *Decider) describeEndpoint(q *queue, group string, hash uint64, e *endpoint) *EndpointInfo {
 	info := &EndpointInfo{
 		Group: group, State: EndpointOK, InFlight: e.open, Slow: q.endpoints() > 1 && e.pool() != quickPool,
-		Failures: e.failures, FailingSince: d.onWall(e.failingSince), LastError: e.lastError,
+		Failures: e.failures, Discarded: e.discarded, FailingSince: d.onWall(e.failingSince), LastError: e.lastError,
 	}
 	if until := max(e.closedUntil, q.timesOf(hash).pausedUntil); until > d.Now {
 		info.RetryAt = d.onWall(until)

@@ -42,7 +42,7 @@ func (q *queue) pushLineOf(g *group) pushLineNumber {
 		return pushLineNumber(flag(q.Settings.PushURL != "", uint64(sharedPushLine)))
 	}
 	e := q.ownEndpoint(g.hash)
-	if e.closedUntil != 0 || e.probing() && e.open > 0 {
+	if e.closedUntil != 0 || e.waitsFor != nil || e.probing() && e.open > 0 {
 		return noPushLine
 	}
 	return pushLineNumber(e.pool()) + 1
@@ -77,9 +77,15 @@ func (q *queue) nextToPush(now Time) (only uint64, n int) {
 	if q.groupEndpoints == 0 {
 		return 0, int(flag(shared > 0 && q.deliverable(now), uint64(shared)))
 	}
+	if shared > 0 && q.fullTarget(q.Settings.PushURL) != nil {
+		shared = 0
+	}
 	// A change of the queue's settings reaches the groups in steps, which go on if this gives up.
 	for range maxStep {
 		seq, g := q.whosePushTurn(shared > 0, now)
+		if g != nil {
+			q.waitIfTargetFull(g)
+		}
 		if wait, _ := q.groupWaitsFor(g, now); g == nil || wait == ForWorkers && g.pushLine == q.pushLineOf(g) {
 			return seq, int(flag(seq != 0, 1))
 		}

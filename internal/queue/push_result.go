@@ -30,6 +30,8 @@ type PushResult struct {
 	Error, Detail string
 	// Wait is the pause of PushBusy. With a release it is the least delay, in place of the default backoff.
 	Wait time.Duration
+	// GiveUp turns a release into a reject. Unlike PushRejected, it is still the endpoint's failure.
+	GiveUp bool
 }
 
 // minPushPause keeps an endpoint that is always busy from being asked without rest, since that costs no attempts.
@@ -45,21 +47,25 @@ func (d *Decider) endPushes(q *queue, ended []PushResult, diskFull bool) {
 		}
 		q.pusher.freeSlot(r)
 		s := result.settlement()
+		if diskFull {
+			s.Error = result.Error
+		}
 		switch current := r.URL == q.urlOf(r.endpoint); {
 		case result.Verdict == PushUntried:
 		case !current: // what the old URL says of itself no longer matters
 			s.PauseGroup = 0
 		case q.pusher.learn(result, d.Now):
-			s.Snooze, s.Duration = true, 0
-		case !diskFull && result.Verdict == PushBusy:
+			s.Action, s.Snooze, s.Duration = Release, true, 0
+		case result.GiveUp && q.Settings.DeadLetter == "":
+			r.endpoint.discarded++
+		case result.Verdict == PushBusy:
 			q.holdSharedIfBusy(r, d.Now.Add(s.PauseGroup))
 		case !diskFull && result.Verdict == PushGone && !d.pauseGone(q, result):
 			s.PauseGroup = MaxGroupPause
 		}
 		q.endpointChanged(r.endpoint, d.Now)
-		if q.tallies.countPush(result.Verdict); s.Action == Delete || !diskFull {
-			list = append(list, s)
-		}
+		q.tallies.countPush(result.Verdict)
+		list = append(list, s)
 	}
 	d.settleAll(q, list)
 	d.pushEndings = list
@@ -97,6 +103,9 @@ func (r *PushResult) settlement() Settlement {
 		s.Snooze = true
 	default:
 		s.Duration, s.DefaultBackoff = min(max(r.Wait, 0), MaxDelay), r.Wait <= 0
+		if r.GiveUp {
+			s.Action = Reject
+		}
 	}
 	return s
 }

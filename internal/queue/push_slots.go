@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"container/list"
 	"time"
-
-	"github.com/vowq/vowq/internal/settings"
 )
 
 // A pusher is what a leader knows of one queue's endpoints, and of the requests
@@ -16,6 +14,9 @@ import (
 type pusher struct {
 	shared endpoint             // the queue's own URL
 	own    map[uint64]*endpoint // by group hash: those that are busy or in trouble
+
+	targets map[string]*pushTarget // by name: those that have requests open, or are crowded
+	crowded []*pushTarget          // those that endpoints wait for
 
 	open          [pools]int
 	slowEndpoints int       // that have a request in the slow pool
@@ -74,11 +75,14 @@ func (p *pusher) noteAnswer(took time.Duration) {
 
 func (p *pusher) takeSlot(r *PushRequest) {
 	r.endpoint.open++
+	p.enterTarget(r)
 	p.enterPool(r, r.endpoint.pool())
 }
 
 func (p *pusher) freeSlot(r *PushRequest) {
 	r.endpoint.open--
+	r.target.open--
+	p.forgetIfIdle(r.target)
 	p.leavePool(r)
 }
 
@@ -117,7 +121,7 @@ func (p *pusher) oldestQuick() *PushRequest {
 	return r
 }
 
-// reviewEndpoints does what time has made due, and returns when the next closed endpoint opens.
+// reviewEndpoints does what time has made due, and returns when there is more.
 func (q *queue) reviewEndpoints(now Time) Time {
 	p := q.pusher
 	for q.nextLateAt() <= now {
@@ -133,7 +137,7 @@ func (q *queue) reviewEndpoints(now Time) Time {
 		p.closeUntil(e, 0)
 		q.endpointChanged(e, now)
 	}
-	return min(earliest(&p.closed), q.nextLateAt())
+	return min(q.admitWaiting(now), earliest(&p.closed), q.nextLateAt())
 }
 
 // noRequests stands for the pusher of a queue that has yet to push. Nothing changes it.
@@ -142,7 +146,7 @@ var noRequests = new(pusher)
 // slotsFor returns how many requests may go to e now. Among several endpoints
 // that is one at most, since each changes whose turn it is.
 func (q *queue) slotsFor(e *endpoint) int {
-	p, limit := cmp.Or(q.pusher, noRequests), cmp.Or(q.Settings.PushConcurrency, settings.DefaultPushConcurrency)
+	p, limit := cmp.Or(q.pusher, noRequests), q.pushConcurrency()
 	own := limit
 	switch {
 	case e.closedUntil != 0:

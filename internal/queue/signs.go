@@ -60,6 +60,7 @@ type Signs struct {
 
 	Subscriptions   int
 	MissingQueues   Culprits
+	Discarding      Culprits // the queues of URLs whose latest failures have cost messages
 	FullSubscribers Culprits
 	FullSubscriber  Fullness // the first one's
 
@@ -210,11 +211,14 @@ func (d *Decider) subscriberSigns(topic *queue, s *Signs) {
 	for i := range topic.Orphans {
 		s.MissingQueues.add(topic.Orphans[i].Name)
 	}
-	if topic.Settings.Paused { // it keeps what it is sent
-		return
-	}
 	for i := range topic.Subscriptions {
 		q := d.state.byID[topic.Subscriptions[i].Queue]
+		if q.pusher != nil && q.pusher.shared.discarded > 0 {
+			s.Discarding.add(q.Name)
+		}
+		if topic.Settings.Paused { // it keeps what it is sent
+			continue
+		}
 		// A group's cap is in a topic's way only if the topic carries that group, which a refusal shows.
 		if full := d.fullness(q); full.Setting != "" && (full.Group == "" || d.refusedLately(q, refusalMemory) != nil) {
 			if s.FullSubscribers.add(q.Name); s.FullSubscribers.Count == 1 {

@@ -35,6 +35,9 @@ const (
 // answerTimeout is AWS's.
 const answerTimeout = 15 * time.Second
 
+// remembered is the queue's history, in which a message that was discarded can be found.
+const remembered = 24 * time.Hour
+
 // A stage is how far the subscription of a URL has come.
 type stage int
 
@@ -146,7 +149,7 @@ func (c call) subscribeURL(topic string, in *subscribeInput) (arn string, err er
 			err = c.compareSubscriptions(storedSubscription(name, e.Settings.Notes), in.Attributes)
 		default:
 			e.Exists, e.Settings = true, queue.DefaultSettings().Editable()
-			e.Settings.PushTimeout = answerTimeout
+			e.Settings.PushTimeout, e.Settings.History = answerTimeout, remembered
 			err = c.setEndpointAttributes(e, in.Attributes)
 		}
 		e.Settings.PushURL = in.Endpoint // its password may be new

@@ -94,7 +94,8 @@ func (s *site) dial(context.Context, string, string) (net.Conn, error) {
 			s.mu.Lock()
 			s.posts = append(s.posts, post{request, string(body), time.Now()})
 			s.mu.Unlock()
-			_, _ = fmt.Fprintf(theirs, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status)
+			echo := body[max(0, len(body)-400):] // the end of an envelope has its token
+			_, _ = fmt.Fprintf(theirs, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", status, len(echo), echo)
 		}
 	}(s.status)
 	return ours, nil

@@ -80,11 +80,11 @@ func (p *Poster) Judge(result *queue.PushResult, answer *http.Response) {
 		if retry := p.policyOf(r).Retry; worthRetry && int(r.Attempts) <= retry.Retries {
 			result.Wait = max(retry.pause(int(r.Attempts)), time.Nanosecond) // none at all would mean the default backoff
 		} else {
-			result.Verdict = queue.PushRejected
+			result.GiveUp = true
 		}
 	case worthRetry && r.Attempts < maxNoticeAttempts:
 	case r.Notes[notePrefix+redrivePolicy] == "":
-		result.Verdict = queue.PushRejected
+		result.GiveUp = true
 	default: // a notice is no dead letter
 		result.Verdict = queue.PushDone
 	}

@@ -29,8 +29,8 @@ type Protocol interface {
 	// Request returns the body to post, and adds to header, which has the queue's push_headers.
 	// An error fails the attempt.
 	Request(r *queue.PushRequest, header http.Header) (body []byte, err error)
-	// Judge is given the result that is to be stored, and may change its Verdict and
-	// its Wait. With an answer, whose body is closed, the verdict so far is PushFailed.
+	// Judge is given the result that is to be stored, and may change its Verdict, Wait
+	// and GiveUp. With an answer, whose body is closed, the verdict so far is PushFailed.
 	// Without one it says why there is none.
 	Judge(result *queue.PushResult, answer *http.Response)
 }

@@ -46,6 +46,11 @@ func secretsOf(r *queue.PushRequest) (secrets []string) {
 		_, credentials, _ := strings.Cut(value, " ") // as after "Bearer"
 		secrets = append(secrets, value, credentials)
 	}
+	for name, value := range r.Notes {
+		if strings.HasSuffix(name, "_token") { // SNS's, which are in the links of its envelopes
+			secrets = append(secrets, value)
+		}
+	}
 	if u, err := url.Parse(r.URL); err == nil {
 		if password, _ := u.User.Password(); u.User != nil {
 			secrets = append(secrets, u.User.Username(), password, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))

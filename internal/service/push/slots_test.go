@@ -210,3 +210,59 @@ func TestIdleQueuesAndGroupsCostNoGoroutines(t *testing.T) {
 		}
 	})
 }
+
+func TestAHandlerThatSlowsDownGetsNoMoreAtOnceForItsManyGroups(t *testing.T) {
+	withRig(t, queue.Settings{PushURL: hook}, func(r *rig) {
+		r.ownURL("well")
+		r.send(messages(100, "well")...)
+		r.pass(time.Second)
+		var open, peak int
+		r.handle(func(_ http.ResponseWriter, request *http.Request) {
+			if request.URL.Path == "/hook" {
+				r.locked(func() { open++; peak = max(peak, open) })
+				time.Sleep(5 * time.Second)
+				r.locked(func() { open-- })
+			}
+		})
+		for i := range 300 {
+			if i%3 > 0 { // the others use the queue's URL
+				r.override(fmt.Sprint(i), queue.GroupOverride{PushURL: fmt.Sprintf("http://user%d@example.com/hook?tenant=%d", i, i)})
+			}
+			r.send(messages(2, fmt.Sprint(i))...)
+		}
+		r.pass(3 * time.Second)
+		r.send(messages(10, "well")...)
+		equal(r, "deleted beside it", r.info().Deleted, 110)
+		r.pass(time.Minute)
+		equal(r, "deleted", r.info().Deleted, 710)
+		equal(r, "most at once", read(r, &peak), 64)
+	})
+}
+
+func TestAGroupIsNotLeftWaitingBehindOnesThatHaveNothingToSend(t *testing.T) {
+	withRig(t, queue.Settings{}, func(r *rig) {
+		r.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(5 * time.Second) })
+		for i := range 300 {
+			r.override(fmt.Sprint(i), queue.GroupOverride{PushURL: hook})
+			r.send(messages(1, fmt.Sprint(i))...)
+		}
+		r.pass(2 * time.Second)
+		_, err := r.broker.Purge(queue.Queue, "q", false)
+		r.must(err)
+		r.send(messages(1, "299")...)
+		r.pass(9 * time.Second)
+		equal(r, "requests", len(r.requests()), 64+1)
+	})
+}
+
+func TestAQueueHasABoundOnItsRequestsHoweverManyEndpointsHang(t *testing.T) {
+	withRig(t, queue.Settings{PushTimeout: time.Hour}, func(r *rig) {
+		r.handle(hang)
+		for i := range 2200 {
+			r.ownURL(fmt.Sprint(i))
+			r.send(messages(1, fmt.Sprint(i))...)
+		}
+		r.pass(time.Minute)
+		equal(r, "most at once", read(r, &r.peak), 2112)
+	})
+}
