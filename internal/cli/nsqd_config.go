@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,9 @@ var irregularNSQDKeys = map[string]string{
 
 // oldSizeKey is max_msg_size, by the name that its flag had before NSQ 1.0.
 const oldSizeKey = "max_message_size"
+
+// vitalNSQDFlag matches those that decide who can reach the broker, and where its messages are.
+var vitalNSQDFlag = regexp.MustCompile(`^(tls-.*|auth-http-address|(tcp|http|https)-address|data-path)$`)
 
 // addConfigFile adds what the file of --config sets and no flag has set.
 func (s nsqdSettings) addConfigFile(serve *pflag.FlagSet, endings textfile.Endings) error {
@@ -76,6 +80,9 @@ func (s nsqdSettings) addKey(serve *pflag.FlagSet, path, key string, value any) 
 	case misspelt && target != nil && target.Name == name && name != "log-level":
 		// Only vowq has this one, and it may be what guards the ports.
 		return fmt.Errorf("%s: %s is written %s", path, key, proper)
+	case misspelt && vitalNSQDFlag.MatchString(name) && s.wouldChange(target, name, value):
+		return fmt.Errorf("%s: nsqd does not read %s, and to pass over it could leave ports open or messages behind: "+
+			"write it as %s, or remove it", path, key, proper)
 	case misspelt:
 		s.notice("%s: %q changes nothing, as in nsqd: the key is %s", path, key, proper)
 	case s.values[name] != nil:
@@ -85,6 +92,19 @@ func (s nsqdSettings) addKey(serve *pflag.FlagSet, path, key string, value any) 
 		s.values[name], s.keys[name] = flagValues(value, target.Value.Type()), key+" in "+path
 	}
 	return nil
+}
+
+// wouldChange reports whether a key would make a difference if it were read. The
+// properly spelt key, if the file has it, sorts after it and so has been added.
+func (s nsqdSettings) wouldChange(target *pflag.Flag, name string, value any) bool {
+	inForce := s.values[name]
+	if inForce == nil {
+		inForce = []string{cmp.Or(nsqdDefaults[target.Name], strings.Trim(target.DefValue, "[]"))}
+	} else if s.keys[name] == "" {
+		return false // a flag wins over the file
+	}
+	given, current := strings.Join(flagValues(value, target.Value.Type()), ","), strings.Join(inForce, ",")
+	return cmp.Or(given, "false") != cmp.Or(current, "false") // tls-required is off in either spelling
 }
 
 // nsqdKey returns the key under which nsqd's file has a flag.

@@ -70,6 +70,40 @@ func TestNSQDMistakesAreNamed(t *testing.T) {
 	}
 }
 
+func TestAMisspeltKeyCannotOpenAPortOrLeaveMessagesBehind(t *testing.T) {
+	for config, proper := range map[string]string{
+		"tls-required = true":                       "tls_required",
+		"tls-required = true\ntls_required = false": "tls_required",
+		"tls-cert = 'c.pem'":                        "tls_cert",
+		"tls-client-auth-policy = 'require-verify'": "tls_client_auth_policy",
+		"tls-root-ca-file = 'ca.pem'":               "tls_root_ca_file",
+		"tls-min-version = 'tls1.3'":                "tls_min_version",
+		"auth-http-address = 'a:1'":                 "auth_http_addresses",
+		"auth_http_address = ['a:1']":               "auth_http_addresses",
+		"tcp-address = '127.0.0.1:4150'":            "tcp_address",
+		"http-address = ''":                         "http_address",
+		"https-address = 'off'":                     "https_address",
+		"data-path = '/var/lib/vowq'":               "data_path",
+	} {
+		if _, _, err := translateNSQD(t, config, "--config nsqd.cfg"); err == nil || !strings.Contains(err.Error(), "write it as "+proper+",") {
+			t.Errorf("%s: got %v", config, err)
+		}
+	}
+	// These would make no difference if they were read.
+	for config, args := range map[string]string{
+		"tls-required = false":                                     "",
+		"tls-required = true\ntls_required = true":                 "",
+		"tcp-address = '0.0.0.0:4150'":                             "",
+		"auth-http-address = []":                                   "",
+		"auth_http_address = 'a:1'\nauth_http_addresses = ['a:1']": "",
+		"data-path = 'old'":                                        "--data-path new",
+	} {
+		if _, notices, err := translateNSQD(t, config, "--config nsqd.cfg "+args); err != nil || !strings.Contains(notices, "changes nothing") {
+			t.Errorf("%s: got %v and %q", config, err, notices)
+		}
+	}
+}
+
 func TestWhatNSQDStartsWithIsTaken(t *testing.T) {
 	for _, test := range []struct{ config, args, flag, want, notice string }{
 		{"max-req-timeout = '4h'\nmax_req_timeout = '2h'", "", "nsq-max-req-timeout", "2h0m0s", `"max-req-timeout" changes nothing, as in nsqd: the key is max_req_timeout`},
