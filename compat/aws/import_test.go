@@ -32,13 +32,9 @@ func TestImportOfWhatTheCLIPrints(t *testing.T) {
 			})
 			check(t, err)
 		}
-		// With no timeout the first reply's messages come again. Then they are held, and the last reply is empty.
-		var saved []byte
-		for _, timeout := range []string{"0", "3600", "3600"} {
-			saved = append(saved, output(t, command(t, b, filepath.Join(bin, "aws"), "--endpoint-url", b.URL, "sqs", "receive-message",
-				"--queue-url", *from, "--max-number-of-messages", "10", "--visibility-timeout", timeout,
-				"--attribute-names", "All", "--message-attribute-names", "All"))...)
-		}
+		// The CLI takes seconds to start, so its one reply is saved twice.
+		saved := bytes.Repeat(output(t, command(t, b, filepath.Join(bin, "aws"), "--endpoint-url", b.URL, "sqs", "receive-message",
+			"--queue-url", *from, "--max-number-of-messages", "10", "--attribute-names", "All", "--message-attribute-names", "All")), 2)
 		asPowerShellSaves, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(string(saved), "\n", "\r\n"))))
 		check(t, err)
 

@@ -125,6 +125,7 @@ func (s *session) call(status int, line, body string) (r reply) {
 func TestEveryOperationMatchesItsDescription(t *testing.T) {
 	s := newSession(t)
 	s.call(200, "GET /v1/openapi.yaml", "")
+	s.call(200, "GET /v1/whoami", "")
 	for _, collection := range []string{"/v1/queues", "/v1/topics"} {
 		s.sharedOperations(collection)
 	}
@@ -256,6 +257,7 @@ func (s *session) deliveries() {
 	s.call(200, "POST "+q+"/release", `{"receipts": ["`+held[2].Receipt+`", "`+held[3].Receipt+`"], "delay": 0, "error": "why"}`)
 	s.call(200, "POST "+q+"/receive", "")
 	s.call(200, "GET "+dead+"/messages", "")
+	s.call(200, "GET "+dead+"/reasons?state=ready&source=q", "")
 
 	s.call(202, "POST "+dead+"/redrive", `{"to": "q", "rate": 0.001}`)
 	s.call(200, "DELETE "+dead+"/redrive", "")

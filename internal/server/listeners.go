@@ -88,6 +88,10 @@ func (s *Server) listen(p port) (net.Listener, error) {
 // listenUnix binds a Unix socket, which only this machine can reach. It takes
 // the place of one that a killed process has left behind.
 func (s *Server) listenUnix(flag, path string) (net.Listener, error) {
+	// The bind would only say "invalid argument".
+	if longest := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > longest {
+		return nil, fmt.Errorf("%s: a Unix socket's path has at most %d bytes on this system, not %d", flag, longest, len(path))
+	}
 	if s.rehearsing {
 		return nil, nil
 	}

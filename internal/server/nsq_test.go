@@ -36,6 +36,13 @@ func TestOnlyADeadSocketIsReplaced(t *testing.T) {
 	must(os.Stat(file))
 }
 
+func TestASocketPathThatIsTooLongSaysSo(t *testing.T) {
+	_, err := Start(onDisk(vfs.NewMem(1), Config{NSQ: NSQConfig{TCP: filepath.Join(t.TempDir(), strings.Repeat("s", 108))}}))
+	if err == nil || !strings.Contains(err.Error(), "--nsq-tcp: a Unix socket's path has at most 10") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnAuthServerIsVerifiedWithTheRootFile(t *testing.T) {
 	authServer := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, `{"ttl":60,"identity":"from(`+r.FormValue("remote_ip")+`)","authorizations":[{"topic":"t"}]}`)
