@@ -16,7 +16,7 @@ import (
 const (
 	// maxCatchUpLag defines "caught up": a node has all that was committed about this long ago.
 	maxCatchUpLag = 500 * time.Millisecond
-	// giveWayFor is how long after a leader's loss a node that has not caught up leaves the election to others.
+	// giveWayFor is how long after a leader's loss a node that could not serve leaves the election to others.
 	giveWayFor = 3 * peerTimeout
 	// successorPollInterval is how often a leader that hands over looks for a successor.
 	successorPollInterval = 5 * time.Millisecond
@@ -50,9 +50,10 @@ func (m *member) updateCatchUp(lag uint64) {
 	}
 }
 
-// givesWay reports whether this node should not stand for election just yet, since it could not serve.
+// givesWay reports whether this node should not stand for election just yet, since it could not serve,
+// or has just failed to commit.
 func (m *member) givesWay() bool {
-	return !m.catchUp.done && m.unapplied() > 0 && time.Since(m.leaderStatus.at) < giveWayFor
+	return time.Since(m.node.gaveUpAt) < giveWayFor || !m.catchUp.done && m.unapplied() > 0 && time.Since(m.leaderStatus.at) < giveWayFor
 }
 
 // caughtUpNodes returns the last applied index of each other node that has caught up with storing the log,

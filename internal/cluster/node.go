@@ -33,7 +33,8 @@ type Node struct {
 	view     atomic.Pointer[statusView]
 	clock    leaderClock
 	intake   intake
-	reported sync.Map // message to time.Time
+	gaveUpAt time.Time // when a commit last stood still for too long; the running member's lock guards it
+	reported sync.Map  // message to time.Time
 }
 
 // Start binds the peer port and opens the directory. It does not wait for the

@@ -100,7 +100,7 @@ func (m *member) watchCommit() {
 		l.movedAt = time.Now()
 	}
 	if l.stalledFor() > commitTimeout {
-		m.end(fmt.Errorf("%w: the commit of a batch made no progress in %v", errRestart, commitTimeout))
+		m.giveUp("a batch")
 	}
 }
 
@@ -118,8 +118,13 @@ func (m *member) watchFirstCommit() {
 	if tail.Term == own.GetTerm() && (m.votersMoved(tail.Index) || offers || needed) {
 		m.stalled = 0
 	} else if m.stalled += tickInterval; m.stalled > commitTimeout {
-		m.end(fmt.Errorf("%w: the commit of its first entry made no progress in %v", errRestart, commitTimeout))
+		m.giveUp("its first entry")
 	}
+}
+
+func (m *member) giveUp(entry string) {
+	m.node.gaveUpAt = time.Now()
+	m.end(fmt.Errorf("%w: the commit of %s made no progress in %v", errRestart, entry, commitTimeout))
 }
 
 // votersMoved reports whether a voter that lacked that entry has got further since the last look.

@@ -189,7 +189,9 @@ func TestAnEntryThatStartsOverAndOverIsNoProgress(t *testing.T) {
 		w.limit(2 * slowSpeed)
 		w.setFragile(addressOf(a.name))
 		r.wantFailure(r.leader().sendLargeBatch)
-		// Its log is the longest, so it may well be elected again. That must not be for good.
+		// Its log is the longest, so it may well be elected again once a restart has made it forget the failure.
+		r.must(a.stop())
+		a.start()
 		r.await("an election", func() (over bool) {
 			if m := a.node.member.Load(); m != nil {
 				m.locked(func() {
@@ -202,7 +204,17 @@ func TestAnEntryThatStartsOverAndOverIsNoProgress(t *testing.T) {
 			}
 			return over
 		})
-		r.await("another leader", func() bool { time.Sleep(peerTimeout); return r.serving() != nil })
+		r.await("it to give up again", func() bool { return r.serving() != nil || r.log.count("its first entry made no progress") > 0 })
+		for began := time.Now(); time.Since(began) < giveWayFor-peerTimeout; time.Sleep(tickInterval) {
+			if m := a.node.member.Load(); m != nil && r.serving() == nil {
+				m.locked(func() {
+					if m.raft.BasicStatus().RaftState == raft.StateLeader {
+						t.Error("it did not leave the election to the others")
+					}
+					_ = m.raft.Campaign() // only its own restraint keeps it from winning
+				})
+			}
+		}
 		r.fill(0, 1)
 	})
 }

@@ -2,7 +2,6 @@ package aws
 
 import (
 	"strings"
-
 )
 
 // Attributes that queues and topics both have.
