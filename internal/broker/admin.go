@@ -93,8 +93,9 @@ func (b *Broker) RequireSettings(kind queue.Kind, name string) (queue.Settings, 
 	return ask(b, anyRoom, func(d *queue.Decider) (queue.Settings, error) { return d.Settings(kind, name) })
 }
 
-// listStep is how many queues List describes each time it takes the lock.
-const listStep = 256
+// Each time that List takes the lock, it describes listStep queues, or fewer if
+// they have listWork subscriptions among them.
+const listStep, listWork = 256, 8192
 
 // List describes, in the order of their names, up to limit queues or topics
 // whose name starts with prefix and comes after after.
@@ -103,14 +104,18 @@ func (b *Broker) List(kind queue.Kind, prefix, after string, limit int) (list []
 	for more := true; more && err == nil && len(list) < limit; {
 		var page []queue.Info
 		commit, err = b.submit(anyRoom, func(d *queue.Decider) error {
-			page = d.List(kind, prefix, after, min(listStep, limit-len(list)))
-			for i := range page {
-				b.countReceivers(&page[i])
-				after = page[i].Name
+			for work := 0; work < listWork && len(page) < min(listStep, limit-len(list)); {
+				next := d.List(kind, prefix, after, 1)
+				if more = len(next) > 0; !more {
+					break
+				}
+				info := &next[0]
+				b.countReceivers(info)
+				page, after, work = append(page, *info), info.Name, work+len(info.Subscriptions)+len(info.Owned)+len(info.Topics)
 			}
 			return nil
 		})
-		list, more = append(list, page...), len(page) == listStep
+		list = append(list, page...)
 	}
 	if err != nil {
 		return nil, err

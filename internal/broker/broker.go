@@ -41,6 +41,8 @@ type Options struct {
 	Now queue.Time
 	// Advanced is the sum of a test's calls to [Broker.Advance] before this start.
 	Advanced time.Duration
+	// StepSize is for tests; see [queue.Decider.StepSize].
+	StepSize int
 	// Confirm makes every answer, even to a read, wait for a batch that was sealed after the
 	// call came. Its commit proves to a cluster's leader that it still led when it answered. For
 	// a batch with nothing to write, Confirm gives that proof instead. An error ends the broker.
@@ -89,6 +91,7 @@ type shared struct {
 	committer
 	waitLists map[string]*waitList
 	atSeal    []string // queues whose waiters are served when the open batch is sealed
+	served    int      // the work for waiting receivers in this turn at the lock; see maxServed
 	timers    alarm
 	consumers consumerSets
 	awaited   awaited
@@ -115,7 +118,7 @@ func New(state *queue.State, log Log, options Options) *Broker {
 		history:     state.Historian().(*history.Keeper),
 		awaited:     awaited{},
 	}
-	b.mu.origin = b.started
+	b.mu.origin, b.decider.StepSize = b.started, cmp.Or(options.StepSize, b.decider.StepSize)
 	state.SetHistorian(wakingHistorian{b.history, b.awaited})
 	b.epoch = max(state.Clock().Now, cmp.Or(options.Now, state.Clock().Resume(b.wall(b.started))))
 	b.done, b.end = context.WithCancelCause(context.Background())
@@ -212,7 +215,7 @@ func (b *Broker) enter() error {
 		b.mu.Unlock()
 		return err
 	}
-	b.decider.Moment = b.now()
+	b.decider.Moment, b.served = b.now(), 0
 	return nil
 }
 

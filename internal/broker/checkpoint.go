@@ -54,10 +54,9 @@ func (b *Broker) activity() store.Activity {
 
 // A checkpoint is due once a restart would spend longer on the log than these
 // allow: a fixed time, or as long as loading so many bytes of state takes.
-const (
-	maxReplay      = 400 * time.Millisecond
-	replayForAByte = 5 * time.Nanosecond
-)
+var maxReplay = 400 * time.Millisecond // a test lowers it
+
+const replayForAByte = 5 * time.Nanosecond
 
 // wantsCheckpoint reports whether one is wanted soon, or at once, for another reason than space.
 func wantsCheckpoint(state *queue.State, keeper *history.Keeper) (soon, now bool) {

@@ -288,7 +288,7 @@ func (b *Broker) seal() (*batch, []byte) {
 	}
 	defer b.failAtPanic()
 	t := b.open
-	b.decider.Moment = b.now()
+	b.decider.Moment, b.served = b.now(), 0
 	b.serveBeforeSeal()
 	if t.needsFrame = t.needsFrame || b.decider.Pending() > 0 || b.options.Confirm == nil; !t.needsFrame {
 		b.writing, b.open = t, newBatch()

@@ -15,6 +15,10 @@ const Forever = time.Duration(math.MaxInt64)
 // roomRetry is how often waiting receivers look whether a full disk has room again.
 const roomRetry = 250 * time.Millisecond
 
+// One turn at the lock serves waiting receivers until it has made maxServed
+// deliveries. Each receiver counts as a few more.
+const maxServed, servedPerWaiter = 8192, 8
+
 // A waitList is the receivers that wait on one queue, first come, first served.
 type waitList struct {
 	waiters  list.List // of *waiter
@@ -180,6 +184,10 @@ func (b *Broker) serve(name string) {
 		select {
 		case <-w.hungUp:
 		default:
+			if l.yielding = b.served >= maxServed; l.yielding {
+				l.retry.set(b.decider.Now, b.decider.Now)
+				return
+			}
 			if before := b.decider.End(); !b.try(name, w) {
 				// A try that ran timers has changed the queue, so another may succeed.
 				if l.yielding = b.decider.End() != before; l.yielding {
@@ -188,6 +196,7 @@ func (b *Broker) serve(name string) {
 				l.retry.set(w.got.RetryAt, b.decider.Now)
 				return
 			}
+			b.served += servedPerWaiter + len(w.got.Deliveries)
 		}
 		b.answer(name, w)
 	}

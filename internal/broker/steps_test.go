@@ -3,6 +3,7 @@ package broker_test
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -36,17 +37,66 @@ func TestTheSenderOfALargeFanOutFindsEveryCopyInItsQueue(t *testing.T) {
 
 // A few bytes of log can take long to apply.
 func TestManyReleasesBringACheckpoint(t *testing.T) {
+	broker.SetMaxReplay(t, 10*time.Millisecond)
 	withRig(t, func(t *testing.T, r *rig) {
-		must(r.Send(queue.Queue, "q", make([]queue.Message, queue.MaxReceiveCount)...))
+		must(r.Send(queue.Queue, "q", make([]queue.Message, 250)...))
 		r.checkpoint()
 		checkpoint := func() []byte { return r.disk.Contents(r.filesWith(`"next_seq"`)[0]) }
 		before := checkpoint()
 		for range 40 {
-			r.receive("q", queue.MaxReceiveCount, 0)
+			r.receive("q", 250, 0)
 			time.Sleep(time.Minute) // all of them time out
 		}
 		if slices.Equal(checkpoint(), before) {
 			t.Error("no checkpoint was taken")
+		}
+	})
+}
+
+func TestManyWaitingReceiversAreServedInSeveralTurns(t *testing.T) {
+	for name, test := range map[string]struct{ waiters, each int }{"many": {2000, 1}, "greedy": {8, 1500}} {
+		withRig(t, func(t *testing.T, r *rig) {
+			count := test.waiters * test.each
+			r.create("held", func(s *queue.Settings) { s.Paused = true })
+			r.send("held", make([]string, count)...)
+			var received atomic.Int64
+			for range test.waiters {
+				go func() { received.Add(int64(len(r.receive("held", test.each, time.Hour)))) }()
+			}
+			synctest.Wait()
+			var atOnce int
+			must(0, r.UnderLock(func(d *queue.Decider, catchUp func()) {
+				must(0, d.Configure(queue.Queue, "held", func(s *queue.Settings) error { s.Paused = false; return nil }))
+				catchUp()
+				atOnce = must(d.Info(queue.Queue, "held")).InFlight
+			}))
+			if synctest.Wait(); atOnce > count*3/4 || received.Load() != int64(count) {
+				t.Errorf("%s: %d of %d were delivered in one turn, and %d in all", name, atOnce, count, received.Load())
+			}
+		})
+	}
+}
+
+func TestAListOfWideTopicsTakesSeveralTurns(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		const topics = 90
+		var subscribers []broker.Spec
+		for i := range 100 {
+			subscribers = append(subscribers, broker.Spec{Name: fmt.Sprint("copy", i), Settings: queue.DefaultSettings()})
+		}
+		for i := range topics {
+			must(0, r.CreateTopic(broker.Spec{Name: fmt.Sprint("t", i), Settings: queue.DefaultSettings()}, subscribers...))
+		}
+		turnsFor := func(limit int) uint64 {
+			synctest.Wait()
+			before := new(r.LockHeld()).Count()
+			if list := must(r.List(queue.Topic, "t", "", limit)); len(list) != min(limit, topics) {
+				t.Fatalf("%d topics are listed", len(list))
+			}
+			return new(r.LockHeld()).Count() - before
+		}
+		if one, all := turnsFor(1), turnsFor(1000); all <= one {
+			t.Errorf("one topic takes %d turns, and all take %d", one, all)
 		}
 	})
 }

@@ -19,7 +19,7 @@ func (d *Decider) admit(q *queue, p *Prepared, sent []Sent, fresh load) (_ []tar
 	send, keeps := admission{Prepared: p, sent: sent, fresh: fresh}, d.keeps(q)
 	if !keeps || q.heard() && !q.Settings.Paused { // the subscribers' caps hold while it is handed out, too
 		d.targets = d.subscribers(d.targets[:0], q)
-		large = q.heard() && isLargeFanOut(p, fresh.count, d.targets)
+		large = q.heard() && d.isLargeFanOut(p, fresh.count, d.targets)
 		for i := range d.targets {
 			if t := &d.targets[i]; err == nil && (!t.queue.Settings.Ephemeral || !keeps && !large) {
 				err = d.admitTo(t, q, &send)

@@ -108,7 +108,7 @@ func (s *State) applyDrop(_ *reader, q *queue) {
 	s.empty(q)
 	s.endSubscriptions(q)
 	q.keys = keyTable{}
-	q.Redrives, q.timesExpire = nil, set[Time, uint64]{} // nothing is due any more
+	q.Redrives, q.Shifts, q.timesExpire = nil, nil, set[Time, uint64]{} // nothing is due any more
 	delete(s.byID, q.ID)
 	delete(s.byName[q.Kind], q.Name)
 	s.names[q.Kind] = withoutName(s.names[q.Kind], q.Name)

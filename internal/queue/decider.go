@@ -16,6 +16,8 @@ type Decider struct {
 	Moment
 	// SchedulesAhead is how far a test has put the schedules' clock ahead of Wall.
 	SchedulesAhead time.Duration
+	// StepSize is how many messages a step of a fan-out or of a shift takes. Tests lower it.
+	StepSize int
 
 	state *State
 	term  uint64
@@ -66,7 +68,7 @@ const (
 
 // NewDecider takes charge of a state. The first batch will lie at start.
 func NewDecider(state *State, term, start uint64) *Decider {
-	d := &Decider{Moment: state.Clock(), state: state, term: term, start: start}
+	d := &Decider{Moment: state.Clock(), StepSize: maxStep, state: state, term: term, start: start}
 	state.touched = func(q *queue) {
 		if !q.changed {
 			q.changed, d.changed = true, append(d.changed, q)

@@ -9,10 +9,11 @@ import "slices"
 
 // Work is counted in copies of a plain message.
 const (
-	workPerStep   = 8 * maxStep
 	workPerTarget = 8
 	workPerOther  = 8 // a copy with a group, a delay or the like
 )
+
+func (d *Decider) workPerStep() int { return workPerOther * d.StepSize }
 
 // A round says that the topic's messages before seq End have reached the
 // subscribers up to the queue with the id Through. It is over once they have left.
@@ -30,15 +31,21 @@ func (t *target) workFor(count int, plain bool) int {
 }
 
 // isLargeFanOut reports whether bringing count of p's messages to the targets is more than one step.
-func isLargeFanOut(p *Prepared, count int, targets []target) bool {
+func (d *Decider) isLargeFanOut(p *Prepared, count int, targets []target) bool {
 	if len(targets) < 2 || count == 0 {
 		return false
 	}
 	work := 0
-	for i := 0; i < len(targets) && work <= workPerStep; i++ {
+	if p.fields&sendsSkip != 0 { // each message goes by itself, and often to few of many
+		for i := range p.items {
+			work += max(0, len(targets)-len(p.items[i].skip)) * (workPerTarget + workPerOther)
+		}
+		return work > d.workPerStep()
+	}
+	for i := 0; i < len(targets) && work <= d.workPerStep(); i++ {
 		work += targets[i].workFor(count, p.fields&^sendsKey == 0)
 	}
-	return work > workPerStep
+	return work > d.workPerStep()
 }
 
 // HandOut takes a step with the messages that a topic keeps, and reports whether
@@ -55,13 +62,14 @@ func (d *Decider) HandOut(name string, sequence uint64) (more bool) {
 // handOutSome takes one step of a round.
 func (d *Decider) handOutSome(topic *queue) {
 	first := 0
-	limit, end := maxStep, uint64(maxSeq)
+	limit, end := d.StepSize, topic.Round.End
 	if d.state.Format() < 2 { // it has no rounds
-		limit = max(1, maxStep/len(topic.Subscriptions))
+		limit = max(1, limit/len(topic.Subscriptions))
 	}
-	if under := d.nextKept(topic, 0, topic.Round.End, 1); len(under.seqs) > 0 {
-		end = topic.Round.End
+	if under := d.nextKept(topic, 0, end, 1); len(under.seqs) > 0 {
 		first, _ = topic.subscriptionOf(topic.Round.Through + 1)
+	} else {
+		end = topic.nextNewcomer()
 	}
 	kept := d.nextKept(topic, 0, end, limit)
 	targets, last := d.nextSubscribers(topic, first, &kept)
@@ -81,6 +89,18 @@ func (d *Decider) handOutSome(topic *queue) {
 	}
 }
 
+// nextNewcomer returns the first seq that has a subscriber which the topic's oldest message has not.
+func (q *queue) nextNewcomer() uint64 {
+	oldest, next := uint64(0), uint64(maxSeq)
+	q.walk(Ready, 0, func(m *tracked) bool { oldest = m.seq; return false })
+	for i := range q.Subscriptions {
+		if since := q.Subscriptions[i].Since; since > oldest {
+			next = min(next, since)
+		}
+	}
+	return next
+}
+
 // nextSubscribers returns those, from the first on, that one step brings messages
 // to, and whether they are the last.
 func (d *Decider) nextSubscribers(topic *queue, first int, kept *keptMessages) (_ []target, last bool) {
@@ -88,14 +108,14 @@ func (d *Decider) nextSubscribers(topic *queue, first int, kept *keptMessages) (
 	work := 0
 	for i := first; i < len(topic.Subscriptions); i++ {
 		sub := &topic.Subscriptions[i]
-		if skips(kept.skip, sub.id()) {
+		if kept.seqs[0] < sub.Since || skips(kept.skip, sub.id()) {
 			continue
 		}
 		t := d.subscriber(sub)
 		if t.queue.Settings.Ephemeral && kept.seqs[0] < topic.Shown {
 			continue
 		}
-		if work += t.workFor(len(kept.seqs), kept.plain); work > workPerStep && len(d.targets) > 0 && d.state.Format() >= 2 {
+		if work += t.workFor(len(kept.seqs), kept.plain); work > d.workPerStep() && len(d.targets) > 0 && d.state.Format() >= 2 {
 			return d.targets, false
 		}
 		t.dropIfFull()

@@ -1,7 +1,9 @@
 package queue
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -15,6 +17,9 @@ type mix struct {
 	*rig
 	random *rand.Rand
 	handed []handed
+
+	snapshot *Snapshot // taken at the last verify, and encoded at once
+	encoded  []byte
 }
 
 type handed struct {
@@ -109,7 +114,7 @@ func (m *mix) useReceipts() {
 	for _, h := range []handed{first, oneOf(m, recent...), oneOf(m, recent...)} {
 		list = append(list, Settlement{
 			Action: oneOf(m, Delete, Release, Release, Extend, Discard, Reject), Receipt: h.Receipt, Duration: m.period(MaxHold),
-			Error: oneOf(m, "", "boom\xff"), Result: oneOf(m, "", "done"), OnlyInFlight: m.seldom(), Exact: m.seldom(), Snooze: m.seldom(), DefaultBackoff: m.seldom(),
+			Error: oneOf(m, "", "boom\xff", strings.Repeat(m.name(), maxErrorInMemory+1)), Result: oneOf(m, "", "done"), OnlyInFlight: m.seldom(), Exact: m.seldom(), Snooze: m.seldom(), DefaultBackoff: m.seldom(),
 			PauseGroup: oneOf(m, 0, 0, m.period(MaxGroupPause)),
 		})
 	}
@@ -167,11 +172,54 @@ func (m *mix) runTimers() {
 	}
 }
 
+// verifyErrors reads every error that lies in the log.
+func (m *mix) verifyErrors() {
+	live := maps.Collect(m.state.Snapshot().Records)
+	for _, q := range m.state.byID {
+		q.eachMessage(func(t *tracked) {
+			errors := []errorText{t.details().lastError}
+			for _, try := range t.details().tries {
+				errors = append(errors, try.error)
+			}
+			for _, e := range errors {
+				if at := e.stored; at.Size > 0 && (live[at.Position] != at.Size || len(m.content(&Delivery{Position: at.Position, Size: at.Size}).Body) <= maxErrorInMemory) {
+					m.t.Fatalf("the error at %d is not kept", at.Position)
+				}
+			}
+		})
+	}
+}
+
+// verifySnapshot fails if the last snapshot has changed along with the state, and takes the next.
+func (m *mix) verifySnapshot() {
+	encode := func() []byte {
+		var out bytes.Buffer
+		must(0, m.snapshot.Encode(&out))
+		return out.Bytes()
+	}
+	if m.snapshot != nil && !bytes.Equal(encode(), m.encoded) {
+		m.t.Fatal("a snapshot has changed since it was taken")
+	}
+	m.snapshot = m.state.Snapshot()
+	m.encoded = encode()
+}
+
+// verifyPrepared fails if a queue has changed without losing its prepared snapshot, and prepares them all.
+func (m *mix) verifyPrepared() {
+	for _, q := range m.state.byID {
+		if f := q.frozen; f != nil && (f.NextSeq != q.NextSeq || f.Counts != q.Counts || f.Round != q.Round || f.size() != q.size() || f.keys.size != q.keys.size ||
+			f.overrides.size != q.overrides.size || f.groupTimes.size != q.groupTimes.size || len(f.Subscriptions) != len(q.Subscriptions) || len(f.Orphans) != len(q.Orphans)) {
+			m.t.Fatalf("%s %s has changed untouched", q.Kind, q.Name)
+		}
+	}
+	m.state.PrepareSnapshot(0)
+}
+
 // verifyFormatOne fails if the state holds anything that format 1 lacks.
 func (m *mix) verifyFormatOne() {
 	checkpoint := string(encoded(m.state))
 	for _, key := range []string{"format", "snoozed", "undeliverable", "outlives", "orphans", "shown", "overheard", "skipped", "missing", "from",
-		"group_rate", "group_max_in_flight", "group_max_messages", "strict_priority", "rejected", "replaced"} {
+		"group_rate", "group_max_in_flight", "group_max_messages", "strict_priority", "rejected", "replaced", "since", "round", "shifts"} {
 		if strings.Contains(checkpoint, `"`+key+`":`) {
 			m.t.Fatalf("a state of format 1 has %q", key)
 		}
@@ -187,6 +235,7 @@ func TestNoMixOfCallsBreaksTheStateOrItsTimers(t *testing.T) {
 	for seed := range uint64(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := &mix{rig: newRigOfFormatOne(t), random: rand.New(rand.NewPCG(seed, 0))}
+			m.StepSize = []int{1, 2, maxStep}[seed%3]
 			configure := func() { _ = m.Configure(m.kind(), m.name(), m.adjust) }
 			pass := func() { m.jump(oneOf(m, m.period(MaxHold), m.period(10*day))) }
 			for step := range 600 {
@@ -198,11 +247,13 @@ func TestNoMixOfCallsBreaksTheStateOrItsTimers(t *testing.T) {
 				if m.noteChanges(); !m.seldom() {
 					m.runTimers()
 				}
-				if step%20 == 19 {
+				if m.verifyPrepared(); step%20 == 19 {
 					verifyIndexes(t, m.state)
 				}
 				if step%100 == 99 {
 					m.verify()
+					m.verifyErrors()
+					m.verifySnapshot()
 				} else if m.seldom() {
 					m.commit()
 				}

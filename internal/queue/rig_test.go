@@ -102,9 +102,9 @@ func (r *rig) recovered(checkpoint []byte, from int) *State {
 
 // crash forgets the open batch and starts a new term.
 func (r *rig) crash() {
-	now := r.Moment
+	now, stepSize := r.Moment, r.StepSize
 	r.Decider = NewDecider(r.recovered(r.checkpoint, r.covered), r.term+1, uint64(len(r.log)))
-	r.Moment = now
+	r.Moment, r.StepSize = now, stepSize
 	r.catchUp()
 }
 

@@ -96,7 +96,10 @@ func (d *Decider) storeEach(q *queue, p *Prepared, sent []Sent, all []target) {
 		if sent[i].Repeat {
 			continue
 		}
-		it, targets := &p.items[i], without(all, d.skipList(q, p.items[i].skip))
+		it, targets := &p.items[i], all
+		if !isOnly(q, all) {
+			targets = without(all, d.skipList(q, it.skip))
+		}
 		store := func() { d.store(q, p.records, p.items[i:i+1], sent[i:i+1], 1, targets) }
 		switch {
 		case it.unique == nil:

@@ -61,7 +61,7 @@ func (q *queue) delaysDue() Time {
 }
 
 func (d *Decider) shiftSome(q *queue) {
-	d.begin(factShiftSome, q).count(maxStep)
+	d.begin(factShiftSome, q).count(d.StepSize)
 	d.apply()
 }
 

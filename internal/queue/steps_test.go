@@ -3,6 +3,7 @@ package queue
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -169,4 +170,99 @@ func TestHoldsDelaysKeysAndRetentionEndInSteps(t *testing.T) {
 		}
 	}
 	r.verify()
+}
+
+func TestAQueueCanBeDeletedWhileItsDelayIsChanging(t *testing.T) {
+	r, settings := newRig(t), DefaultSettings()
+	settings.FIFO, settings.Delay = true, time.Minute
+	must(r.Create(Queue, "q", settings))
+	must(r.send(Queue, "q", slices.Repeat([]Message{{Group: "g"}}, 2*maxStep)...))
+	must(0, r.Configure(Queue, "q", func(s *Settings) error { s.Delay = time.Hour; return nil }))
+	must(0, r.Drop(Queue, "q"))
+	if r.noteChanges(); r.NextDue() != Never {
+		t.Fatal("a deleted queue has a timer")
+	}
+}
+
+func TestAMessageForFewOfManySubscribersGoesStraightToThem(t *testing.T) {
+	const subscribers = 2000
+	r := wideTopic(t, subscribers, DefaultSettings())
+	before := r.End()
+	sent := must(r.send(Topic, "t", numbered(10, func(wanted int) (m Message) {
+		for i := range subscribers {
+			if i != wanted {
+				m.Skip = append(m.Skip, fmt.Sprint("q", i))
+			}
+		}
+		if wanted%2 == 1 {
+			slices.Reverse(m.Skip)
+		}
+		return m
+	})...))
+	if written := r.End() - before; sent[0].InTopic || written > 1000 {
+		t.Errorf("ten copies took %d bytes: %+v", written, sent[0])
+	}
+	for i := range 12 {
+		r.wantIDs(fmt.Sprint("q", i), sent[min(i, 10):min(i+1, 10)])
+	}
+}
+
+// Subscribers come and go, and the broker crashes, between any two steps. One that
+// stays gets each of its messages once and in order, and a newcomer to a topic that
+// keeps nothing gets none that were sent before.
+func TestFanOutsInSmallStepsReachEachSubscriberOnceAndInOrder(t *testing.T) {
+	for seed := range uint64(40) {
+		m := &mix{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0))}
+		m.StepSize = 1 + int(seed%5)
+		topic := DefaultSettings()
+		topic.DropUnheard = true
+		must(m.Create(Topic, "t", topic))
+		var names []string
+		owed, made := map[string][]Sent{}, 0
+		subscribe := func() {
+			settings, name := DefaultSettings(), fmt.Sprint("q", made)
+			settings.FIFO, settings.Ephemeral, settings.Delay = m.seldom(), m.seldom(), oneOf(m, 0, 0, time.Hour)
+			must(m.Create(Queue, name, settings))
+			must(0, m.Subscribe("t", Subscription{Queue: name, Wrapped: m.seldom()}))
+			names, made = append(names, name), made+1
+		}
+		for range 5 {
+			subscribe()
+		}
+		m.commit()
+		send := func() {
+			plain := m.seldom()
+			messages := numbered(1+m.random.IntN(6), func(i int) Message {
+				if plain {
+					return Message{}
+				}
+				return Message{Group: oneOf(m, "", "g"), Skip: oneOf(m, nil, nil, []string{oneOf(m, names...)}), Unique: oneOf(m, "", "", fmt.Sprint(m.End(), "-", i))}
+			})
+			for i, sent := range must(m.send(Topic, "t", messages...)) {
+				for _, name := range names {
+					if !slices.Contains(messages[i].Skip, name) {
+						owed[name] = append(owed[name], sent)
+					}
+				}
+			}
+			m.commit()
+		}
+		replace := func() {
+			i := m.random.IntN(len(names))
+			must(0, m.Drop(Queue, names[i]))
+			names = slices.Delete(names, i, i+1)
+			subscribe()
+			m.commit()
+		}
+		step := func() { m.HandOut("t", 0) }
+		for range 150 {
+			oneOf(m, send, send, step, step, step, step, step, step, replace, oneOf(m, m.takeCheckpoint, m.commit, m.crash))()
+			m.noteChanges()
+		}
+		m.catchUp()
+		for _, name := range names {
+			m.wantIDs(name, owed[name])
+		}
+		m.verify()
+	}
 }

@@ -29,6 +29,8 @@ type subscription struct {
 	Name string `json:"name,omitzero"`
 	// FirstQueue is set once it has outlived a queue, and is that queue's id.
 	FirstQueue uint64 `json:"first_queue,omitzero"`
+	// Since is set if it was made during a fan-out, and is the first seq that it gets.
+	Since uint64 `json:"since,omitzero"`
 }
 
 // id is how the messages that a topic keeps name the subscriptions to skip.
@@ -55,7 +57,10 @@ func (d *Decider) Subscribe(topic string, sub Subscription) error {
 		if len(t.Subscriptions)+len(t.Orphans) >= MaxSubscriptions {
 			return refuse(ErrLimit, "topic %q has %d subscriptions, which is the limit", topic, MaxSubscriptions)
 		}
-		old.Queue = q.ID
+		// Such a topic keeps nothing for later subscribers, and their filters have not seen what it is handing out.
+		if old.Queue = q.ID; t.Settings.DropUnheard && d.handOutDue(t) != Never && d.state.Format() >= 2 {
+			old.Since = t.NextSeq
+		}
 	}
 	next := old
 	next.Wrapped, next.Notes, next.Outlives = sub.Wrapped, sub.Notes, old.Outlives || sub.Outlives && d.state.Format() >= 2

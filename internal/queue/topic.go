@@ -33,11 +33,17 @@ func (d *Decider) subscriber(sub *subscription) target {
 	return target{queue: q, delay: q.Settings.Delay, wrapped: sub.Wrapped, subscription: sub.id()}
 }
 
-// skipList turns the names of a topic's subscribers into sorted ids.
-func (d *Decider) skipList(topic *queue, names []string) (ids []uint64) {
+// skipList turns the names of a topic's subscribers into sorted ids. It is
+// quickest for names in the order of the subscriptions, as a filter gives them.
+func (d *Decider) skipList(topic *queue, names []string) []uint64 {
+	ids, next := make([]uint64, 0, len(names)), 0
 	for _, name := range names {
-		if sub, found := d.state.subscriptionTo(topic, name); found {
+		subs := topic.Subscriptions
+		if next < len(subs) && d.state.byID[subs[next].Queue].Name == name {
+			ids, next = append(ids, subs[next].id()), next+1
+		} else if sub, found := d.state.subscriptionTo(topic, name); found {
 			ids = append(ids, sub.id())
+			next, _ = topic.subscriptionOf(sub.Queue + 1)
 		}
 	}
 	slices.Sort(ids)
@@ -49,8 +55,17 @@ func skips(skipList []uint64, subscription uint64) bool {
 	return found
 }
 
+// without returns a copy of the targets that are not in the list.
 func without(targets []target, skipList []uint64) []target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return skips(skipList, t.subscription) })
+	left, next := make([]target, 0, max(0, len(targets)-len(skipList))), 0
+	for _, t := range targets {
+		if next < len(skipList) && skipList[next] == t.subscription { // both are mostly in one order
+			next++
+		} else if !skips(skipList, t.subscription) {
+			left = append(left, t)
+		}
+	}
+	return left
 }
 
 func (d *Decider) handOutDue(q *queue) Time {
@@ -72,7 +87,7 @@ func (d *Decider) handOut(topic *queue) {
 	for i := range d.targets {
 		d.targets[i].dropIfFull()
 	}
-	kept := d.nextKept(topic, topic.Shown, maxSeq, max(1, maxStep/len(topic.Subscriptions)))
+	kept := d.nextKept(topic, topic.Shown, maxSeq, max(1, d.StepSize/len(topic.Subscriptions)))
 	d.showCopies(topic, kept.seqs, without(d.targets, kept.skip))
 	d.dropOverheard(topic)
 }
