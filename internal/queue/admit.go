@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ type admission struct {
 	sent  []Sent
 	fresh load
 
-	inGroups    map[uint64]int // by hash; counted once, if a group has a cap
+	inGroups    map[uint64]int // by hash, with what the topic holds; counted once, if a group has a cap
 	mostInGroup int
 }
 
@@ -75,16 +76,31 @@ func (a *admission) groupsSurelyFit(to, topic *queue) bool {
 		a.inGroups = map[uint64]int{}
 		for i := range a.items {
 			hash := a.items[i].group.hash
-			a.inGroups[hash]++
+			a.inGroups[hash] = cmp.Or(a.inGroups[hash], topic.groupSize(hash)) + 1
 			a.mostInGroup = max(a.mostInGroup, a.inGroups[hash])
 		}
 	}
+	overflows := func(hash uint64) bool {
+		return a.inGroups[hash] > 0 && to.checkGroupRoom(groupLabel{hash: hash}, a.inGroups[hash]) != nil
+	}
 	for hash := range to.overrides.all().keys {
-		if a.inGroups[hash] > 0 && to.checkGroupRoom(groupLabel{hash: hash}, topic.groupSize(hash)+a.inGroups[hash]) != nil {
+		if overflows(hash) {
 			return false
 		}
 	}
-	return limit == 0 || int64(to.largestGroup()+topic.largestGroup()+a.mostInGroup) <= limit
+	if limit == 0 || int64(a.mostInGroup) > limit {
+		return limit == 0
+	}
+	left := len(a.items) // beyond that, a look at each message is quicker
+	for _, hash := range to.bySize.all().keys {
+		if int64(to.groupSize(hash)+a.mostInGroup) <= limit { // and so do all smaller ones
+			break
+		}
+		if left--; left < 0 || overflows(hash) {
+			return false
+		}
+	}
+	return true
 }
 
 func (q *queue) fitsAfter(ahead, more load) bool {

@@ -52,11 +52,6 @@ func (q *queue) groupSize(hash uint64) int {
 	return int(q.byHash[hash].size())
 }
 
-func (q *queue) largestGroup() int {
-	_, hash, _ := q.bySize.first()
-	return q.groupSize(hash)
-}
-
 // group returns nil for number zero.
 func (q *queue) group(number uint64) *group {
 	if number == 0 {

@@ -266,3 +266,17 @@ func TestFanOutsInSmallStepsReachEachSubscriberOnceAndInOrder(t *testing.T) {
 		m.verify()
 	}
 }
+
+func TestOneFullGroupDoesNotCostALookAtEachMessageForEachSubscriber(t *testing.T) {
+	settings := DefaultSettings()
+	settings.GroupMaxMessages = 5
+	r := wideTopic(t, 2, settings)
+	must(r.send(Topic, "t", slices.Repeat([]Message{{Group: "noisy"}}, 5)...))
+	for last, want := range map[string]bool{"quiet": true, "noisy": false} {
+		var p Prepared
+		must(0, p.Prepare(append(numbered(9, func(i int) Message { return Message{Group: fmt.Sprint(i)} }), Message{Group: last}), time.Now()))
+		if sure := new(admission{Prepared: &p}).groupsSurelyFit(r.state.byName[Queue]["q0"], r.state.byName[Topic]["t"]); sure != want {
+			t.Errorf("with the group %s, it is %v that all fit", last, sure)
+		}
+	}
+}
