@@ -174,7 +174,7 @@ func (w *world) settle() {
 	var keys []copyKey
 	for _, k := range w.inHome(homes[name]) {
 		if p := w.promises[k]; p.queue == name && p.receiptWorks(k.home, action) && !w.overtakes(k) && w.random.IntN(4) > 0 {
-			s := queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period, Error: "boom", Snooze: snooze}
+			s := queue.Settlement{Action: action, Receipt: *p.receipt, Duration: period, Error: strings.Repeat("boom", []int{20, 1}[len(list)%2]), Snooze: snooze}
 			list, keys = append(list, s), append(keys, k)
 		}
 	}

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"sort"
 	"testing/synctest"
 	"time"
 
@@ -14,14 +15,29 @@ import (
 const historyPeriod = 3650 * 24 * time.Hour
 
 // exits describes each entry of each queue's history, as a full replay of the log tells them.
-type exits map[uint64][]string
+type exits struct {
+	byQueue map[uint64][]string
+	log     queue.RecordReader
+}
 
 func describeExit(f *queue.Finish) string {
 	return fmt.Sprint(f.Entry, f.ID, f.Outcome, f.FinishedAt.UnixNano(), f.Attempts, len(f.Tries), f.Purged, f.LastError, f.WithBody)
 }
 
-func (e exits) Finished(f *queue.Finish) { e[f.Queue] = append(e[f.Queue], describeExit(f)) }
-func (exits) Erased(uint64, []uint64)    {}
+func (e exits) Finished(f *queue.Finish) {
+	if err := f.Unread.Read(e.log, &f.LastError, f.Tries); err != nil {
+		violate("an error is not in the log: %v", err)
+	}
+	e.byQueue[f.Queue] = append(e.byQueue[f.Queue], describeExit(f))
+}
+
+func (exits) Erased(uint64, []uint64) {}
+
+// recorded reads from the batches as they were committed, which nothing reclaims.
+func (w *world) recorded(at queue.Extent) (queue.Message, error) {
+	b := w.history[sort.Search(len(w.history), func(i int) bool { return w.history[i].mark.End > at.Position })]
+	return queue.DecodeRecord(b.facts[len(b.facts)-int(b.mark.End-at.Position):][:at.Size], at.Position)
+}
 
 // auditFinished requires exactly one entry, with its body, for each exit in the log. The audit
 // has shown that the log has every exit that was answered. Only damage or a full disk may cost entries.
@@ -50,8 +66,8 @@ func (w *world) auditFinished(replays bool) error {
 	if !replays {
 		return nil
 	}
-	want, replayed := exits{}, queue.NewState(w.store.ID())
-	replayed.SetHistorian(want)
+	want, replayed := map[uint64][]string{}, queue.NewState(w.store.ID())
+	replayed.SetHistorian(exits{want, w.recorded})
 	for _, b := range w.history {
 		if err := replayed.Apply(b.facts, b.mark.End-uint64(len(b.facts))); err != nil {
 			violate("a full replay fails: %v", err)

@@ -210,7 +210,9 @@ func (w *world) open() (err error) {
 	if replays {
 		w.compareWithFullReplay(state)
 	}
-	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{Wall: w.wall, Logger: slog.New(slog.NewTextHandler(&w.log, nil))})
+	w.broker = broker.New(state, recorder{w.store, &w.history}, broker.Options{
+		Wall: w.wall, Logger: slog.New(slog.NewTextHandler(&w.log, nil)), StepSize: int(w.starts % 3), // zero is the usual
+	})
 	synctest.Wait()
 	if err := w.broker.RaiseFormat(queue.Format); err != nil {
 		return err
@@ -291,6 +293,9 @@ func (w *world) inventory() (map[copyKey]queue.Delivery, error) {
 					k := copyKey{home, string(d.Body)}
 					if _, twice := found[k]; twice {
 						violate("%.20q is in %s twice", d.Body, home)
+					}
+					if d.LastError == queue.LostError && w.excuse == nil && !w.readFailed.Load() {
+						violate("%.20q in %s has lost its error", d.Body, home)
 					}
 					found[k], after = d, d.Sequence
 				}
