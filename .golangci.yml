@@ -466,6 +466,16 @@ linters:
             - github.com/vowq/vowq/internal/broker$
             - github.com/vowq/vowq/internal/store$
             - github.com/vowq/vowq/internal/vfs$
+        formatsample:
+          list-mode: strict
+          files: ["**/internal/formatsample/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/vowq/vowq/internal/broker$
+            - github.com/vowq/vowq/internal/filter$
+            - github.com/vowq/vowq/internal/queue$
+            - github.com/vowq/vowq/internal/service/task$
+            - github.com/vowq/vowq/internal/store$
         scheduletest:
           list-mode: strict
           files: ["**/internal/service/schedule/scheduletest/*.go", "!$test"]

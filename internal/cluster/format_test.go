@@ -1,45 +1,57 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 	"testing/synctest"
+	"time"
 
+	"github.com/vowq/vowq/internal/formatsample"
+	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/store"
 	"github.com/vowq/vowq/internal/vfs"
 )
 
-var newFormat = flag.String("write-format", "", "name of a new directory under testdata, for TestOldFormats to write")
+var writeFormat = flag.Bool("write-format", false, "make TestOldFormats write the sample of this release's format anew")
 
-const formatMessages = 30
+// The sample of format 1 holds only so many messages of [rig.fill].
+const firstFormatMessages = 30
+
+// sampleSegmentSize keeps the nodes from writing checkpoints for the log's size alone.
+const sampleSegmentSize = 32 << 10
 
 // TestOldFormats starts each majority of the members' directories that a release has
 // written. The third member comes back with an empty disk.
 func TestOldFormats(t *testing.T) {
-	if *newFormat != "" {
-		synctest.Test(t, func(t *testing.T) { writeFormat(t, filepath.Join("testdata", *newFormat)) })
+	if *writeFormat {
+		synctest.Test(t, writeSample)
 	}
-	formats, err := filepath.Glob("testdata/format-*")
-	if len(formats) == 0 {
+	samples, err := filepath.Glob("testdata/format-*")
+	if len(samples) == 0 {
 		t.Fatal("testdata holds no format:", err)
 	}
-	for _, format := range formats {
+	for _, sample := range samples {
 		for empty := range 3 {
 			synctest.Test(t, func(t *testing.T) {
+				time.Sleep(formatsample.Downtime)
 				r := newRig(t, 1, "a", "b", "c")
 				late := r.all()[empty]
 				for _, h := range r.others(late) {
-					h.load(filepath.Join(format, h.name))
+					h.load(filepath.Join(sample, h.name))
 					h.start()
 				}
 				r.leader()
 				late.start()
 				r.awaitWhole()
-				r.transfer(late)
-				r.drain(0, formatMessages)
+				if r.transfer(late); filepath.Base(sample) == "format-1" {
+					r.drain(0, firstFormatMessages)
+				} else {
+					formatsample.Check(t, sample, r.leader().Broker)
+				}
 			})
 		}
 	}
@@ -60,29 +72,68 @@ func (h *host) load(from string) {
 	}
 }
 
-// writeFormat leaves rosters in the checkpoints and in the logs after them, frames of
-// several terms, and one directory that was made from a snapshot.
-func writeFormat(t *testing.T, to string) {
-	r := startRig(t, "a", "b", "c")
+// writeSample leaves rosters in the checkpoints and in the logs after them, frames of
+// several terms, and one directory that was made from a snapshot. The first era's half-done
+// work is in b's checkpoint, and the log after it has the steps that a took to finish it.
+func writeSample(t *testing.T) {
+	to := fmt.Sprint("testdata/format-", queue.Format)
+	r := newRig(t, 1, "a", "b", "c")
+	for _, h := range r.all() {
+		h.segmentSize = sampleSegmentSize
+		h.start()
+	}
+	r.awaitWhole()
 	a, b, c := r.all()[0], r.all()[1], r.all()[2]
-	r.transfer(a)
-	r.fill(0, formatMessages/3)
-	r.must(r.leader().Checkpoint(context.Background()))
+	var first, second queue.Receipt
+	r.transfer(b)
+	time.Sleep(40 * time.Second) // a node that has served a snapshot reclaims nothing for a while
+	r.writeAs(a, func(w *formatsample.Writer) {
+		first = w.FirstEra()
+		time.Sleep(5 * time.Second) // for the followers' checkpoints
+	})
 	r.must(c.kill())
 	c.wipe()
 	c.start()
 	r.awaitWhole()
-	r.transfer(b)
-	r.fill(formatMessages/3, formatMessages)
-	for _, h := range r.all() {
-		h.disk.Kill()
-	}
-	r.must(os.MkdirAll(filepath.Dir(to), 0o755))
-	r.must(os.Mkdir(to, 0o755)) // what a release wrote is never written again
-	for _, h := range r.all() {
-		r.must(os.Mkdir(filepath.Join(to, h.name), 0o755))
-		for _, name := range h.files("/meta", "/checkpoint", "/synced", "/committed", ".pack", ".log") {
-			r.must(os.WriteFile(filepath.Join(to, h.name, filepath.Base(name)), h.disk.Contents(name), 0o644))
+	r.must(os.RemoveAll(to))
+	r.writeAs(b, func(w *formatsample.Writer) {
+		w.SigningKey() // a lone broker's sample has it in the checkpoint
+		second = w.SecondEra()
+		time.Sleep(30 * time.Millisecond) // for the slower follower
+		for _, h := range r.all() {
+			formatsample.Save(filepath.Join(to, h.name), h.disk.Files(), h.disk.Contents)
 		}
-	}
+	})
+	formatsample.Describe(to, r.leader().Broker, first, second)
 }
+
+// writeAs makes h the leader, and lends its log to write before it takes calls.
+func (r *rig) writeAs(h *host, write func(*formatsample.Writer)) {
+	h.onLead.Store(new(func(m testMachine, log *Log, clock int64) Leader {
+		keeper := m.Historian()
+		s := m.Lead(log, clock).(*servingBroker)
+		return lendingBroker{s, func() error {
+			if err := errors.Join(s.Retire(), s.Abandon()); err != nil {
+				return err
+			}
+			m.SetHistorian(keeper)
+			write(formatsample.NewWriter(m.Replica, lentLog{log}))
+			s.Broker = m.Replica.Lead(lentLog{log}, 0, m.options)
+			return s.Serve()
+		}}
+	}))
+	r.transfer(h)
+	r.await(h.name+" to serve", func() bool { return h.serving.Load() != nil })
+}
+
+// A lentLog goes on from where it is, and not from the start of its term.
+type lentLog struct{ *Log }
+
+func (l lentLog) Tail() store.Mark { return l.member.store.Tail() }
+
+type lendingBroker struct {
+	*servingBroker
+	serve func() error
+}
+
+func (l lendingBroker) Serve() error { return l.serve() }

@@ -55,6 +55,7 @@ type host struct {
 	wasCut  atomic.Bool  // by cutAt, since the last start
 	onSync  atomic.Pointer[func(path string)]
 	serving atomic.Pointer[servingBroker]
+	onLead  atomic.Pointer[func(testMachine, *Log, int64) Leader] // makes its next Leader, once
 }
 
 // A servingBroker is a broker that takes calls.
@@ -339,6 +340,9 @@ func (m testMachine) Apply(batch []byte, at uint64) error {
 }
 
 func (m testMachine) Lead(log *Log, clock int64) Leader {
+	if lead := m.host.onLead.Swap(nil); lead != nil {
+		return (*lead)(m, log, clock)
+	}
 	return &servingBroker{m.Replica.Lead(log, clock, m.options), m.host, log.Term()}
 }
 

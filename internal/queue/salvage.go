@@ -97,7 +97,7 @@ func (s *State) Reassemble(pieces [][]byte, from *State) {
 		s.totals.Clock = from.totals.Clock
 	}
 	s.NextID, s.totals.Format = max(s.NextID, from.NextID), max(s.totals.Format, from.totals.Format)
-	s.SigningKey = cmp.Or(s.totals.SigningKey, from.totals.SigningKey)
+	s.SigningKey = cmp.Or(s.SigningKey, from.SigningKey)
 	for _, schedule := range from.schedules {
 		if _, found := s.scheduleIndex(schedule.Name); !found {
 			s.setSchedule(schedule)
