@@ -64,6 +64,7 @@ var titles = map[string]string{
 	"dead_letter_missing": "No dead-letter queue",
 	"giving_up":           "Giving up on messages",
 	"holds_dead_letters":  "Holds dead letters",
+	"will_expire":         "Messages will expire",
 	"losing_messages":     "Messages leave unworked",
 	"redrive_running":     "Redrive running",
 	"redrive_incomplete":  "Redrive left messages",

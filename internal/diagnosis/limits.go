@@ -85,6 +85,12 @@ func othersToo(groups int) string {
 
 // heldBack gives the first reason why ready messages wait while receivers are at work.
 func (e *exam) heldBack() {
+	if !e.waiting() && e.outlook.Code == "growing" && e.InFlight > e.Ready && e.hoarding() {
+		e.add(wire.Finding{
+			Code: "falling_behind", Level: warning, Text: "Receivers take more than they finish: " + number(e.InFlight) + " in flight.",
+			Advice: "Add workers, or find out why the work is slow.",
+		})
+	}
 	// While most work fails, more deliveries would only fail faster.
 	if !e.waiting() || e.Settings.Paused || e.found(critical, "no_receivers", "workers_hang", "work_failing", "push_failing", "timing_out", "timeout_too_short") {
 		return

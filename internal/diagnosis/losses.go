@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/wire"
@@ -52,6 +53,17 @@ func (e *exam) redrive() {
 		e.add(wire.Finding{
 			Code: "redrive_incomplete", Level: warning, Advice: "Redrive the rest to a queue that you name.",
 			Text: fmt.Sprintf("The last redrive moved %s of %s: %s.", number(r.Moved), counted(r.Total, "message"), r.Failure),
+		})
+	}
+}
+
+// willExpire warns before the loss. It takes the last ready message to be new, so it errs on the side of silence.
+func (e *exam) willExpire(doneRate float64) {
+	turn := min(float64(e.Ready-e.PausedGroups.Ready)/doneRate, farOff.Seconds())
+	if keep := e.Settings.Retention; keep > 0 && turn > keep.Seconds() && e.recently(queue.FlowExpired).count == 0 {
+		e.add(wire.Finding{
+			Code: "will_expire", Level: warning, Setting: "retention", Advice: "Speed up the work, or raise the retention.",
+			Text: fmt.Sprintf("At this pace, what is ready takes %s, and the retention is %s.", span(time.Duration(turn)*time.Second), span(keep)),
 		})
 	}
 }

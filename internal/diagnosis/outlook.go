@@ -22,6 +22,8 @@ const (
 	minSilence = 5 * time.Second
 	// noise is the share by which two rates may differ and count as the same.
 	noise = 0.03
+	// A climb counts once it has been measured over minClimb.
+	minClimb = 20 * time.Second
 	// farOff is the longest time to empty that is given.
 	farOff = 365 * 24 * time.Hour
 )
@@ -57,6 +59,8 @@ func (e *exam) lookAhead() wire.Outlook {
 		o.Code, o.Text = "stalled", "Not moving"
 	case due == 0 && done.Silence(e.Now) > plainWindow:
 		o.Code, o.Text = "delayed", "All delayed"
+	case !e.waiting() && working && !failing && e.hoarding():
+		e.climbs(&o)
 	case !e.waiting() && working && !failing:
 		o.Code, o.Text = "keeping_up", "Keeping up"
 	case e.Ready == 0 && e.InFlight > 0:
@@ -67,6 +71,23 @@ func (e *exam) lookAhead() wire.Outlook {
 		e.project(&o)
 	}
 	return o
+}
+
+// climb is how fast the backlog rises from one record to the next, or zero if it does not.
+func (e *exam) climb() float64 {
+	rate, window := e.Climb.Rate(e.Now)
+	return either(window >= minClimb, rate, 0)
+}
+
+func (e *exam) climbs(o *wire.Outlook) {
+	_, window := e.Climb.Rate(e.Now)
+	o.Code, o.Text, o.Window = "growing", "Growing by "+pace(e.climb()), wire.Duration(window.Truncate(time.Millisecond))
+}
+
+// hoarding finds receivers that fetch ahead, so that the backlog grows in their hands and nothing waits here.
+func (e *exam) hoarding() bool {
+	done := e.paceOf(e.Flows[queue.FlowDone])
+	return measured(done) && e.climb() > done.Rate/4
 }
 
 func (e *exam) keepsLosing() bool {
@@ -95,14 +116,19 @@ func (e *exam) project(o *wire.Outlook) {
 		o.Window, o.Rates.Done = wire.Duration(done.Window), rounded(done.Rate)
 	}
 	capped := e.Full.Setting != "" && e.Full.Group == "" && e.Flows[queue.FlowRefused].Silence(e.Now) <= minSilence
-	switch gain := done.Rate - due.Rate; {
-	case capped, due.Rate > 0 && math.Abs(gain) <= max(noise*done.Rate, min(done.Spread+due.Spread, done.Rate/4)):
+	gain := done.Rate - due.Rate
+	level := due.Rate > 0 && math.Abs(gain) <= max(noise*done.Rate, min(done.Spread+due.Spread, done.Rate/4))
+	switch {
+	case !capped && (level || gain >= 0) && e.climb() > noise*done.Rate: // the window holds only a lull
+		e.climbs(o)
+	case capped, level:
 		o.Code, o.Text = "steady", "Not shrinking"
 	case gain < 0:
 		o.Code, o.Text = "growing", either(o.Rates != nil && o.Rates.Lost > 0, "Falling behind by ", "Growing by ")+pace(-gain)
 	default:
 		e.drain(o, gain)
 	}
+	e.willExpire(done.Rate)
 }
 
 func (e *exam) drain(o *wire.Outlook, gain float64) {

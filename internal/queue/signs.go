@@ -30,6 +30,7 @@ type Signs struct {
 	Now     time.Duration
 	Flows   [FlowKinds]measure.Flow
 	Watched time.Duration // how far back the flows could reach
+	Climb   measure.Climb // of what is ready or in flight
 
 	Waiting time.Duration // how long the first ready message has waited
 	Busy    time.Duration // for how long it has had work without a break or a pause
@@ -104,7 +105,7 @@ func (d *Decider) Signs(kind Kind, name string, s *Signs) (work int) {
 		Kind: kind, Name: name, Settings: q.Settings,
 		Ready: q.count(Ready), InFlight: q.count(InFlight), Delayed: q.count(Delayed), Exhausted: q.parked.size,
 		OldestAge: max(0, d.Now.Sub(q.oldest())), EverReleased: q.Counts.Released > 0,
-		Now: now, Watched: now - t.since, Busy: t.busy.length(now),
+		Now: now, Watched: now - t.since, Busy: t.busy.length(now), Climb: t.climb,
 		UsualRun: t.runs.usual, LongestRun: max(t.runs.longest, t.runs.longestBefore),
 		Full: d.fullness(q),
 	}

@@ -42,6 +42,7 @@ type traffic struct {
 	since                time.Duration // when it was first seen
 	ready, busy, offered spell
 	known                bool
+	climb                measure.Climb // of what is ready or in flight, while it is busy
 
 	// The settings as they were last seen. A change of one may mend a trouble.
 	visibility, retention time.Duration
@@ -129,6 +130,11 @@ func (d *Decider) noteTraffic(q *queue) {
 	ready := q.count(Ready) > 0
 	t.ready.set(ready, now)
 	t.busy.set(!s.Paused && (ready || q.count(InFlight) > 0), now)
+	due := 0
+	if t.busy.on {
+		due = q.count(Ready) + q.count(InFlight)
+	}
+	t.climb.Note(now, due)
 	t.offered.set(ready && q.offers(d.Now), now)
 }
 

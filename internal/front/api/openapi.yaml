@@ -1330,7 +1330,8 @@ components:
           description: Stable, unlike the texts. A later release may add codes.
           enum: [disk_full, paused, ungrouped_paused, push_failing, work_failing, waiting_to_retry, timeout_too_short, timing_out, workers_hang,
             no_receivers, falling_behind, at_rate, at_max_in_flight, group_paused, group_at_limit, waiting_in_order, full, group_full, subscriber_full,
-            schedule_refused, cannot_dead_letter, dead_letter_missing, giving_up, holds_dead_letters, losing_messages, redrive_running,
+            schedule_refused, cannot_dead_letter, dead_letter_missing, giving_up, holds_dead_letters, will_expire,
+            losing_messages, redrive_running,
             redrive_incomplete, no_subscriptions, missing_queue]
         level: {type: string, enum: [note, warning, critical]}
         title: {type: string, description: A few words.}
