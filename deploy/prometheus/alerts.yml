@@ -130,6 +130,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} is at its limit of connections"
+      - alert: VowqReloadFailed
+        expr: vowq_last_reload_failed == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has refused a reload, so its files are not in force"
       - alert: VowqMemberAway
         expr: vowq_cluster_member_reachable == 0
         for: 5m

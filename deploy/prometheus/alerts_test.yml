@@ -170,7 +170,14 @@ tests:
       - {series: 'vowq_queue_exhausted_messages{queue="q"}', values: 2x10}
       - {series: 'vowq_schedules{state="refused"}', values: 2x6 0x4}
       - {series: 'vowq_schedules{state="active"}', values: 9x10}
+      - {series: 'vowq_last_reload_failed{instance="bad"}', values: 1x10}
+      - {series: 'vowq_last_reload_failed{instance="mended"}', values: 1x3 0x7}
     alert_rule_test:
+      - eval_time: 6m
+        alertname: VowqReloadFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: "bad has refused a reload, so its files are not in force"}
       - eval_time: 6m
         alertname: VowqDown
         exp_alerts:
