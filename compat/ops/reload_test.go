@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -76,5 +77,35 @@ func TestABadFileChangesNothingAndAGoodOneNamesWhatNeedsARestart(t *testing.T) {
 	}
 	if b.Stop(); strings.Contains(b.Log(), "hush") {
 		t.Errorf("a secret is logged: %s", b.Log())
+	}
+}
+
+func TestNSQDReloadsItsKeysAndLogLevel(t *testing.T) {
+	keys, address := fileWith(t, "ops:hush-old\n", 0o600), harness.Address(t)
+	config, log := fileWith(t, "log_level = 'warn'\n", 0o600), must(os.Create(filepath.Join(t.TempDir(), "log")))
+	defer log.Close()
+	nsqd := exec.Command(harness.Binary(t), "nsqd", "-config", config, "-data-path", t.TempDir(), "-key-file", keys,
+		"-http", address, "-tcp-address=127.0.0.1:0", "-http-address=127.0.0.1:0")
+	nsqd.Env, nsqd.Stdout, nsqd.Stderr = harness.Environment(), log, log
+	must(0, nsqd.Start())
+	defer func() {
+		must(0, nsqd.Process.Kill())
+		_ = nsqd.Wait() // it was killed
+	}()
+	said := func() string { return string(must(os.ReadFile(log.Name()))) }
+	until(func() bool { return strings.Contains(said(), "Try:") })
+
+	must(0, os.WriteFile(keys, []byte("ops:hush-new\n"), 0o600))
+	must(0, os.WriteFile(config, []byte("log_level = 'info'\nmax_rdy_count = 9\n"), 0o600))
+	must(0, nsqd.Process.Signal(syscall.SIGHUP))
+	until(func() bool { return strings.Contains(said(), "msg=reloaded") }) // which the old level would hide
+	for _, want := range []string{"options=--nsq-max-rdy-count\n", "access_key=ops changed=secrets"} {
+		if !strings.Contains(said(), want) {
+			t.Errorf("%s is not in %s", want, said())
+		}
+	}
+	url := "http://" + address
+	if old, next := statusOf(url, address, "ops:hush-old"), statusOf(url, address, "ops:hush-new"); old != 401 || next != 200 {
+		t.Errorf("the old secret gets %d, and the new one %d", old, next)
 	}
 }

@@ -50,7 +50,7 @@ func (r *reloader) start(log io.Writer) (_ server.Config, err error) {
 
 // run reloads at each signal, until ctx ends.
 func (r *reloader) run(ctx context.Context, s *server.Server, hangups <-chan os.Signal) {
-	for level := r.started.logLevel; ; {
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -62,13 +62,8 @@ func (r *reloader) run(ctx context.Context, s *server.Server, hangups <-chan os.
 			next, flags, err = r.read(io.Discard)
 			return next.Config, changedForRestart(r.startedFlags, flags), err
 		})
-		if err != nil { // it is logged
-			continue
-		}
-		next.warnOfExposedSecrets(r.started.Logger)
-		if next.logLevel != level { // otherwise one that was set through NSQ's /config stays
-			level = next.logLevel
-			r.started.NSQ.Options.LogLevel.Set(level)
+		if err == nil { // a refusal is logged
+			next.warnOfExposedSecrets(r.started.Logger)
 		}
 	}
 }

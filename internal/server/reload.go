@@ -46,12 +46,13 @@ type reloads struct {
 	// so that it cannot apply old ones after a reload has found no leader here.
 	running sync.Mutex
 	keys    []auth.Key // those in force
+	level   slog.Level // of the log, as the files last gave it
 
 	counting sync.Mutex
 	counts   metrics.Reloads
 }
 
-// Reload takes the keys, certificates, peer secrets and declarations from what read
+// Reload takes the keys, certificates, peer secrets, log level and declarations from what read
 // returns, or else changes nothing. read also names the changed options that need a
 // restart. The outcome is logged. It has one caller at a time.
 func (s *Server) Reload(read func() (config Config, needRestart []string, err error)) error {
@@ -73,6 +74,9 @@ func (s *Server) Reload(read func() (config Config, needRestart []string, err er
 		s.logger.Error("a reload is refused, and nothing has changed", "error", err)
 		return err
 	}
+	defer s.changeLogLevel(config.NSQ.Options.LogLevel)()
+	s.logKeyChanges(s.reloads.keys, config.Keys)
+	s.reloads.keys = config.Keys
 	if len(needRestart) > 0 {
 		s.logger.Warn("these options have changed, and keep their old values until a restart", "options", strings.Join(needRestart, " "))
 	}
@@ -112,9 +116,19 @@ func (s *Server) takeOver(next *Server) (err error) {
 	s.nsqTLS.renew(&next.nsqTLS)
 	s.authTLS.Store(next.authTLS.Load())
 	s.declared.Store(declared)
-	s.logKeyChanges(s.reloads.keys, config.Keys)
-	s.reloads.keys = config.Keys
 	return nil
+}
+
+// changeLogLevel shows the reload's own lines if either level would, until finish is called.
+// If the files give the same level as before, one that was set through NSQ's /config stays.
+func (s *Server) changeLogLevel(read *slog.LevelVar) (finish func()) {
+	level := s.config.NSQ.Options.LogLevel
+	if level == nil || read == nil || read.Level() == s.reloads.level {
+		return func() {}
+	}
+	s.reloads.level = read.Level()
+	level.Set(min(level.Level(), read.Level()))
+	return func() { level.Set(read.Level()) }
 }
 
 func (s *Server) logKeyChanges(before, after []auth.Key) {

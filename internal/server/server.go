@@ -94,6 +94,9 @@ func newServer(config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.reloads.keys = config.Keys
+	if level := config.NSQ.Options.LogLevel; level != nil {
+		s.reloads.level = level.Level()
+	}
 	declared, err := newDeclarations(&config)
 	if err != nil {
 		return nil, err
