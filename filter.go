@@ -36,7 +36,7 @@ type Filter struct {
 	// Any is the id, or part of the key, unique value, group, last error, body or an attribute's value.
 	Any *string
 	// Reason is the last error's first line with # for its ids, addresses and numbers,
-	// as the console lists it. Source is the queue that it was dead-lettered from.
+	// as [Queue.Reasons] gives it. Source is the queue that it was dead-lettered from.
 	Reason, Source *string
 
 	// All lets a purge, redrive or replay have no condition, and so take every

@@ -98,10 +98,10 @@ func TestEachConditionOfAFilterReachesTheBroker(t *testing.T) {
 		r.must(err)
 		for want, filters := range map[string][]vowq.Filter{
 			"failed fresh": {{}},
-			"failed":       {{State: new("delayed")}, {Failed: new(true)}, {Until: &between}, {Error: new("550")}},
+			"failed":       {{State: new("delayed")}, {Failed: new(true)}, {Until: &between}, {Error: new("550")}, {Reason: new("SMTP 550")}},
 			"fresh": {
 				{IDs: []string{sent.ID}}, {Key: new("k")}, {Unique: new("u")}, {Group: new("g"), All: true}, {Failed: new(false)},
-				{Since: &between}, {Attributes: map[string]string{"a": "b=c"}}, {Text: new("esh")},
+				{Since: &between}, {Attributes: map[string]string{"a": "b=c"}}, {Text: new("esh")}, {Any: new("b=c")},
 			},
 		} {
 			for i, filter := range filters {

@@ -68,6 +68,7 @@ func newRoot() *cobra.Command {
 
 		// Queues and topics.
 		commandGroup("queue", "Create, inspect and change queues", append(queues.adminCommands(),
+			newReasonsCommand(),
 			newRedriveCommand(),
 			newReplayCommand(),
 			newExportCommand(),

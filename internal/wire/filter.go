@@ -169,17 +169,3 @@ type Selection struct {
 	Filter *Filter `json:"filter,omitzero"`
 	DryRun bool    `json:"dry_run,omitzero"` // changes nothing, and answers [Matched]
 }
-
-// A Reason is the messages whose last errors differ only in their ids, addresses and numbers.
-type Reason struct {
-	Reason   string `json:"reason"`
-	Count    int    `json:"count"`
-	Example  string `json:"example,omitzero"` // the error of the newest
-	NewestAt Time   `json:"newest_at"`        // when that one arrived
-}
-
-// Reasons counts one page of a queue's messages. A later page may have the same reasons again.
-type Reasons struct {
-	Reasons []Reason `json:"reasons"`
-	Next    string   `json:"next,omitzero"` // the next page's "after"
-}
