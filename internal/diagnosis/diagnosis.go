@@ -92,7 +92,7 @@ func Of(signs *queue.Signs, reader Reader) wire.Diagnosis {
 		e.timingOut()
 		e.hanging()
 		e.unclaimed()
-		e.outlook = e.lookAhead()
+		e.outlook = e.butForPush(e.lookAhead())
 		e.heldGroups()
 		e.heldBack()
 		e.full()

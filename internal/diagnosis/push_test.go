@@ -4,7 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/vowq/vowq/internal/diagnosis"
 	"github.com/vowq/vowq/internal/queue"
 )
 
@@ -53,5 +55,21 @@ func TestOneTenantsEndpointIsNamed(t *testing.T) {
 			return queue.PushDone
 		})
 		r.says(r.after(30*second, "draining push_failing! group_paused!").Findings[0].Text, `group "acme" answered 410`)
+	})
+}
+
+func TestKeepingUpLeavesOutATenantWhoseEndpointFails(t *testing.T) {
+	scenario(t, func(s *queue.Settings) { s.PushURL = "https://shop.example/hook" }, func(r *rig) {
+		must(r.OverrideGroup("q", "acme", queue.GroupOverride{PushURL: "https://acme.example/hook"}))
+		r.send(3, queue.Message{Group: "acme"})
+		r.sendEvery(4*second, 1, queue.Message{Group: "other"})
+		r.push(func(request *queue.PushRequest) queue.PushVerdict {
+			if request.URL == "https://acme.example/hook" {
+				return queue.PushFailed
+			}
+			return queue.PushDone
+		})
+		time.Sleep(7 * minute)
+		r.says(r.diagnose(queue.Queue, "q", diagnosis.Anyone{}).Outlook.Text, "Keeping up, but for 1 failing endpoint")
 	})
 }
