@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,32 @@ func (r *remote) confirmEmptying(cmd *cobra.Command, verb string, c collection, 
 	return confirmRemoval(cmd, verb+" "+c.noun+" "+name, func() (int, error) {
 		info, err := r.info(cmd.Context(), c, name)
 		return backlogOf(&info), err
+	})
+}
+
+// confirmDeleting also counts what is on its way to a topic's URLs, since their queues go with it.
+func (r *remote) confirmDeleting(cmd *cobra.Command, c collection, name string) error {
+	return confirmRemoval(cmd, "Deleting "+c.noun+" "+name, func() (int, error) {
+		info, err := r.info(cmd.Context(), c, name)
+		n := backlogOf(&info)
+		for i := 0; i < len(info.URLSubscriptions) && err == nil; i++ {
+			var owned wire.Info
+			owned, err = r.info(cmd.Context(), queues, info.URLSubscriptions[i].Queue)
+			n += backlogOf(&owned)
+		}
+		return n, err
+	})
+}
+
+// confirmUnsubscribing asks only for a URL's subscription, whose queue goes with it.
+func (r *remote) confirmUnsubscribing(cmd *cobra.Command, topic, queue string) error {
+	return confirmRemoval(cmd, "Unsubscribing deletes queue "+queue+", which", func() (int, error) {
+		info, err := r.info(cmd.Context(), topics, topic)
+		if !slices.ContainsFunc(info.URLSubscriptions, func(sub wire.URLSubscription) bool { return sub.Queue == queue }) {
+			return 0, err
+		}
+		owned, err := r.info(cmd.Context(), queues, queue)
+		return backlogOf(&owned), err
 	})
 }
 

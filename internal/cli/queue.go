@@ -93,7 +93,7 @@ func (c collection) pauseOrResumeCommand(verb, short string) *cobra.Command {
 func (c collection) dropCommand() *cobra.Command {
 	cmd := c.namedCommand("delete", "Delete a "+c.noun+" with its messages")
 	return remoteCommand(addYesFlag(cmd), func(cmd *cobra.Command, r *remote, args []string) error {
-		if err := r.confirmEmptying(cmd, "Deleting", c, args[0]); err != nil {
+		if err := r.confirmDeleting(cmd, c, args[0]); err != nil {
 			return err
 		}
 		if err := r.call(cmd.Context(), apiclient.Call{Method: http.MethodDelete, Path: c.path(args[0]), Once: true}); err != nil {

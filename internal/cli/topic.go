@@ -13,7 +13,7 @@ func newSubscribeCommand() *cobra.Command {
 }
 
 func newUnsubscribeCommand() *cobra.Command {
-	return newSubscriptionCommand("unsubscribe", http.MethodDelete, "End a queue's subscription", "queue %s does not subscribe to topic %s")
+	return addYesFlag(newSubscriptionCommand("unsubscribe", http.MethodDelete, "End a queue's subscription", "queue %s does not subscribe to topic %s"))
 }
 
 func newSubscriptionCommand(verb, method, short, result string) *cobra.Command {
@@ -22,6 +22,11 @@ func newSubscriptionCommand(verb, method, short, result string) *cobra.Command {
 		Args: argumentsBetween(2, 2), ValidArgsFunction: completeNames(topics, queues),
 	}
 	return remoteCommand(cmd, func(cmd *cobra.Command, r *remote, args []string) error {
+		if method == http.MethodDelete {
+			if err := r.confirmUnsubscribing(cmd, args[0], args[1]); err != nil {
+				return err
+			}
+		}
 		if err := r.call(cmd.Context(), apiclient.Call{Method: method, Path: topics.path(args[0], "subscriptions", args[1])}); err != nil {
 			return err
 		}

@@ -34,6 +34,16 @@ type Info struct {
 	Topics        []string  `json:"topics,omitempty"`         // that a queue subscribes to
 	Subscriptions []string  `json:"subscriptions,omitempty"`  // the queues of a topic
 	MissingQueues []string  `json:"missing_queues,omitempty"` // of its subscriptions: those that SNS keeps for a deleted queue
+
+	URLSubscriptions []URLSubscription `json:"url_subscriptions,omitempty"` // of a topic
+}
+
+// A URLSubscription is one that SNS has made. Its queue holds what is on its way
+// to the URL, and is deleted with the subscription or the topic.
+type URLSubscription struct {
+	Queue     string `json:"queue"`
+	URL       string `json:"url"`       // with its secrets hidden
+	Confirmed bool   `json:"confirmed"` // only then is the queue among the topic's subscriptions
 }
 
 // Counts only rise.

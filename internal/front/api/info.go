@@ -7,6 +7,7 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
+	"github.com/vowq/vowq/internal/settings"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -124,6 +125,12 @@ func (c *call) showInfo(info *queue.Info) wire.Info {
 			if sub.Missing {
 				shown.MissingQueues = append(shown.MissingQueues, sub.Queue)
 			}
+		}
+	}
+	for _, owned := range info.Owned {
+		if c.key.May(auth.See, owned.Name) {
+			sub := wire.URLSubscription{Queue: owned.Name, URL: settings.ShowURL(owned.PushURL), Confirmed: owned.Subscribed}
+			shown.URLSubscriptions = append(shown.URLSubscriptions, sub)
 		}
 	}
 	return shown

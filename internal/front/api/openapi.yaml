@@ -1313,6 +1313,16 @@ components:
         topics: {type: array, items: {$ref: '#/components/schemas/Name'}, description: Those that a queue subscribes to.}
         subscriptions: {type: array, items: {$ref: '#/components/schemas/Name'}, description: The queues of a topic.}
         missing_queues: {type: array, items: {$ref: '#/components/schemas/Name'}, description: 'Of its subscriptions: those that SNS keeps for a deleted queue.'}
+        url_subscriptions:
+          type: array
+          description: Those that SNS has made for a URL. Each one's queue is deleted with the subscription or the topic.
+          items:
+            type: object
+            required: [queue, url, confirmed]
+            properties:
+              queue: {$ref: '#/components/schemas/Name'}
+              url: {type: string, description: 'Its user, password and query values are shown as `***`.'}
+              confirmed: {type: boolean, description: Only then is the queue among the topic's subscriptions.}
     Diagnosis:
       type: object
       required: [level, summary, findings, outlook]
