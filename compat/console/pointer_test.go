@@ -135,3 +135,21 @@ func TestNothingMovesUnderThePointer(t *testing.T) {
 	p.move(away)
 	p.seeNo(".summary", "first")
 }
+
+func TestATapMissesAButtonThatHasJustComeOrMoved(t *testing.T) {
+	b := start(t, "")
+	b.create("b", object{"paused": true}, "1")
+	p := open(t, b.URL, "")
+	p.see(".finding button", "Resume")
+	p.countChanges()
+	// An event has the time of its making, so this tap is on its way while the page changes.
+	p.await(`window.tap = new MouseEvent("click", { bubbles: true, cancelable: true })`)
+	b.create("a", object{"paused": true}, "1")
+	p.hurry()
+	p.see(".finding:nth-child(2) button", "Resume")
+	const touch = `dispatchEvent(new PointerEvent("pointerdown", { pointerType: "touch" }))`
+	p.await(`(` + touch + `, document.querySelectorAll(".finding button").forEach((button) => button.dispatchEvent(tap)), true)`)
+	p.madeChanges(0)
+
+	p.await(`(` + touch + `, document.querySelector(".finding button").click(), changes === 1)`)
+}

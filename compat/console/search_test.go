@@ -127,3 +127,20 @@ func TestWhatIsFoundInTheHistoryIsReplayedOrErased(t *testing.T) {
 	p.press("nav a", "History")
 	p.see(".summary", "g1")
 }
+
+func TestAPurgeAsksAgainIfOlderMessagesHaveComeToMatch(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{"backoff": "1h"}, "1", "2", "3")
+	b.fail("mail", "provider is down")
+	p := open(t, b.URL, "#/queues/mail?tab=errors")
+	p.press(`[aria-label="Purge provider is down"]`, "")
+	p.see("dialog", "Removes 1 message from mail")
+	b.fail("mail", "provider is down")
+	p.fill("confirm", "mail")
+	p.press("dialog footer button", "Purge")
+	p.see("dialog h2", "Purge 2 messages?")
+	b.holds("mail", "1", "2", "3")
+	p.confirm("Purge them all")
+	p.see("#notice .good", "Purged 2 messages.")
+	b.holds("mail", "3")
+}

@@ -72,6 +72,7 @@ interface Info extends Record<State | Gauge, number> {
   topics?: string[];
   subscriptions?: string[];
   missing_queues?: string[];
+  url_subscriptions?: { queue: string; url: string; confirmed: boolean }[];
 }
 
 interface Listing extends Partial<Record<Kind, Info[]>> {

@@ -27,13 +27,12 @@ export function coolDown(control) {
   setTimeout(() => control.removeAttribute("aria-disabled"), doubleClickMs);
 }
 
-/** A finger gives no warning of where it will land, so a tap on a button that has just moved is ignored. @param {Element} root */
+/** A finger gives no warning of where it will land, so a tap on a button that has just come or moved is ignored. @param {Element} root */
 export function noteMoves(root) {
-  if (!touching) return;
   for (const control of root.querySelectorAll("button")) {
     const [top, known] = [control.getBoundingClientRect().top + scrollY, positions.get(control)];
-    if (!known) positions.set(control, { top, since: -Infinity });
-    else if (Math.abs(known.top - top) > doubleClickPixels) positions.set(control, { top, since: performance.now() });
+    if (!known || Math.abs(known.top - top) > doubleClickPixels)
+      positions.set(control, { top, since: performance.now() });
   }
 }
 

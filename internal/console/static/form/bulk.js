@@ -2,11 +2,12 @@
 // and then leaves alone what has arrived since the count.
 
 import { call, codeOf, reasonOf } from "../core/api.js";
+import { catalogs } from "../core/catalog.js";
 import { h, input } from "../core/dom.js";
 import { clip, count, counted } from "../core/format.js";
 import { readAgain, turnSeconds } from "../core/reading.js";
 import { may } from "../core/rights.js";
-import { ask } from "./dialog.js";
+import { agree, ask } from "./dialog.js";
 import { blame, field, fields, isBlank, nameIn, rateIn, refusal } from "./field.js";
 import { notify, perform, warning } from "./notice.js";
 
@@ -14,6 +15,7 @@ import { notify, perform, warning } from "./notice.js";
 /** @import { Filter } from "../core/search.js" */
 /** @import { Outcome } from "./notice.js" */
 /** @typedef {"redrive" | "replay"} TaskKind */
+/** A dry run's answer. Its signal ends when the form closes. @typedef {{matched: number, until: string, signal: AbortSignal}} Count */
 
 const conditionLength = 200;
 
@@ -25,27 +27,30 @@ function describe(filter) {
   return terms.length > 0 && h("ul", { class: "conditions", "aria-label": "Conditions" }, terms);
 }
 
-/** A call's body may not have a filter without a condition. @param {Filter} filter */
-const selection = (filter) => (Object.keys(filter).length > 0 ? { filter } : {});
+/** A call's body may not have a filter without a condition, and has a boolean where a query has a word. @param {Filter} filter */
+function selection(filter) {
+  if (Object.keys(filter).length === 0) return {};
+  const { failed } = filter;
+  return { filter: failed === "true" || failed === "false" ? { ...filter, failed: failed === "true" } : filter };
+}
 
 /**
  * A form that opens at once, and can be submitted when a dry run has found something.
  * @param {Parameters<typeof ask>[0]} heading
  * @param {{method: string, path: string[], filter: Filter, tell: (messages: string) => string, evenIfNone?: boolean}} dryRun
  * @param {Child[]} content
- * @param {(until: string) => Promise<Outcome | undefined>} submit
+ * @param {(count: Count) => Promise<Outcome | undefined>} submit
  */
 export async function askWithCount(heading, { method, path, filter, tell, evenIfNone }, content, submit) {
   const line = h("p", { class: "tally", role: "status" }, "Counting…");
-  let until = "";
-  const { dialog, confirm } = ask(heading, [line, ...content], () => submit(until));
+  let found = { matched: 0, until: "" };
   const stop = new AbortController();
+  const { dialog, confirm } = ask(heading, [line, ...content], () => submit({ ...found, signal: stop.signal }));
   dialog.addEventListener("close", () => stop.abort());
   confirm.disabled = true;
   try {
     const options = { query: { dry_run: "true" }, body: selection(filter), signal: stop.signal, searches: true };
-    const found = await call(method, path, options);
-    until = found.until;
+    found = await call(method, path, options);
     confirm.disabled = found.matched === 0 && !evenIfNone;
     line.textContent = confirm.disabled
       ? "No message matches, so there is nothing to do."
@@ -56,7 +61,7 @@ export async function askWithCount(heading, { method, path, filter, tell, evenIf
 }
 
 /** With no condition the call is for everything, which the broker does at once. @param {Filter} filter @param {string} until */
-const asCounted = (filter, until) => (Object.keys(filter).length > 0 ? { filter: { ...filter, until } } : {});
+const asCounted = (filter, until) => (Object.keys(filter).length > 0 ? selection({ ...filter, until }) : {});
 
 /** Has the name typed, so that a slip of the hand loses nothing. @param {string} name */
 export function nameCheck(name) {
@@ -69,6 +74,23 @@ export function nameCheck(name) {
   return { element, check };
 }
 
+/** A message that was there at the count can meet these later, by failing or by changing its state. */
+const changing = ["state", "failed", "error", "reason", "any"];
+
+/** Counts again, and asks again if a purge would take more than it said. @param {string[]} route @param {Filter} filter @param {Count} before */
+async function agreeToMore(route, filter, { matched, until, signal }) {
+  if (!changing.some((name) => name in filter)) return;
+  const options = { query: { dry_run: "true" }, body: asCounted(filter, until), signal, searches: true };
+  const found = await call("POST", route, options).catch((error) => {
+    throw new Error(`Nothing was purged.${signal.aborted ? "" : ` ${reasonOf(error)}`}`);
+  });
+  if (found.matched <= matched) return;
+  await agree(
+    { title: `Purge ${counted(found.matched, "message")}?`, verb: "Purge them all" },
+    `${count(found.matched - matched)} more have come to match since the count, and whatever matches when you confirm goes too. Pausing ${route[1]} first keeps them from being tried meanwhile.`,
+  );
+}
+
 /** @param {string[]} path of a queue or topic @param {Filter} filter */
 export function purge(path, filter = {}) {
   const [name, route] = [path[1], [...path, "purge"]];
@@ -78,9 +100,10 @@ export function purge(path, filter = {}) {
       ? `Removes ${messages} from ${name}. This cannot be undone.`
       : `Every message in it is lost: ${messages} now. This cannot be undone.`;
   const heading = { title: `Purge ${describe(filter) ? "from " : ""}${name}?`, verb: "Purge", danger: true };
-  askWithCount(heading, { method: "POST", path: route, filter, tell }, [describe(filter), element], async (until) => {
+  askWithCount(heading, { method: "POST", path: route, filter, tell }, [describe(filter), element], async (found) => {
     check();
-    const { purged } = await call("POST", route, { body: asCounted(filter, until), searches: true });
+    await agreeToMore(route, filter, found);
+    const { purged } = await call("POST", route, { body: asCounted(filter, found.until), searches: true });
     return purged > 0 ? `Purged ${counted(purged, "message")}.` : warning("Nothing was purged: the messages had left.");
   });
 }
@@ -91,16 +114,27 @@ export function erase(path, filter) {
   const { element, check } = nameCheck(name);
   const tell = (/** @type {string} */ messages) => `The history forgets ${messages}. This cannot be undone.`;
   const heading = { title: `Erase from the history of ${name}?`, verb: "Erase", danger: true };
-  askWithCount(heading, { method: "DELETE", path: route, filter, tell }, [describe(filter), element], async (until) => {
-    check();
-    const { erased } = await call("DELETE", route, { body: asCounted(filter, until), searches: true });
-    return erased > 0 ? `Erased ${counted(erased, "message")}.` : warning("Nothing was erased: the messages had gone.");
-  });
+  askWithCount(
+    heading,
+    { method: "DELETE", path: route, filter, tell },
+    [describe(filter), element],
+    async ({ until }) => {
+      check();
+      const { erased } = await call("DELETE", route, { body: asCounted(filter, until), searches: true });
+      return erased > 0
+        ? `Erased ${counted(erased, "message")}.`
+        : warning("Nothing was erased: the messages had gone.");
+    },
+  );
 }
 
 /** @param {string[]} path of a queue @param {Filter} filter */
 export function redrive(path, filter = {}) {
-  const tell = (/** @type {string} */ messages) => `Moves ${messages} out of ${path[1]}, with attempts reset.`;
+  const { tracks, feeders } = catalogs.queues;
+  const dead = !feeders.has(path[1]) && tracks.get(path[1])?.info.settings.dead_letter;
+  const caution = dead ? ` These are not its dead letters, which are in ${dead}.` : "";
+  const tell = (/** @type {string} */ messages) =>
+    `Moves ${messages} out of ${path[1]}, with attempts reset.${caution}`;
   // A purge's dry run counts the same, and needs no right on where they will go.
   const dryRun = { method: "POST", path: [...path, "purge"], filter: { ...filter, state: "ready" }, tell };
   const to = input("to", { value: String(filter.source ?? "") });
@@ -125,7 +159,7 @@ function startTask(kind, path, filter, dryRun, to, hint) {
     fields(field("To", to, hint), field("Rate", rate, "Messages a second. Empty: as fast as possible.")),
   ];
   const verb = kind === "redrive" ? "Redrive" : "Replay";
-  askWithCount({ title: `${verb} from ${path[1]}`, verb }, dryRun, content, async (until) => {
+  askWithCount({ title: `${verb} from ${path[1]}`, verb }, dryRun, content, async ({ until }) => {
     const order = { to: isBlank(to) ? "" : nameIn(to), rate: isBlank(rate) ? 0 : rateIn(rate) };
     if (order.to && !may("send", order.to)) throw refusal(to, "names a queue that this key may not send to.");
     const options = { body: { ...order, ...asCounted(filter, until) }, searches: true };

@@ -4,7 +4,7 @@ import { hrefOf } from "../core/address.js";
 import { call, exchange } from "../core/api.js";
 import { catalogs } from "../core/catalog.js";
 import { h, input } from "../core/dom.js";
-import { nounOf } from "../core/format.js";
+import { counted, nounOf } from "../core/format.js";
 import { askWithCount, nameCheck } from "./bulk.js";
 import { ask } from "./dialog.js";
 import { blame, declaredNote, FieldError, field, nameIn, putBack } from "./field.js";
@@ -47,7 +47,10 @@ export function remove({ kind, path, name, info }) {
   const dryRun = { method: "POST", path: [...path, "purge"], filter: {}, tell, evenIfNone: true };
   const declared =
     info.declared && declaredNote("The config file creates it again, empty, at the next start or reload.");
-  askWithCount({ title: `Delete ${name}?`, verb: "Delete", danger: true }, dryRun, [declared, element], async () => {
+  const urls = info.url_subscriptions?.length ?? 0;
+  const alsoLost = `That does not count what is on its way to ${counted(urls, "subscribed URL")}, which is lost too.`;
+  const content = [urls > 0 && h("p", { class: "caution" }, alsoLost), declared, element];
+  askWithCount({ title: `Delete ${name}?`, verb: "Delete", danger: true }, dryRun, content, async () => {
     check();
     await call("DELETE", path);
     catalogs[kind].tracks.delete(name);
@@ -68,6 +71,21 @@ export function subscribe(topic) {
     if (await isSubscribed(topic, queue)) throw new FieldError(control, `${queue} is subscribed already.`);
     await call("PUT", [...topic.path, "subscriptions", queue]).catch(blame(control, "not_found", "denied", "invalid"));
     return `Subscribed ${queue}.`;
+  });
+}
+
+/** The queue of a URL's subscription goes with it. @param {Track} topic @param {{queue: string, url: string}} subscription */
+export function unsubscribeURL(topic, { queue, url }) {
+  const { element, check } = nameCheck(topic.name);
+  const tell = (/** @type {string} */ messages) =>
+    `Its queue is deleted, with all that is on its way: ${messages} now. This cannot be undone.`;
+  const dryRun = { method: "POST", path: ["queues", queue, "purge"], filter: {}, tell, evenIfNone: true };
+  const heading = { title: "Unsubscribe this URL?", verb: "Unsubscribe", danger: true };
+  askWithCount(heading, dryRun, [h("p", {}, h("code", {}, url)), element], async () => {
+    check();
+    await call("GET", ["queues", queue]); // the next call succeeds even if it has gone
+    await call("DELETE", [...topic.path, "subscriptions", queue]);
+    return `Unsubscribed ${url}.`;
   });
 }
 

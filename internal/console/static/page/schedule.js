@@ -56,7 +56,7 @@ const columns = [
     cell: ({ cron, zone }) => h("span", { title: `${cron} ${zone ?? "UTC"}` }, h("code", {}, cron), zone && ` ${zone}`),
   },
   { label: "Next", style: "text next", cell: nextTime },
-  { label: "Sent", style: "number", cell: ({ sent }) => count(sent) },
+  { label: "Sent", style: "number minor", cell: ({ sent }) => count(sent) },
   { label: "Skipped", style: "number minor", cell: ({ skipped }) => count(skipped) },
   { label: "Actions", style: "actions wide", cell: controls },
 ];

@@ -62,7 +62,7 @@ function columnsOf(track) {
   ];
   const limitColumns = limits.map((limit) => ({
     label: limit.label,
-    style: "number limit",
+    style: limit.name === "rate" ? "number limit rate" : "number limit",
     cell: (/** @type {Group} */ group) => {
       const own = group[limit.name];
       const value = own ?? info.settings[`group_${limit.name}`];
@@ -85,7 +85,7 @@ function columnsOf(track) {
     ...(info.push ? [{ label: "Endpoint", style: "text endpoint", cell: endpoint }] : []),
     { label: "Waits for", style: "status", cell: waiting },
     { label: "Backlog", style: "number", cell: (group) => number(backlogOf(group)) },
-    { label: "In flight", style: "number", cell: (group) => number(group.in_flight) },
+    { label: "In flight", style: "number held-now", cell: (group) => number(group.in_flight) },
     { label: "Delayed", style: "number minor", cell: (group) => number(group.delayed) },
     { label: "Oldest", style: "number minor", cell: (group) => (group.ready > 0 ? span(group.oldest_age) : "–") },
     ...limitColumns,

@@ -7,7 +7,7 @@ import { count, duration, exactRate, exactSize, relative, worded } from "../core
 import { may, maySomewhere } from "../core/rights.js";
 import { stopTask } from "../form/bulk.js";
 import { putBack } from "../form/field.js";
-import { subscribe, unsubscribe } from "../form/queue.js";
+import { subscribe, unsubscribe, unsubscribeURL } from "../form/queue.js";
 import { settingsOf } from "../form/settings.js";
 import { totals } from "../tables_gen.js";
 import { badge, definitions, filterBox, link, pageOf, panel } from "./parts.js";
@@ -52,16 +52,21 @@ function namesPanel(title, key, names, item, tool) {
 
 /** @param {Track} topic */
 export function subscriptionsPanel(topic) {
-  const { subscriptions = [], missing_queues = [] } = topic.info;
+  const { subscriptions = [], missing_queues = [], url_subscriptions = [] } = topic.info;
+  const urls = new Map(url_subscriptions.map((one) => [one.queue, one]));
   const manages = may("receive", topic.name);
-  const item = (/** @type {string} */ queue) => [
-    missing_queues.includes(queue) ? h("span", {}, `${queue} (missing)`) : link("queues", queue),
-    manages &&
-      may("admin", queue) &&
-      button("Unsubscribe…", () => unsubscribe(topic, queue), { "aria-label": `Unsubscribe ${queue}` }),
-  ];
+  const item = (/** @type {string} */ queue) => {
+    const ofURL = urls.get(queue);
+    const end = () => (ofURL ? unsubscribeURL(topic, ofURL) : unsubscribe(topic, queue));
+    return [
+      missing_queues.includes(queue) ? h("span", {}, `${queue} (missing)`) : link("queues", queue),
+      ofURL &&
+        h("span", { class: "url" }, !ofURL.confirmed && badge("warn", "Not confirmed"), " ", h("code", {}, ofURL.url)),
+      manages && may("admin", queue) && button("Unsubscribe…", end, { "aria-label": `Unsubscribe ${queue}` }),
+    ];
+  };
   const tool = manages && maySomewhere("admin") && button("Subscribe a queue…", () => subscribe(topic));
-  return namesPanel("Subscriptions", "subscriber", subscriptions, item, tool);
+  return namesPanel("Subscriptions", "subscriber", [...new Set([...subscriptions, ...urls.keys()])], item, tool);
 }
 
 /** @param {Track} track */
