@@ -3,6 +3,8 @@ package queue
 import (
 	"slices"
 	"strings"
+
+	"github.com/vowq/vowq/internal/settings"
 )
 
 // A topic owns the queues that hold what is on its way to a URL. Such a queue is
@@ -29,6 +31,9 @@ type OwnedQueue struct {
 	Notes         map[string]string
 	Subscribed    bool
 }
+
+// ShownURL is the push URL with its secrets hidden.
+func (o OwnedQueue) ShownURL() string { return settings.ShowURL(o.PushURL) }
 
 func (q *queue) ownedBy(topic *queue) bool { return q.Settings.Notes[OwnerNote] == topic.Name }
 

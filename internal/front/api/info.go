@@ -7,7 +7,6 @@ import (
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/queue"
-	"github.com/vowq/vowq/internal/settings"
 	"github.com/vowq/vowq/internal/wire"
 )
 
@@ -129,7 +128,7 @@ func (c *call) showInfo(info *queue.Info) wire.Info {
 	}
 	for _, owned := range info.Owned {
 		if c.key.May(auth.See, owned.Name) {
-			sub := wire.URLSubscription{Queue: owned.Name, URL: settings.ShowURL(owned.PushURL), Confirmed: owned.Subscribed}
+			sub := wire.URLSubscription{Queue: owned.Name, URL: owned.ShownURL(), Confirmed: owned.Subscribed}
 			shown.URLSubscriptions = append(shown.URLSubscriptions, sub)
 		}
 	}
