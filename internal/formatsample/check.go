@@ -171,6 +171,7 @@ func (c checker) finishedSteps() {
 	for i := range fanOutSubscribers {
 		c.expect(subscriberName(i), c.bodies(subscriberName(i)), sent)
 	}
+	c.expect("latecomer gets what was sent before it came", len(c.bodies("latecomer")), 0)
 	c.expect("wide keeps", len(peek(c.b, queue.Topic, c.era+"wide")), 0)
 
 	var purges []int

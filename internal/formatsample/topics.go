@@ -66,7 +66,7 @@ const fanOutSubscribers, fanOutMessages = 9, 128
 func subscriberName(i int) string { return "copies-" + strconv.Itoa(i) }
 
 func (w *Writer) fanOut() {
-	w.create(queue.Topic, "wide", queue.Settings{})
+	w.create(queue.Topic, "wide", queue.Settings{DropUnheard: true})
 	for i := range fanOutSubscribers {
 		w.create(queue.Queue, subscriberName(i), queue.Settings{})
 		w.subscribe("wide", queue.Subscription{Queue: subscriberName(i)})
@@ -77,4 +77,6 @@ func (w *Writer) fanOut() {
 	}
 	w.sendAll(queue.Topic, "wide", messages)
 	w.step(queue.Topic, "wide")
+	w.create(queue.Queue, "latecomer", queue.Settings{})
+	w.subscribe("wide", queue.Subscription{Queue: "latecomer"})
 }
