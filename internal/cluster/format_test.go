@@ -38,7 +38,7 @@ func TestOldFormats(t *testing.T) {
 		for empty := range 3 {
 			synctest.Test(t, func(t *testing.T) {
 				time.Sleep(formatsample.Downtime)
-				r := newRig(t, 1, "a", "b", "c")
+				r := newSampleRig(t)
 				late := r.all()[empty]
 				for _, h := range r.others(late) {
 					h.load(filepath.Join(sample, h.name))
@@ -55,6 +55,17 @@ func TestOldFormats(t *testing.T) {
 			})
 		}
 	}
+}
+
+// newSampleRig has disks whose syncs take no time. The wipe after an erasure waits for the
+// log's writer at a mutex, and synctest's clock stands still meanwhile, so a writer that slept
+// would never wake.
+func newSampleRig(t *testing.T) *rig {
+	r := newRig(t, 1, "a", "b", "c")
+	for _, h := range r.all() {
+		h.disk.SetHook(nil)
+	}
+	return r
 }
 
 func (h *host) load(from string) {
@@ -77,7 +88,7 @@ func (h *host) load(from string) {
 // work is in b's checkpoint, and the log after it has the steps that a took to finish it.
 func writeSample(t *testing.T) {
 	to := fmt.Sprint("testdata/format-", queue.Format)
-	r := newRig(t, 1, "a", "b", "c")
+	r := newSampleRig(t)
 	for _, h := range r.all() {
 		h.segmentSize = sampleSegmentSize
 		h.start()
@@ -93,6 +104,7 @@ func writeSample(t *testing.T) {
 	})
 	r.must(c.kill())
 	c.wipe()
+	c.disk.SetHook(nil)
 	c.start()
 	r.awaitWhole()
 	r.must(os.RemoveAll(to))
