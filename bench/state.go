@@ -32,12 +32,8 @@ var idleStates = []idleState{
 			p.releaseJobs(p.holdJobs(jobBatch), "6h", strings.Repeat("e", 4096))
 		}
 	}},
-	{"releases, ten of each message", 4_000_000, func(p *process, size int) {
-		p.sendJobs(jobsPath, size/10, noFields)
-		for range size / jobBatch {
-			p.releaseJobs(p.holdJobs(jobBatch), "0s", "")
-		}
-	}},
+	{"releases of the same 10,000 messages", 4_000_000, func(p *process, size int) { p.releaseOften(10_000, size) }},
+	{"messages that were released three times", 1_000_000, func(p *process, size int) { p.releaseOften(size, 3*size) }},
 	{"queues that subscribe to one topic", 10_000, (*process).subscribeMany},
 }
 
@@ -83,6 +79,13 @@ func (b *bench) measureState(t table, vowq contender, state idleState, size int)
 		memory = fmt.Sprintf("%d\t%d", (running-warm)/size, (restarted-started)/size)
 	}
 	t.row("%s\t%d\t%s\t%s\t%s\t%.2f\t%s", state.name, size, vowq.name, memory, rounded(restart), float64(written)/(passing*small), cpu/passing)
+}
+
+func (p *process) releaseOften(messages, releases int) {
+	p.sendJobs(jobsPath, messages, noFields)
+	for range releases / jobBatch {
+		p.releaseJobs(p.holdJobs(jobBatch), "0s", "")
+	}
 }
 
 func (p *process) releaseJobs(jobs []heldJob, delay, failure string) {

@@ -69,7 +69,8 @@ type shared struct {
 	epoch   queue.Time   // the clock's reading at started
 	skipped atomic.Int64 // nanoseconds, by Advance
 
-	occurrences Occurrences
+	occurrences           Occurrences
+	timersRest, tasksRest rester
 
 	done            context.Context // ends with the broker; its cause is why
 	end             context.CancelCauseFunc

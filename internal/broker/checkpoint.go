@@ -56,7 +56,7 @@ func (b *Broker) activity() store.Activity {
 // allow: a fixed time, or as long as loading so many bytes of state takes.
 var maxReplay = 400 * time.Millisecond // a test lowers it
 
-const replayForAByte = 5 * time.Nanosecond
+const replayForAByte = 3 * time.Nanosecond
 
 // wantsCheckpoint reports whether one is wanted soon, or at once, for another reason than space.
 func wantsCheckpoint(state *queue.State, keeper *history.Keeper) (soon, now bool) {

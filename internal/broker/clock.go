@@ -94,9 +94,11 @@ func (a *alarm) stop() {
 // runTimers takes one step. If more is due, leave sets the alarm for now, and
 // other calls get the lock in between.
 func (b *Broker) runTimers() {
-	_ = b.post(anyRoom, func(d *queue.Decider) error { // fails only when the broker has ended
-		b.timers.rang()
-		d.RunTimers()
-		return nil
+	b.timersRest.step(func() {
+		_ = b.post(anyRoom, func(d *queue.Decider) error { // fails only when the broker has ended
+			b.timers.rang()
+			d.RunTimers()
+			return nil
+		})
 	})
 }

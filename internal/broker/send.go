@@ -2,7 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"runtime"
 	"sync"
 	"time"
 
@@ -55,9 +54,12 @@ func (b *Broker) finishFanOut(topic string, sent []queue.Sent) {
 	if last == 0 {
 		return
 	}
-	for began, more := time.Now(), true; more && time.Since(began) < maxFanOutWait; runtime.Gosched() {
+	var rest rester
+	for began, more := time.Now(), true; more && time.Since(began) < maxFanOutWait; {
 		more = false
-		_ = b.post(anyRoom, func(d *queue.Decider) error { more = d.HandOut(topic, last); return nil }) // the next term goes on
+		rest.step(func() {
+			_ = b.post(anyRoom, func(d *queue.Decider) error { more = d.HandOut(topic, last); return nil }) // the next term goes on
+		})
 	}
 }
 

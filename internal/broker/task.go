@@ -85,6 +85,11 @@ func (b *Broker) FailTask(task *queue.Task, why string) error {
 // rate makes it wait. The step is committed when it returns, so a task never runs
 // ahead of the disk. queue.ErrNotFound means that the task has ended.
 func (b *Broker) StepTask(ctx context.Context, task *queue.Task, search *filter.Search) (wait time.Duration, err error) {
+	b.tasksRest.step(func() { wait, err = b.stepTask(ctx, task, search) })
+	return wait, err
+}
+
+func (b *Broker) stepTask(ctx context.Context, task *queue.Task, search *filter.Search) (wait time.Duration, err error) {
 	limit := changeStep
 	if task.Replay {
 		limit = replayStep

@@ -169,11 +169,12 @@ const (
 )
 
 func (w *writer) tracked(m *tracked, groupHash uint64) {
+	details := cmp.Or(m.detail, &noDetail)
 	w.entry(&entry{}, &m.entry)
 	w.number(uint64(m.status) | flag(m.queueDelayed, queueDelayedBit) | flag(m.snoozes > 0, snoozedBit) |
 		flag(m.priority != 0, priorityBit) | flag(m.hasUnique(), uniqueBit) | flag(m.rejected, rejectedBit) | flag(m.returned, returnedBit) |
-		flag(m.arrived != 0, arrivedBit) | flag(m.receiver != nil, receiverBit) | flag(len(m.details().tries) > 0, triesBit) |
-		flag(m.details().lastError.stored.Size > 0, errorBit))
+		flag(m.arrived != 0, arrivedBit) | flag(m.receiver != nil, receiverBit) | flag(len(details.tries) > 0, triesBit) |
+		flag(details.lastError.stored.Size > 0, errorBit))
 	w.delivery(m.delivery)
 	w.time(m.until)
 	w.time(m.holdUntil)
@@ -181,7 +182,6 @@ func (w *writer) tracked(m *tracked, groupHash uint64) {
 	w.number(groupHash)
 	w.number(uint64(m.earlier))
 	w.number(uint64(m.redrives))
-	details := m.details()
 	w.text(details.lastError.text)
 	w.text(details.source)
 	w.numbers(details.skip)

@@ -36,6 +36,10 @@ func (w *writer) keyUse(key digest, use keyUse) {
 	w.time(use.at)
 }
 
+func (r *reader) keyUse() (digest, keyUse) {
+	return r.digest(), keyUse{r.number(), r.number(), r.time()}
+}
+
 // keyInUse returns the send that makes another with this key a repeat.
 func (q *queue) keyInUse(key digest, now Time) (keyUse, bool) {
 	use, found := q.keys.get(key)
@@ -51,7 +55,7 @@ func (d *Decider) rememberKey(q *queue, key digest, use keyUse) {
 }
 
 func (*State) applyRememberKey(r *reader, q *queue) {
-	if key, use := r.digest(), (keyUse{r.number(), r.number(), r.time()}); r.err == nil {
+	if key, use := r.keyUse(); r.err == nil {
 		q.keys.put(key, use)
 	}
 }

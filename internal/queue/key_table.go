@@ -80,7 +80,13 @@ func (t *keyTable) all(yield func(digest, keyUse) bool) {
 }
 
 func (t *keyTable) put(key digest, use keyUse) {
-	if t.forget(key); t.size == 0 {
+	t.forget(key)
+	t.add(key, use)
+}
+
+// add is put for a key that is not there.
+func (t *keyTable) add(key digest, use keyUse) {
+	if t.size == 0 {
 		t.oldest = use.at
 	}
 	t.unsorted = t.unsorted || use.at < t.last.at
@@ -148,7 +154,7 @@ func (t *keyTable) sort() {
 	slices.SortFunc(list, func(a, b usedKey) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.key.high, b.key.high)) })
 	*t = keyTable{}
 	for _, used := range list {
-		t.put(used.key, used.keyUse)
+		t.add(used.key, used.keyUse)
 	}
 }
 

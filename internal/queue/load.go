@@ -108,7 +108,9 @@ func (q *queue) load(r *reader, kind byte) {
 		case sectionMessages:
 			q.loadTracked(r)
 		case sectionKeys:
-			q.state.applyRememberKey(r, q)
+			if key, use := r.keyUse(); r.err == nil {
+				q.keys.add(key, use)
+			}
 		case sectionGroupNames:
 			q.adoptName(r.text())
 		case sectionOverrides:

@@ -203,7 +203,7 @@ func (q *queue) place(m *tracked) {
 		q.state.effort += heldEffort
 	} else {
 		q.shelves[m.status].put(m)
-		q.state.effort += shelfEffort
+		q.state.effort += m.shelvingEffort()
 	}
 	if m.status == InFlight || m.moved() {
 		q.positions.add(m.position, m.seq)

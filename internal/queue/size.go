@@ -29,8 +29,16 @@ const (
 	arrivalEffort = 50 * time.Nanosecond
 	heldEffort    = 250 * time.Nanosecond // to place a held message, and take it out again
 	shelfEffort   = 1000 * time.Nanosecond
+	tryEffort     = 300 * time.Nanosecond // on top of that, for each of its tries
 	groupEffort   = 500 * time.Nanosecond
 )
+
+func (m *tracked) shelvingEffort() time.Duration {
+	if m.detail == nil {
+		return shelfEffort
+	}
+	return shelfEffort + time.Duration(len(m.tries))*tryEffort
+}
 
 // Effort is a running estimate of the time that applying facts has taken since
 // the state was loaded, or [State.ResetEffort]. It tells when a checkpoint would shorten a restart.

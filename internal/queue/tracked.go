@@ -46,6 +46,8 @@ type detail struct {
 	tries     []endedTry
 }
 
+var noDetail detail
+
 // detailSize is about how many bytes the details add to a checkpoint.
 func (m *tracked) detailSize() int {
 	size := 0

@@ -73,7 +73,7 @@ func (s *Store) CheckpointDue(a Activity) bool {
 	switch {
 	case p.failed:
 		return a.Age >= retryDelay
-	case grown > max(s.limits.checkpointGap(), checkpointShare*p.size), a.WantedNow, a.WantedSoon && a.Age >= reclaimDelay:
+	case grown > max(s.limits.checkpointGap(a.Released), checkpointShare*p.size), a.WantedNow, a.WantedSoon && a.Age >= reclaimDelay:
 		return true
 	case s.pins.Load() > 0:
 		return false

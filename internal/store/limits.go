@@ -49,8 +49,14 @@ func (l limits) buffer() int { return int(min(max(l.segment, 256), 256<<10)) }
 // metaShare is the last part of the reserve, which only meta may use: 1 MiB.
 func (l limits) metaShare() int64 { return max(l.step(), 2*layout.MetaSize) }
 
-// checkpointGap is how much log makes a small checkpoint due: 64 MiB.
-func (l limits) checkpointGap() int64 { return 4 * l.segment }
+// checkpointGap is how much log makes a small checkpoint due: 64 MiB. While a
+// backlog only grows, one would free nothing and merely shorten a restart: 256 MiB.
+func (l limits) checkpointGap(released int64) int64 {
+	if released < l.segment {
+		return 16 * l.segment
+	}
+	return 4 * l.segment
+}
 
 // surveyBodies is how many bodies reclaiming holds in memory at once: a million.
 func (l limits) surveyBodies() int { return int(min(l.segment/16+1, 1<<20)) }

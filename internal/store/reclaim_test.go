@@ -82,6 +82,14 @@ func TestAnUntouchedBacklogIsWalkedOnce(t *testing.T) {
 	}
 }
 
+func TestABacklogThatOnlyGrowsGetsCheckpointsToo(t *testing.T) {
+	const segment = 4096
+	b := mustStartOn(t, vfs.NewMem(1), segment)
+	if must(t, b.send(17, segment)); !b.CheckpointDue(Activity{}) {
+		t.Error("none is due")
+	}
+}
+
 func TestWhenACheckpointIsDue(t *testing.T) {
 	const segment = 4096
 	b := mustStartOn(t, vfs.NewMem(1), segment)
@@ -96,7 +104,8 @@ func TestWhenACheckpointIsDue(t *testing.T) {
 	due("a segment just released", Activity{Released: segment}, false)
 	due("a segment released", Activity{Released: segment, Age: 4 * time.Second}, true)
 	must(t, errors.Join(b.send(2, segment), b.keepOneIn(0)))
-	due("much log", Activity{}, true)
+	due("much log", Activity{Released: segment}, true)
+	due("much log, all of it a backlog", Activity{}, false)
 
 	c := b.ledger.checkpoint(b.Tail())
 	c.State = func(io.Writer) error { return io.ErrClosedPipe }
