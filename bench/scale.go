@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -15,10 +16,11 @@ func (b *bench) scale() {
 		fill(d, p, queueName, count)
 		drain(d, p.address, queueName, count)
 	}
-	cases := []struct {
+	type scaleCase struct {
 		name        string
 		setUp, work func(*process)
-	}{
+	}
+	cases := []scaleCase{
 		{"one queue", func(*process) {}, throughOne},
 		{"beside 10,000 queues that each hold a delayed message", func(p *process) {
 			for i := range 10_000 {
@@ -51,6 +53,7 @@ func (b *bench) scale() {
 			}
 		}, func(p *process) { inSmallParts(p, count, func(i int) string { return fmt.Sprint("many", i) }) }},
 	}
+	cases = slices.DeleteFunc(cases, func(c scaleCase) bool { return !matches(*only, c.name) })
 	costs, toOther := make([][]result, len(cases)), make([][]result, len(cases))
 	for range *rounds {
 		for i, c := range cases {

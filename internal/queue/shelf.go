@@ -12,6 +12,7 @@ import (
 type shelf struct {
 	root       branch
 	size       int
+	lastSeq    uint64 // or higher; most look-ups are for a newer message
 	generation uint64 // nodes of an earlier one are shared with a clone
 }
 
@@ -83,7 +84,7 @@ func (s *shelf) makeWritable(b *branch) {
 
 // get fills in m, except for its status.
 func (s *shelf) get(seq uint64, m *tracked) bool {
-	if s.size == 0 {
+	if s.size == 0 || seq > s.lastSeq {
 		return false
 	}
 	n := s.root.shelfNode
@@ -102,7 +103,7 @@ func (s *shelf) get(seq uint64, m *tracked) bool {
 
 // put takes a message that is not on the shelf yet.
 func (s *shelf) put(m *tracked) {
-	if s.size++; s.size == 1 {
+	if s.size, s.lastSeq = s.size+1, max(s.lastSeq, m.seq); s.size == 1 {
 		s.root = branch{bounds: noBounds, shelfNode: &shelfNode{generation: s.generation}}
 	}
 	if right := s.putUnder(&s.root, m, new(m.bounds())); right.shelfNode != nil {
@@ -273,5 +274,5 @@ func (b *branch) seqsUnder(position uint64, seqs []uint64) []uint64 {
 // clone returns a copy that another goroutine may read while s changes.
 func (s *shelf) clone() shelf {
 	s.generation++
-	return shelf{root: s.root, size: s.size}
+	return shelf{root: s.root, size: s.size, lastSeq: s.lastSeq}
 }
