@@ -1,6 +1,9 @@
 package queue
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 var factSend = queueFact(8, 1, (*State).applySend)
 
@@ -24,6 +27,7 @@ func (d *Decider) store(q *queue, records []byte, items []preparedItem, sent []S
 	w.number(seq)
 	w.targets(targets)
 	w.count(count)
+	*w = slices.Grow(*w, items[len(items)-1].end-items[0].start+4*count) // at once, or a large send is copied many times
 	for i := range items {
 		it := &items[i]
 		if sent[i].Repeat {
