@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [mount, namespaces] # tests that need root
+
 linters:
   default: standard
   enable:

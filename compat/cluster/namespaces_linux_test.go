@@ -1,3 +1,5 @@
+//go:build namespaces
+
 package cluster
 
 import (
@@ -14,7 +16,7 @@ import (
 	"github.com/vowq/vowq/compat/harness"
 )
 
-var namespaceFaults = flag.Int("namespace-faults", 0, "how many faults five nodes in network namespaces meet; needs root and iproute2")
+var namespaceFaults = flag.Int("namespace-faults", 12, "how many faults five nodes in network namespaces meet; needs root and iproute2")
 
 // hubVariable names the hub to the test's second process, which runs inside it.
 const hubVariable = "NAMESPACE_HUB"
@@ -65,9 +67,6 @@ func (n network) swallow(from, to string) (heal func()) {
 }
 
 func TestFiveNodesInNamespaces(t *testing.T) {
-	if *namespaceFaults == 0 {
-		t.Skip("it needs root; see -namespace-faults")
-	}
 	if hub := os.Getenv(hubVariable); hub != "" {
 		network{t, hub}.storm()
 		return

@@ -65,6 +65,7 @@ func TestFinishedMessagesSurviveElectionsAndASnapshot(t *testing.T) {
 func TestErasedTextLeavesEveryNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, a, b, c := startWithHistory(t)
+		r.syncInNoTime()
 		r.fill(0, 200)
 		r.drain(0, 200)
 		time.Sleep(5 * time.Second)

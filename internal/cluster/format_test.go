@@ -57,15 +57,18 @@ func TestOldFormats(t *testing.T) {
 	}
 }
 
-// newSampleRig has disks whose syncs take no time. The wipe after an erasure waits for the
-// log's writer at a mutex, and synctest's clock stands still meanwhile, so a writer that slept
-// would never wake.
 func newSampleRig(t *testing.T) *rig {
 	r := newRig(t, 1, "a", "b", "c")
+	r.syncInNoTime()
+	return r
+}
+
+// syncInNoTime goes before an erasure. Its wipe waits for the log's writer at a mutex, and
+// synctest's clock stands still meanwhile, so a writer that slept would never wake.
+func (r *rig) syncInNoTime() {
 	for _, h := range r.all() {
 		h.disk.SetHook(nil)
 	}
-	return r
 }
 
 func (h *host) load(from string) {
