@@ -70,7 +70,8 @@ func TestTheSuccessorIsANodeThatHasAppliedTheLog(t *testing.T) {
 				began := time.Now()
 				strike(a)
 				r.await("another leader", func() bool { return r.serving() != nil && r.serving().host == r.hosts[3-behind] })
-				if took := time.Since(began); how == "resigns" && took > 200*time.Millisecond {
+				// It serves on while it chooses. Waiting for the other node, or for an election, would take this long.
+				if took := time.Since(began); how == "resigns" && took >= peerTimeout {
 					t.Errorf("it took %v", took)
 				}
 			})
