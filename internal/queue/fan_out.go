@@ -127,10 +127,15 @@ func (d *Decider) nextSubscribers(topic *queue, first int, kept *keptMessages) (
 var factCopyKept = queueFact(42, 2, (*State).applyCopyKept)
 
 func (d *Decider) copyKept(topic *queue, end uint64, targets []target) {
+	d.writeCopies(factCopyKept, topic, end, targets)
+}
+
+// writeCopies writes a fact that copies a topic's messages before seq end to the targets.
+func (d *Decider) writeCopies(kind *factKind, topic *queue, end uint64, targets []target) {
 	for _, t := range targets {
 		t.queue.movedAt = d.End()
 	}
-	w := d.begin(factCopyKept, topic)
+	w := d.begin(kind, topic)
 	w.time(d.Now)
 	w.number(end)
 	w.targets(targets)

@@ -127,14 +127,7 @@ func (d *Decider) showCopies(topic *queue, seqs []uint64, targets []target) {
 	if len(seqs) > 0 {
 		shown = seqs[len(seqs)-1] + 1
 	}
-	for _, t := range targets {
-		t.queue.movedAt = d.End()
-	}
-	w := d.begin(factShow, topic)
-	w.time(d.Now)
-	w.number(shown)
-	w.targets(targets)
-	d.apply()
+	d.writeCopies(factShow, topic, shown, targets)
 }
 
 func (s *State) applyShow(r *reader, topic *queue) {
