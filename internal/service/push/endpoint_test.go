@@ -116,7 +116,15 @@ func TestADeadEndpointIsProbedAndTheRestSpendNoAttempts(t *testing.T) {
 			equal(r, "state", fmt.Sprintln(state.State, state.LastError, time.Since(state.FailingSince), time.Until(state.RetryAt)), "probing no connection: connection refused 10m0s 3s\n")
 			r.locked(func() { r.down = false })
 			r.pass(time.Minute)
-			equal(r, "afterwards", fmt.Sprint(r.info().Deleted, r.info().FailingEndpoints), "200 0")
+			equal(r, "failing endpoints after the next probe", r.info().FailingEndpoints, 0)
+			// A message that has probed often may still be in its backoff, whose jitter differs from run to run.
+			for _, m := range r.waiting("q") {
+				if m.Status != queue.Delayed || m.Attempts < 2 {
+					r.Errorf("message %d is still %v, after %d attempts", m.Sequence, m.Status, m.Attempts)
+				}
+			}
+			r.pass(time.Hour)
+			equal(r, "deleted after the longest backoff", r.info().Deleted, 200)
 		})
 	}
 }
