@@ -77,18 +77,35 @@ func (b *Broker) Checkpoint(ctx context.Context) error {
 	return b.checkpoint(ctx)
 }
 
+// prepareSnapshot does most of the work of the state's next Snapshot, in steps.
+func (b *Broker) prepareSnapshot() {
+	var rest rester
+	for next, more := 0, true; more; more = next != 0 {
+		rest.step(func() {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			next = b.state.PrepareSnapshot(next)
+		})
+		runtime.Gosched()
+	}
+}
+
+// snapshot returns the state as it is, which may be ahead of the disk.
+func (b *Broker) snapshot() *queue.Snapshot {
+	b.prepareSnapshot()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state.Snapshot()
+}
+
 // checkpoint snapshots the state as a batch is sealed, and writes that down
 // once the very same batch is committed.
 func (b *Broker) checkpoint(ctx context.Context) error {
 	b.checkpoints.running <- struct{}{}
 	defer func() { <-b.checkpoints.running }()
 
+	b.prepareSnapshot()
 	b.mu.Lock()
-	for next := b.state.PrepareSnapshot(0); next != 0; next = b.state.PrepareSnapshot(next) {
-		b.mu.Unlock()
-		runtime.Gosched()
-		b.mu.Lock()
-	}
 	b.open.wantsSnapshot = true
 	commit := b.claim(b.open)
 	b.mu.Unlock()
@@ -97,7 +114,10 @@ func (b *Broker) checkpoint(ctx context.Context) error {
 	}
 	t := commit.batch
 	snapshot := t.snapshot
-	t.snapshot = nil // other callers may hold on to the batch
+	t.snapshot = nil      // other callers may hold on to the batch
+	if ctx.Err() == nil { // otherwise the broker is closing, and has no calls to make way for
+		snapshot.State, snapshot.Live = encodeWithRests(snapshot.State), walkWithRests(snapshot.Live)
+	}
 	err := b.log.Checkpoint(ctx, *snapshot)
 
 	b.mu.Lock()

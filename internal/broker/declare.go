@@ -48,10 +48,7 @@ func (b *Broker) Rehearse(list []Declaration) error {
 	if len(list) == 0 {
 		return nil
 	}
-	b.mu.Lock()
-	snapshot := b.state.Snapshot()
-	b.mu.Unlock()
-	return rehearse(snapshot, list, nil)
+	return rehearse(b.snapshot(), list, nil)
 }
 
 // RehearseWithoutData is Rehearse for a broker that holds nothing. With

@@ -58,14 +58,12 @@ const namesPerFact = 1000
 // only by a hash. It reports false if it has to be tried again.
 func (b *Broker) nameGroups(ctx context.Context) (done bool) {
 	b.mu.Lock()
-	var snapshot *queue.Snapshot
-	if b.state.Format() >= 2 {
-		snapshot = b.state.Snapshot()
-	}
+	format := b.state.Format()
 	b.mu.Unlock()
-	if snapshot == nil {
+	if format < 2 {
 		return false
 	}
+	snapshot := b.snapshot()
 	var in queue.Holding
 	var names []string
 	var record []byte

@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -97,6 +98,64 @@ func TestAListOfWideTopicsTakesSeveralTurns(t *testing.T) {
 		}
 		if one, all := turnsFor(1), turnsFor(1000); all <= one {
 			t.Errorf("one topic takes %d turns, and all take %d", one, all)
+		}
+	})
+}
+
+func TestCancellingAValueGoesOnUntilAllOfItsMessagesAreGone(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		must(0, r.RaiseFormat(queue.Format))
+		const count = 2500
+		fill := func() {
+			must(r.Send(queue.Queue, "q", slices.Repeat([]queue.Message{{Unique: "u", IfPending: queue.Join}}, count)...))
+		}
+		fill()
+		removed := must(r.CancelUnique("q", "", "u"))
+		r.restart()
+		if _, err := r.CancelUnique("q", "", "u"); removed != count || !errors.Is(err, queue.ErrNotFound) {
+			t.Errorf("it removed %d, and then: %v", removed, err)
+		}
+
+		fill()
+		r.stall()
+		ended := make(chan error)
+		go func() {
+			var err error
+			removed, err = r.CancelUnique("q", "", "u")
+			ended <- err
+		}()
+		synctest.Wait()
+		go func() {
+			ended <- r.UnderLock(func(d *queue.Decider, _ func()) { must(d.Purge(queue.Queue, "q", false)) })
+		}()
+		synctest.Wait()
+		r.unstall()
+		if err := errors.Join(<-ended, <-ended); err != nil || removed == 0 || removed == count {
+			t.Errorf("with a purge between two steps, it removed %d: %v", removed, err)
+		}
+	})
+}
+
+func TestEverySnapshotOfManyQueuesTakesSeveralTurns(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		turnsFor := func(call func() error) uint64 {
+			synctest.Wait()
+			before := new(r.LockHeld()).Count()
+			must(0, call())
+			return new(r.LockHeld()).Count() - before
+		}
+		checkpoint := func() error { return r.Checkpoint(t.Context()) }
+		rehearse := func() error {
+			return r.Rehearse([]broker.Declaration{{Name: "q", Change: func(*queue.Settings) error { return nil }}})
+		}
+		few := [...]uint64{turnsFor(checkpoint), turnsFor(rehearse)}
+		must(0, r.UnderLock(func(d *queue.Decider, _ func()) {
+			for i := range 2100 {
+				must(d.Create(queue.Queue, fmt.Sprint("idle", i), queue.DefaultSettings()))
+			}
+		}))
+		if many := [...]uint64{turnsFor(checkpoint), turnsFor(rehearse)}; many[0] < few[0]+4 || many[1] < few[1]+4 {
+			t.Errorf("a checkpoint and a rehearsal take %d turns beside one queue, and %d beside many", few, many)
 		}
 	})
 }

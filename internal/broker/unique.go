@@ -1,6 +1,10 @@
 package broker
 
-import "github.com/vowq/vowq/internal/queue"
+import (
+	"errors"
+
+	"github.com/vowq/vowq/internal/queue"
+)
 
 // The calls here show a message without its content, and without its errors if they are long.
 
@@ -24,6 +28,21 @@ func (b *Broker) PendingUnique(name, group, value string) (newest queue.Delivery
 }
 
 // CancelUnique removes every message of a unique value, and returns their number.
-func (b *Broker) CancelUnique(name, group, value string) (int, error) {
-	return ask(b, anyRoom, func(d *queue.Decider) (int, error) { return d.CancelUnique(name, group, value) })
+// Dead letters or an import can give a value any number, so it takes steps. After an
+// error, some may be gone.
+func (b *Broker) CancelUnique(name, group, value string) (total int, err error) {
+	for more := true; more; {
+		removed, err := ask(b, anyRoom, func(d *queue.Decider) (removed int, err error) {
+			removed, more, err = d.CancelUnique(name, group, value)
+			if total > 0 && errors.Is(err, queue.ErrNotFound) { // the rest have left in another way
+				err = nil
+			}
+			return removed, err
+		})
+		if err != nil {
+			return 0, err
+		}
+		total += removed
+	}
+	return total, nil
 }

@@ -60,6 +60,7 @@ func (s *State) insert(r *reader, h header) *queue {
 	}
 	q := &queue{stored: stored{header: h}, state: s, headerText: settingsTextSize(&h.Settings)}
 	s.byID[h.ID], s.byName[h.Kind][h.Name] = q, q
+	s.roster.add(q)
 	s.names[h.Kind] = s.withName(s.names[h.Kind], h.Name)
 	s.addSource(q)
 	q.Orphans = nil
@@ -109,6 +110,7 @@ func (s *State) applyDrop(_ *reader, q *queue) {
 	s.endSubscriptions(q)
 	q.keys = keyTable{}
 	q.Redrives, q.Shifts, q.timesExpire = nil, nil, set[Time, uint64]{} // nothing is due any more
+	s.roster.remove(q)
 	delete(s.byID, q.ID)
 	delete(s.byName[q.Kind], q.Name)
 	s.names[q.Kind] = withoutName(s.names[q.Kind], q.Name)

@@ -205,7 +205,7 @@ func (m *jobsModel) moveOne() {
 
 func (m *jobsModel) cancelValue() {
 	work := &job{group: choose(m, "", "a"), unique: "u"}
-	if n, _ := m.CancelUnique("q", work.group, work.unique); n != m.count(work.sameWork) {
+	if n, _, _ := m.CancelUnique("q", work.group, work.unique); n != m.count(work.sameWork) {
 		m.t.Fatalf("cancelling %+v removes %d", work, n)
 	}
 	m.remove(work.sameWork)

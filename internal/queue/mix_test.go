@@ -149,7 +149,7 @@ func (m *mix) administer() {
 		},
 		func() { _ = m.ResetGroup(m.name(), "g") },
 		func() { _, _ = m.RescheduleUnique(m.name(), oneOf(m, "", "g"), "u", When{Delay: m.period(MaxDelay)}) },
-		func() { _, _ = m.CancelUnique(m.name(), oneOf(m, "", "g"), "u") },
+		func() { _, _, _ = m.CancelUnique(m.name(), oneOf(m, "", "g"), "u") },
 		m.takeCheckpoint,
 		func() { m.crash(); m.DropEphemeral() },
 	)()
@@ -206,8 +206,14 @@ func (m *mix) verifySnapshot() {
 
 // verifyPrepared fails if a queue has changed without losing its prepared snapshot, and prepares them all.
 func (m *mix) verifyPrepared() {
+	if len(m.state.roster.queues) != len(m.state.byID) {
+		m.t.Fatalf("the roster has %d of %d", len(m.state.roster.queues), len(m.state.byID))
+	}
 	for _, q := range m.state.byID {
-		if f := q.frozen; f != nil && (f.NextSeq != q.NextSeq || f.Counts != q.Counts || f.Round != q.Round || f.size() != q.size() || f.keys.size != q.keys.size ||
+		if m.state.roster.queues[q.slot] != q {
+			m.t.Fatalf("%s %s is not in its slot", q.Kind, q.Name)
+		}
+		if f := m.state.roster.frozen[q.slot]; f != nil && (f.ID != q.ID || f.NextSeq != q.NextSeq || f.Counts != q.Counts || f.Round != q.Round || f.size() != q.size() || f.keys.size != q.keys.size ||
 			f.overrides.size != q.overrides.size || f.groupTimes.size != q.groupTimes.size || len(f.Subscriptions) != len(q.Subscriptions) || len(f.Orphans) != len(q.Orphans)) {
 			m.t.Fatalf("%s %s has changed untouched", q.Kind, q.Name)
 		}

@@ -70,6 +70,7 @@ type queue struct {
 	stored
 	indexes
 	state       *State
+	slot        int               // in the state's roster
 	timesExpire set[Time, uint64] // when to forget groupTimes, and whose
 	topics      []*queue          // that it subscribes to
 	headerText  int               // about how many bytes its tags, notes, subscriptions and overrides take
@@ -80,7 +81,6 @@ type queue struct {
 	// These hold until a fact touches it.
 	measured   int64 // its share of State.Size
 	unmeasured bool
-	frozen     *stored // its part of the next Snapshot, if that has been prepared
 
 	// The rest belongs to the Decider, and is not state.
 	tallies   Tallies

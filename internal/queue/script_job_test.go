@@ -46,7 +46,7 @@ func (s *script) runJobCommand(command string) (string, error) {
 		_, err := s.RescheduleUnique(s.name, s.options["group"], s.args[0], when)
 		return "", err
 	case "cancel-unique":
-		n, err := s.CancelUnique(s.name, s.options["group"], s.args[0])
+		n, _, err := s.CancelUnique(s.name, s.options["group"], s.args[0])
 		return strconv.Itoa(n), err
 	}
 	panic("unknown command " + command)

@@ -11,40 +11,63 @@ type Snapshot struct {
 	schedules []*Schedule
 }
 
-// Snapshot costs a few hundred bytes for each queue that [State.PrepareSnapshot]
-// has not seen as it is, and a few words for each few dozen of its packed messages.
-func (s *State) Snapshot() *Snapshot {
-	snap := &Snapshot{totals: s.totals, store: s.store, queues: make([]*stored, 0, len(s.byID)), schedules: slices.Clone(s.schedules)}
-	for _, q := range s.byID {
-		snap.queues, q.frozen = append(snap.queues, q.freeze()), nil
+// A roster has every queue and topic in a row, so that a snapshot finds those that
+// have changed without a look at the others.
+type roster struct {
+	queues []*queue
+	frozen []*stored // each one's part of the next Snapshot, or nil if that is not prepared
+}
+
+func (r *roster) add(q *queue) {
+	q.slot, r.queues, r.frozen = len(r.queues), append(r.queues, q), append(r.frozen, nil)
+}
+
+// remove gives q's slot to the last queue.
+func (r *roster) remove(q *queue) {
+	last := len(r.queues) - 1
+	r.queues[q.slot], r.frozen[q.slot] = r.queues[last], r.frozen[last]
+	r.queues[q.slot].slot, q.slot = q.slot, noSlot
+	r.queues, r.frozen = slices.Delete(r.queues, last, last+1), slices.Delete(r.frozen, last, last+1)
+}
+
+const noSlot = -1 // of a queue that has been deleted
+
+func (r *roster) thaw(q *queue) {
+	if q.slot != noSlot {
+		r.frozen[q.slot] = nil
 	}
-	return snap
+}
+
+// Snapshot costs a word for each queue that [State.PrepareSnapshot] has seen as it is. Any
+// other costs about a kilobyte, and a few words for each few dozen of its packed messages.
+func (s *State) Snapshot() *Snapshot {
+	queues := s.roster.frozen
+	s.roster.frozen = make([]*stored, len(queues))
+	for slot, frozen := range queues {
+		if frozen == nil {
+			queues[slot] = s.roster.queues[slot].freeze()
+		}
+	}
+	return &Snapshot{totals: s.totals, store: s.store, queues: queues, schedules: slices.Clone(s.schedules)}
 }
 
 // PrepareSnapshot does one step of the next Snapshot's work ahead of it. Start
 // from zero, and go on from what it returns until that is zero again.
 func (s *State) PrepareSnapshot(from int) (next int) {
-	queues, topics := s.names[Queue], s.names[Topic]
-	for work := 0; from < len(queues)+len(topics); from++ {
-		var q *queue
-		switch {
-		case work >= maxStep:
+	const workPerQueue = 4 // while the collector runs, whoever allocates has to help it
+	for work := 0; from < len(s.roster.queues); from++ {
+		if work >= maxStep {
 			return from
-		case from < len(queues):
-			q = s.byName[Queue][queues[from]]
-		default:
-			q = s.byName[Topic][topics[from-len(queues)]]
 		}
-		q.frozen = q.freeze()
-		work += 1 + len(q.Subscriptions)/16 + q.packedSize()/1024
+		if q := s.roster.queues[from]; s.roster.frozen[from] == nil {
+			s.roster.frozen[from] = q.freeze()
+			work += workPerQueue + len(q.Subscriptions)/16 + q.packedSize()/1024
+		}
 	}
 	return 0
 }
 
 func (q *queue) freeze() *stored {
-	if q.frozen != nil {
-		return q.frozen
-	}
 	frozen := &stored{q.header, q.clone(), q.keys.clone(), q.overrides.clone(), q.groupTimes.clone()}
 	frozen.Subscriptions, frozen.Orphans = slices.Clone(q.Subscriptions), slices.Clone(q.Orphans)
 	return frozen

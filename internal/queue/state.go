@@ -11,6 +11,7 @@ type State struct {
 	store    uint64
 	byID     map[uint64]*queue
 	byName   [kinds]map[string]*queue
+	roster   roster
 	names    [kinds][]string     // sorted
 	sources  map[string][]string // by dead-letter queue: those that name it, sorted
 	orphans  map[string][]*queue // by missing queue: the topics that wait for it
@@ -104,7 +105,7 @@ func withoutName(names []string, name string) []string {
 
 // touch has to go with every change of a queue.
 func (s *State) touch(q *queue) {
-	if q.frozen = nil; !q.unmeasured {
+	if s.roster.thaw(q); !q.unmeasured {
 		q.unmeasured, s.unmeasured = true, append(s.unmeasured, q)
 	}
 	if s.touched != nil {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -279,4 +280,65 @@ func TestOneFullGroupDoesNotCostALookAtEachMessageForEachSubscriber(t *testing.T
 			t.Errorf("with the group %s, it is %v that all fit", last, sure)
 		}
 	}
+}
+
+func TestAValueWithManyMessagesIsCancelledInStepsThatLetNoneThrough(t *testing.T) {
+	for _, count := range []int{1, maxStep, maxStep + 1, 3 * maxStep} {
+		r := newRig(t)
+		must(r.Create(Queue, "q", DefaultSettings()))
+		must(r.send(Queue, "q", slices.Repeat([]Message{{Unique: "u", IfPending: Join}}, count)...))
+		must(r.Receive("q", Want{Max: 1}, nil))
+		other := must(r.send(Queue, "q", Message{Unique: "other", Delay: time.Hour}))
+		total := 0
+		for more := true; more; {
+			removed, left, err := r.CancelUnique("q", "", "u")
+			if total, more = total+removed, left; err != nil || removed > maxStep || more != (total < count) {
+				t.Fatalf("a step removed %d of %d, and more is %v: %v", removed, count, more, err)
+			}
+			if got := must(r.Receive("q", Want{Max: 1}, nil)); len(got.Deliveries) > 0 {
+				t.Fatalf("one was delivered when %d of %d were gone", total, count)
+			}
+		}
+		r.wantIDs("q", other)
+		r.verify()
+	}
+}
+
+func TestASnapshotCopiesOnlyTheQueuesThatChangedSinceItWasPrepared(t *testing.T) {
+	const count = maxStep
+	r := newRig(t)
+	for i := range count {
+		must(r.Create(Queue, fmt.Sprint("q", i), DefaultSettings()))
+	}
+	steps := 1
+	for next := r.state.PrepareSnapshot(0); next != 0; next, steps = r.state.PrepareSnapshot(next), steps+1 {
+		must(0, r.Drop(Queue, fmt.Sprint("q", steps))) // a queue that is not prepared moves into its slot
+	}
+	prepared := slices.Clone(r.state.roster.frozen)
+	must(r.send(Queue, "q100", Message{}))
+	must(0, r.Drop(Queue, "q200"))
+	must(r.Create(Topic, "new", DefaultSettings()))
+	snapshot, copied := r.state.Snapshot(), 0
+	for _, q := range snapshot.queues {
+		copied += int(flag(!slices.Contains(prepared, q), 1))
+	}
+	if steps < 4 || copied != steps-1+2 {
+		t.Errorf("%d steps left %d queues to copy", steps, copied)
+	}
+	var got bytes.Buffer
+	if must(0, snapshot.Encode(&got)); !bytes.Equal(got.Bytes(), encoded(r.state)) || len(snapshot.queues) != len(r.state.byID) {
+		t.Error("it differs from a snapshot that was not prepared")
+	}
+	r.verify()
+}
+
+// No fact can show a message to only some of the subscribers, so that is the smallest step.
+func TestEphemeralSubscribersAreShownASendInSteps(t *testing.T) {
+	settings := DefaultSettings()
+	settings.Ephemeral = true
+	r := wideTopic(t, 100, settings)
+	var sent []Sent
+	r.inBoundedSteps(func() { sent = must(r.send(Topic, "t", slices.Repeat([]Message{{Delay: time.Hour}}, 200)...)) })
+	r.wantIDs("q0", sent)
+	r.wantIDs("q99", sent)
 }

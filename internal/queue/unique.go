@@ -74,6 +74,13 @@ func (q *queue) firstOf(value digest) uint64 {
 	return 0
 }
 
+func (q *queue) newestOf(value digest) (newest uint64, count int) {
+	for seq := range q.messagesOf(value) {
+		newest, count = seq, count+1
+	}
+	return newest, count
+}
+
 func (q *queue) waitsBehindItsValue(m *tracked) bool {
 	return m.hasUnique() && q.firstOf(m.unique.value) != m.seq
 }
@@ -159,42 +166,53 @@ func (d *Decider) arriveUnique(u *uniqueness, targets []target, write func()) (e
 // PendingUnique shows, without content, the newest message of a unique value, and
 // says how many the value has.
 func (d *Decider) PendingUnique(name, group, value string) (newest Delivery, count int, err error) {
-	q, seqs, err := d.openUnique(name, group, value)
+	q, of, err := d.openUnique(name, group, value)
 	if err != nil {
 		return Delivery{}, 0, err
 	}
-	m, _ := q.findTracked(seqs[len(seqs)-1])
-	return d.show(nil, q, &m)[0], len(seqs), nil
+	seq, count := q.newestOf(of)
+	m, _ := q.findTracked(seq)
+	return d.show(nil, q, &m)[0], count, nil
 }
 
 // RescheduleUnique is [Decider.Reschedule] for the newest message of a value.
 func (d *Decider) RescheduleUnique(name, group, value string, when When) (Delivery, error) {
-	q, seqs, err := d.openUnique(name, group, value)
+	q, of, err := d.openUnique(name, group, value)
 	if err != nil {
 		return Delivery{}, err
 	}
-	return d.reschedule(q, seqs[len(seqs)-1], when)
+	seq, _ := q.newestOf(of)
+	return d.reschedule(q, seq, when)
 }
 
-// CancelUnique removes every message of a value, held ones too, and returns their number.
-func (d *Decider) CancelUnique(name, group, value string) (int, error) {
-	q, seqs, err := d.openUnique(name, group, value)
-	if err == nil {
-		d.remove(q, byCancel, seqs)
+// CancelUnique removes one step's messages of a value, held ones too. It returns their
+// number, and whether any are left. The oldest goes in the last step, so that none of
+// those that wait behind it is let through meanwhile.
+func (d *Decider) CancelUnique(name, group, value string) (removed int, more bool, err error) {
+	q, of, err := d.openUnique(name, group, value)
+	if err != nil {
+		return 0, false, err
 	}
-	return len(seqs), err
-}
-
-func (d *Decider) openUnique(name, group, value string) (q *queue, seqs []uint64, err error) {
-	q, err = d.open(Queue, name)
-	if err = cmp.Or(err, (&Message{Group: group, Unique: value}).check()); err != nil {
-		return nil, nil, err
-	}
-	for seq := range q.messagesOf(digestOf(group, value)) {
+	var seqs []uint64
+	for seq := range q.messagesOf(of) {
+		if more = len(seqs) == maxStep; more {
+			seqs = seqs[1:]
+			break
+		}
 		seqs = append(seqs, seq)
 	}
-	if len(seqs) == 0 {
+	d.remove(q, byCancel, seqs)
+	return len(seqs), more, nil
+}
+
+// openUnique refuses a value that has no message.
+func (d *Decider) openUnique(name, group, value string) (q *queue, of digest, err error) {
+	q, err = d.open(Queue, name)
+	if err = cmp.Or(err, (&Message{Group: group, Unique: value}).check()); err != nil {
+		return nil, of, err
+	}
+	if of = digestOf(group, value); q.firstOf(of) == 0 {
 		err = refuse(ErrNotFound, "queue %q has nothing pending for the unique value %q in group %q", name, value, group)
 	}
-	return q, seqs, err
+	return q, of, err
 }
