@@ -184,6 +184,11 @@ func TestSecretsAreRotatedUnderLoadWithNoFailedCall(t *testing.T) {
 		}
 	}
 	check(t, errors.Join(r.failures...))
+	for name, node := range r.nodes {
+		if strings.Contains(node.Log(), "removed peer secret") {
+			t.Errorf("node %s has closed links:\n%s", name, node.Log())
+		}
+	}
 
 	follower := r.follower()
 	if code, _ := call("GET", follower.URL+"/v1/queues", "", "Authorization", "Bearer shop:hush-old"); code != http.StatusUnauthorized {

@@ -39,6 +39,7 @@ type request struct {
 	Size     uint64 `json:"size,omitzero"`
 	Purpose  string `json:"purpose,omitzero"`
 	Resume   bool   `json:"resume,omitzero"` // the caller has a part of a snapshot
+	Pings    bool   `json:"pings,omitzero"`  // the caller wants them in its tunnel
 }
 
 type reply struct {
@@ -48,6 +49,8 @@ type reply struct {
 	Index uint64   `json:"index,omitzero"` // the first frame at which a snapshot includes the caller's seat
 	// Resume says that only the rest of the snapshot follows. An older release sends all of it.
 	Resume bool `json:"resume,omitzero"`
+	// Pings says that the tunnel has them. An older release knows of none.
+	Pings bool `json:"pings,omitzero"`
 }
 
 // causes are the errors that keep their identity from one node to another.

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,9 +81,26 @@ func start(config Config, connect func(*Node) (network, error)) (_ *Node, err er
 	return n, nil
 }
 
-// SetSecrets replaces those of a node from [Start]. The links that it has stay.
+// SetSecrets replaces those of a node from [Start]. They hold for new links, and after [Node.CutOff] for all.
 func (n *Node) SetSecrets(secret, also []byte) error {
 	return n.network.(*transport.TCP).SetSecrets(secret, also)
+}
+
+// CutOff closes the links and tunnels of whoever has only a secret that SetSecrets has removed. It may take 3 s.
+func (n *Node) CutOff() {
+	if closed := n.network.(*transport.TCP).CutOff(); len(closed) > 0 {
+		n.logger.Warn("links that rest on a removed peer secret are closed", "links", len(closed), "hosts", hostsOf(closed))
+	}
+}
+
+func hostsOf(addresses []net.Addr) string {
+	var hosts []string
+	for _, address := range addresses {
+		host, _, _ := net.SplitHostPort(address.String()) // TCP's addresses have a port
+		hosts = append(hosts, host)
+	}
+	slices.Sort(hosts)
+	return strings.Join(slices.Compact(hosts), " ")
 }
 
 // Done is closed when the node has ended. Stop then says why.

@@ -25,24 +25,25 @@ type Route struct {
 
 // Dial returns a connection to the leader's [Config.OnTunnel]. It is closed
 // when the route ends. The far end reports client as its remote address.
+// One client's tunnel asks for pings. One that many share has no client, and brings its own.
 func (r *Route) Dial(ctx context.Context, purpose, client string) (*Tunnel, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.Context, cancel)()
-	req := request{Kind: callTunnel, Cluster: r.member.cluster, Purpose: purpose, Address: client}
-	conn, _, err := r.member.node.openCall(ctx, r.address, req, callTimeout)
+	req := request{Kind: callTunnel, Cluster: r.member.cluster, Purpose: purpose, Address: client, Pings: client != ""}
+	conn, answer, err := r.member.node.openCall(ctx, r.address, req, callTimeout)
 	if err != nil {
 		return nil, err
 	}
-	return newTunnel(r.Context, conn, conn.RemoteAddr()), nil
+	return newTunnel(r.Context, conn, conn.RemoteAddr(), answer.Pings), nil
 }
 
 func (m *member) acceptTunnel(conn net.Conn, req request) {
-	if !respond(conn, reply{}, nil) || conn.SetDeadline(time.Time{}) != nil {
+	if !respond(conn, reply{Pings: req.Pings}, nil) || conn.SetDeadline(time.Time{}) != nil {
 		return
 	}
 	client, _ := netip.ParseAddrPort(req.Address) // empty for a tunnel that many share
-	t := newTunnel(m.ctx, conn, net.TCPAddrFromAddrPort(client))
+	t := newTunnel(m.ctx, conn, net.TCPAddrFromAddrPort(client), req.Pings)
 	defer t.Close()
 	m.node.config.OnTunnel(req.Purpose, t)
 }
@@ -50,12 +51,18 @@ func (m *member) acceptTunnel(conn net.Conn, req request) {
 // A Tunnel carries a client's bytes between a follower and its leader.
 type Tunnel struct {
 	net.Conn
+	// Pinged says that each end closes the tunnel when the other falls silent.
+	Pinged bool
+
 	remote net.Addr
 	forget func() bool
 }
 
-func newTunnel(ctx context.Context, conn net.Conn, remote net.Addr) *Tunnel {
-	return &Tunnel{conn, remote, context.AfterFunc(ctx, func() { transport.HangUp(conn) })}
+func newTunnel(ctx context.Context, conn net.Conn, remote net.Addr, pinged bool) *Tunnel {
+	if pinged {
+		conn = transport.WithPings(conn)
+	}
+	return &Tunnel{conn, pinged, remote, context.AfterFunc(ctx, func() { transport.HangUp(conn) })}
 }
 
 // RemoteAddr is the client's at the leader's end.
@@ -69,9 +76,4 @@ func (t *Tunnel) Close() error {
 }
 
 // CloseWrite tells the far end that no more will come.
-func (t *Tunnel) CloseWrite() error {
-	if half, ok := t.Conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return t.Close()
-}
+func (t *Tunnel) CloseWrite() error { return transport.CloseWrite(t.Conn) }

@@ -11,11 +11,12 @@ import (
 func TestWhatNodesSayKeepsItsKeys(t *testing.T) {
 	const leaders = `[{"id":1,"term":2,"after":3,"start":4}]`
 	for text, into := range map[string]any{
-		`{"kind":"seat","cluster":1,"knows":2,"name":"a","address":"h:1","id":3,"index":4,"position":5,"size":6,"purpose":"nsq","resume":true}`: new(request),
+		`{"kind":"seat","cluster":1,"knows":2,"name":"a","address":"h:1","id":3,"index":4,"position":5,"size":6,"purpose":"nsq",` +
+			`"resume":true,"pings":true}`: new(request),
 
 		`{"error":"e","cause":"refused","greeting":{"name":"a","state":"member","store":1,"peers":["a"],"roster":{"cluster":1,` +
 			`"version":2,"forming":true,"seats":[{"name":"a","address":"h:1","id":3,"voter":true,"former":["h:2"]}],` +
-			`"format":2,"lineage":` + leaders + `}},"index":4,"resume":true}`: new(reply),
+			`"format":2,"lineage":` + leaders + `}},"index":4,"resume":true,"pings":true}`: new(reply),
 
 		`{"room":[1,2],"knows":2,"version":"v1","wants_lineage":true,"unapplied":7,"received":8,"lineage":` + leaders +
 			`,"term":3,"serving":true,"stalled":true,"clock":4,` +

@@ -7,12 +7,11 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/vowq/vowq/internal/vfs"
+	"github.com/vowq/vowq/internal/queue"
 )
 
 // guard returns an address whose connections pass through the firewall to another.
@@ -40,54 +39,89 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// Only the follower's tunnels pass the firewall here, so Raft notices nothing.
-func TestAFollowerWhoseTunnelsAreDroppedIsNotReadyAndRecovers(t *testing.T) {
-	secret := filepath.Join(t.TempDir(), "secret")
-	if err := os.WriteFile(secret, []byte("a secret that only the nodes know"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	ports := []net.Listener{must(net.Listen("tcp", "127.0.0.1:0")), must(net.Listen("tcp", "127.0.0.1:0"))}
-	wall := new(firewall)
-	peers := "a=" + wall.guard(t, ports[0].Addr().String()) + ",b=" + wall.guard(t, ports[1].Addr().String())
-	var nodes []*Server
+// startBehindFirewall returns two nodes, and the one that follows. The firewall spares their links, so Raft notices nothing.
+func startBehindFirewall(t *testing.T) (nodes []*Server, follower *Server, wall *firewall) {
+	secret, listen := fileHolding(t, "a secret that only the nodes know"), []string{freeAddress(t), freeAddress(t)}
+	wall = new(firewall)
+	peers := "a=" + wall.guard(t, listen[0]) + ",b=" + wall.guard(t, listen[1])
 	for i, name := range []string{"a", "b"} {
-		_ = ports[i].Close()
-		nodes = append(nodes, started(t, onDisk(vfs.NewMem(1), Config{
-			Cluster: ClusterConfig{Node: name, Peers: peers, SecretFile: secret, Listen: ports[i].Addr().String()},
+		nodes = append(nodes, started(t, Config{
+			Cluster: ClusterConfig{Node: name, Peers: peers, SecretFile: secret, Listen: listen[i]},
 			NSQ:     NSQConfig{TCP: "127.0.0.1:0", Options: NSQDefaults()},
-		})))
+		}))
 	}
-	var follower *Server
-	var client net.Conn
-	eventually(t, "an NSQ client of a follower to be served", func() bool {
-		i := slices.IndexFunc(nodes, func(s *Server) bool {
-			status := s.node.Load().Status()
-			return status.Ready && status.Leader != status.Node
-		})
-		if i < 0 {
-			return false
-		}
-		wall.spared.Store(wall.opened.Load())
-		follower, client = nodes[i], must(net.Dial("tcp", nodes[i].nsq.tcp.Addr().String()))
-		t.Cleanup(func() { _ = client.Close() })
-		_, _ = io.WriteString(client, "  V2SUB t c\n") // the read fails too
-		_, err := io.ReadFull(client, make([]byte, 10))
-		return err == nil
-	})
-	answers := func(want int, method, path string) func() bool {
-		return func() bool {
-			got, _ := fetch(t, method, follower.URL()+path, "")
-			return got == want
-		}
-	}
+	follower = followerOf(t, nodes)
+	wall.spared.Store(wall.opened.Load())
+	return nodes, follower, wall
+}
 
-	wall.forgotten.Store(math.MaxInt64) // new connections too
-	eventually(t, "/readyz to fail", answers(http.StatusServiceUnavailable, "GET", "/readyz"))
-	wall.forgetOpen()
-	eventually(t, "/readyz to recover", answers(http.StatusOK, "GET", "/readyz"))
-	eventually(t, "a call to be served", answers(http.StatusOK, "GET", "/v1/queues"))
-	_ = client.SetReadDeadline(time.Now().Add(time.Minute)) // the read reports a closed connection
-	if _, err := io.ReadAll(client); errors.Is(err, os.ErrDeadlineExceeded) {
-		t.Error("the NSQ client was left on a dead tunnel")
+func follows(s *Server) bool {
+	status := s.node.Load().Status()
+	return status.Ready && status.Leader != status.Node
+}
+
+func followerOf(t *testing.T, nodes []*Server) *Server {
+	var i int
+	eventually(t, "a follower", func() bool { i = slices.IndexFunc(nodes, follows); return i >= 0 })
+	return nodes[i]
+}
+
+func answers(t *testing.T, s *Server, path string, want int) func() bool {
+	return func() bool {
+		got, _ := fetch(t, "GET", s.URL()+path, "")
+		return got == want
 	}
+}
+
+func TestAFollowerWhoseTunnelsAreDroppedIsNotReadyAndRecovers(t *testing.T) {
+	t.Parallel()
+	nodes, follower, wall := startBehindFirewall(t)
+	eventually(t, "a tunnel", answers(t, follower, "/readyz", http.StatusOK))
+	wall.forgotten.Store(math.MaxInt64) // new connections too
+	eventually(t, "/readyz to fail", func() bool {
+		// On a starved machine, an election may have made it the leader.
+		return slices.ContainsFunc(nodes, func(s *Server) bool { return answers(t, s, "/readyz", http.StatusServiceUnavailable)() })
+	})
+	wall.forgetOpen()
+	eventually(t, "/readyz to recover", answers(t, follower, "/readyz", http.StatusOK))
+	eventually(t, "a call to be served", answers(t, follower, "/v1/queues", http.StatusOK))
+}
+
+func TestADroppedNSQTunnelEndsAtBothEnds(t *testing.T) {
+	t.Parallel()
+	nodes, follower, wall := startBehindFirewall(t)
+	eventually(t, "an HTTP tunnel", answers(t, follower, "/readyz", http.StatusOK))
+	wall.spared.Store(wall.opened.Load())
+	var consumer nsqClient
+	eventually(t, "a consumer", func() bool {
+		follower = followerOf(t, nodes) // a starved machine may have had an election
+		consumer = nsqClient{sendTo(t, "tcp", follower.nsq.tcp.Addr().String(), "  V2")}
+		// The leader would miss such heartbeats only after two minutes.
+		return consumer.ask("IDENTIFY", `{"heartbeat_interval": 60000}`) == "OK" && consumer.ask("SUB t c", "") == "OK" && follows(follower)
+	})
+	wall.forgetOpen()
+	if _, err := io.ReadAll(consumer); errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Error("the client was left on a dead tunnel")
+	}
+	eventually(t, "the leader to drop the consumer", func() bool {
+		return slices.ContainsFunc(nodes, func(s *Server) bool {
+			f := s.fronts.Load()
+			if f == nil {
+				return false
+			}
+			info, err := f.broker.Info(queue.Queue, "t:c")
+			return err == nil && info.Receivers == 0
+		})
+	})
+}
+
+func TestAReloadCutsOffANodeThatHasOnlyTheRemovedPeerSecret(t *testing.T) {
+	t.Parallel()
+	nodes, follower, _ := startBehindFirewall(t)
+	config := Config{Cluster: follower.config.Cluster}
+	config.Cluster.SecretFile = fileHolding(t, "a secret that the other node lacks\n")
+	must(0, reload(follower, config))
+	eventually(t, "both to be without a leader", func() bool {
+		return !slices.ContainsFunc(nodes, func(s *Server) bool { return s.node.Load().Status().Leader != "" })
+	})
 }

@@ -101,19 +101,21 @@ func forLeader(e portKind, p *httputil.ProxyRequest) {
 // relay joins a client's NSQ connection to the leader, until either ends it.
 func (s *Server) relay(route *cluster.Route, client net.Conn) {
 	defer client.Close()
-	// NSQ's bytes have no room for a ping. What has cut off an HTTP tunnel has most likely cut off this one too.
-	witness, release, err := s.upstream.to(route).take(s.stopping)
-	if err != nil {
-		return
-	}
-	release()
 	tunnel, err := route.Dial(s.stopping, nsqTunnel, client.RemoteAddr().String())
 	if err != nil {
 		return
 	}
 	defer tunnel.Close()
 	defer context.AfterFunc(route.Context, func() { _ = client.Close() })()
-	defer context.AfterFunc(witness.lost, func() { _, _ = tunnel.Close(), client.Close() })()
+	if !tunnel.Pinged {
+		// The leader has the first release. What cuts off an HTTP tunnel has most likely cut off this one too.
+		witness, release, err := s.upstream.to(route).take(s.stopping)
+		if err != nil {
+			return
+		}
+		release()
+		defer context.AfterFunc(witness.lost, func() { _, _ = tunnel.Close(), client.Close() })()
+	}
 	defer context.AfterFunc(s.stopping, func() {
 		_ = client.SetReadDeadline(time.Now()) // the leader answers what it has got, and closes
 		time.Sleep(relayGrace)

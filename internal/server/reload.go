@@ -89,6 +89,11 @@ func (s *Server) Reload(read func() (config Config, needRestart []string, err er
 			s.logger.Error(declarationRefused, "error", unapplied)
 		}
 	}
+	if node := s.node.Load(); node != nil {
+		s.reloads.running.Unlock() // a new leader must not wait for this
+		node.CutOff()
+		s.reloads.running.Lock()
+	}
 	s.countReload(unapplied, &needRestart)
 	s.logger.Info("reloaded")
 	return nil

@@ -25,20 +25,30 @@ const (
 
 var errWrongSecret = errors.New("it does not have the same peer secret")
 
-// SetSecrets holds for later connections. This node proves that it has secret,
-// and lets in a node that proves either that or also, which may be nil.
+// A proof says which secret a node has shown that it has. It is that secret's public key.
+type proof string
+
+func proofOf(certificate *x509.Certificate) proof { return proof(certificate.RawSubjectPublicKeyInfo) }
+
+// SetSecrets holds for later connections, and [TCP.CutOff] applies it to the open ones. This node proves
+// that it has secret, and lets in a node that proves either that or also, which may be nil.
 func (t *TCP) SetSecrets(secret, also []byte) error {
 	config, err := tlsFromSecret(secret)
 	if err != nil {
 		return err
 	}
+	accepted := []proof{proofOf(config.Certificates[0].Leaf)}
 	if also != nil {
 		other, err := tlsFromSecret(also)
 		if err != nil {
 			return err
 		}
 		config.RootCAs.AddCert(other.Certificates[0].Leaf) // ClientCAs is the same pool
+		accepted = append(accepted, proofOf(other.Certificates[0].Leaf))
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.accepted = accepted
 	t.tls.Store(config)
 	return nil
 }

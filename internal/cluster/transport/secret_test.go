@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
-	"strings"
 	"testing"
 )
 
@@ -34,13 +33,8 @@ func shake(t *testing.T, client, server *tls.Config) bool {
 func TestNeighbouringStepsOfARotationAcceptEachOther(t *testing.T) {
 	var steps []*tls.Config
 	for _, secrets := range []string{"old", "old new", "new old", "new"} {
-		secret, second, two := strings.Cut(secrets, " ")
-		var also []byte
-		if two {
-			also = []byte(second)
-		}
 		var end TCP
-		if err := end.SetSecrets([]byte(secret), also); err != nil {
+		if err := end.SetSecrets(splitSecrets(secrets)); err != nil {
 			t.Fatal(err)
 		}
 		steps = append(steps, end.tls.Load())

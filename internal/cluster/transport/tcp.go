@@ -18,8 +18,9 @@ import (
 
 // A connection's first byte says what it is for.
 const (
-	forCall    = 'c'
-	forPackets = 'p' // the sender's address follows, and then packets
+	forCall     = 'c'
+	forPackets  = 'p' // the sender's address follows, and then packets
+	forVouching = 'v' // the answer is the ends of links that the node holds
 )
 
 const (
@@ -81,8 +82,10 @@ type TCP struct {
 	handshakes chan struct{}
 	running    sync.WaitGroup
 
-	mu    sync.Mutex
-	lanes map[laneKey]*lane
+	mu       sync.Mutex
+	lanes    map[laneKey]*lane
+	links    map[*link]struct{}
+	accepted []proof
 }
 
 // Listen binds the peer port. Every connection ends with ctx.
@@ -90,7 +93,7 @@ func Listen(ctx context.Context, o Options) (_ *TCP, err error) {
 	if o.Sockets == nil {
 		o.Sockets = new(systemSockets)
 	}
-	t := &TCP{ctx: ctx, options: o, handshakes: make(chan struct{}, maxHandshakes), lanes: map[laneKey]*lane{}}
+	t := &TCP{ctx: ctx, options: o, handshakes: make(chan struct{}, maxHandshakes), lanes: map[laneKey]*lane{}, links: map[*link]struct{}{}}
 	if err = t.SetSecrets(o.Secret, o.AlsoSecret); err != nil {
 		return nil, err
 	}
@@ -121,7 +124,7 @@ func (t *TCP) accept() {
 		t.handshakes <- struct{}{}
 		conn, err := t.listener.Accept()
 		if err == nil {
-			t.running.Go(func() { t.serve(tls.Server(conn, t.tls.Load())) })
+			t.running.Go(func() { t.serve(tls.Server(&link{Conn: conn, transport: t}, t.tls.Load())) })
 			continue
 		}
 		if <-t.handshakes; !pause(t.ctx, redialDelay) {
@@ -138,19 +141,24 @@ func (t *TCP) serve(conn *tls.Conn) {
 	_, err := io.ReadFull(conn, purpose[:])
 	<-t.handshakes
 	switch {
-	case err != nil || conn.SetDeadline(time.Time{}) != nil: // the caller reports a wrong secret
+	case err != nil || t.admit(conn) != nil || conn.SetDeadline(time.Time{}) != nil: // the caller reports a wrong secret
 	case purpose[0] == forCall:
 		t.options.OnCall(conn)
 	case purpose[0] == forPackets:
 		t.receive(conn)
+	case purpose[0] == forVouching:
+		t.vouch(conn)
 	}
 }
 
-func (t *TCP) receive(conn net.Conn) {
+func (t *TCP) receive(conn *tls.Conn) {
 	var address string
 	if ReadJSON(conn, &address) != nil {
 		return
 	}
+	t.mu.Lock()
+	conn.NetConn().(*link).address = address
+	t.mu.Unlock()
 	t.running.Go(func() {
 		for pause(t.ctx, keepaliveInterval) {
 			if _, err := conn.Write([]byte{0}); err != nil {
@@ -202,16 +210,23 @@ func (r *packetReader) Read(p []byte) (n int, err error) {
 
 // Dial opens a connection to the OnCall of the node at address.
 func (t *TCP) Dial(ctx context.Context, address string) (net.Conn, error) {
-	return t.connect(ctx, address, forCall)
+	conn, err := t.connect(ctx, address, forCall)
+	if err != nil {
+		return nil, err
+	}
+	return conn, nil
 }
 
-func (t *TCP) connect(ctx context.Context, address string, purpose byte) (net.Conn, error) {
+func (t *TCP) connect(ctx context.Context, address string, purpose byte) (*tls.Conn, error) {
 	socket, err := t.options.Sockets.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	conn := tls.Client(socket, t.tls.Load())
+	conn := tls.Client(&link{Conn: socket, transport: t, dialled: true, address: address}, t.tls.Load())
 	if err = conn.HandshakeContext(ctx); err == nil {
+		err = t.admit(conn)
+	}
+	if err == nil {
 		_, err = conn.Write([]byte{purpose})
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
