@@ -57,12 +57,14 @@ func (b *Broker) SubmitEndpoint(topic, name string, edit func(*Endpoint) error) 
 			if refusal != nil {
 				return refusal
 			}
-			if err := storeEndpoint(d, topic, name, &before, &next); err != nil || next.Notice == nil {
+			return d.AsOwner(func() error {
+				if err := storeEndpoint(d, topic, name, &before, &next); err != nil || next.Notice == nil {
+					return err
+				}
+				_, err := d.Send(queue.Queue, name, notice, nil)
+				b.serveAtSeal()
 				return err
-			}
-			_, err := d.Send(queue.Queue, name, notice, nil)
-			b.serveAtSeal()
-			return err
+			})
 		})
 		if !errors.Is(err, errSettingsMoved) {
 			break
@@ -93,7 +95,7 @@ func storeEndpoint(d *queue.Decider, topic, name string, before, next *Endpoint)
 		return nil
 	}
 	next.Settings.Notes[queue.OwnerNote] = topic
-	if err := checkEndpoint(d, topic, before, next); err != nil {
+	if err := checkEndpoint(d, topic, name, before, next); err != nil {
 		return err
 	}
 	if before.Exists {
@@ -114,13 +116,13 @@ func storeEndpoint(d *queue.Decider, topic, name string, before, next *Endpoint)
 }
 
 // checkEndpoint makes the checks that would otherwise refuse a change halfway.
-func checkEndpoint(d *queue.Decider, topic string, before, next *Endpoint) error {
+func checkEndpoint(d *queue.Decider, topic, name string, before, next *Endpoint) error {
 	filtered := func(e *Endpoint) bool { return e.Subscription != nil && isFiltered(*e.Subscription) }
 	if !filtered(before) && filtered(next) && len(filterRules(d, topic)) >= filter.MaxPolicies {
 		return ErrTooManyFilters
 	}
 	if !before.Exists {
-		if err := d.CheckRoomToOwn(topic); err != nil {
+		if err := d.CheckRoomToOwn(topic, name); err != nil {
 			return err
 		}
 	}

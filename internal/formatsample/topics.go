@@ -32,7 +32,9 @@ func (w *Writer) topics() {
 		notes := map[string]string{queue.OwnerNote: w.era + "alerts", "endpoint.topic_arn": "arn:aws:sns:us-east-1:000000000000:alerts"}
 		w.create(queue.Queue, name, queue.Settings{PushURL: "https://subscriber.example/" + name, Notes: notes})
 	}
-	w.subscribe("alerts", queue.Subscription{Queue: confirmedURL, Wrapped: true})
+	ok(w.d.AsOwner(func() error {
+		return w.d.Subscribe(w.era+"alerts", queue.Subscription{Queue: w.era + confirmedURL, Wrapped: true})
+	}))
 	w.send(queue.Topic, "alerts", "to be posted", plain)
 
 	w.overhear(1)

@@ -94,6 +94,11 @@ func (d *Decider) changedSettings(q *queue, change func(*Settings) error) (setti
 	if err := settings.CheckChange(q.Kind.Scope(), &q.Settings); err != nil {
 		return settings, nil, asInvalid(err)
 	}
+	if settings.PushURL != q.Settings.PushURL {
+		if err := d.leaveToOwner(q, "so its push_url is fixed; subscribe the other URL instead"); err != nil {
+			return settings, nil, blame("push_url", err)
+		}
+	}
 	encoded, err = d.encodeSettings(q.Name, &settings, q.Settings.DeadLetter)
 	return settings, encoded, err
 }

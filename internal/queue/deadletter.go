@@ -25,7 +25,7 @@ func (m *tracked) parked() bool { return m.until == Never }
 // deadLetter moves as many of the messages as the dead-letter queue takes, and
 // parks the rest. It returns how many it moved.
 func (d *Decider) deadLetter(q *queue, messages []tracked) int {
-	to := d.state.byName[Queue][q.Settings.DeadLetter]
+	to, _ := d.recipient(q.Settings.DeadLetter) // without one they are parked
 	var moving, parking []uint64
 	var bytes int64
 	for i := range messages {
@@ -93,7 +93,7 @@ func (d *Decider) checkDeadLetter(name, to string) error {
 			return refuse(ErrInvalid, "dead letters would go round in a loop: those of %q come back to %q", q.Name, name)
 		}
 	}
-	return nil
+	return d.checkConfirmed(queues[to])
 }
 
 // CheckNoSources refuses if the queue is another's dead-letter queue.

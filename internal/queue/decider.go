@@ -22,6 +22,8 @@ type Decider struct {
 	state *State
 	term  uint64
 
+	asOwner bool // see AsOwner
+
 	facts     writer
 	start     uint64 // position of facts[0]
 	factStart int

@@ -139,6 +139,11 @@ func (d *Decider) OverrideGroup(name, group string, o GroupOverride) error {
 	if err = cmp.Or(CheckOverride(group, o), d.needFormat(2, "an override for a group")); err != nil {
 		return err
 	}
+	if o.PushURL != "" {
+		if err := d.leaveToOwner(q, "so its groups can have no push_url"); err != nil {
+			return err
+		}
+	}
 	switch {
 	case !exists && o == GroupOverride{}:
 		return nil

@@ -68,7 +68,7 @@ func (d *Decider) StartRedrive(name, to string, rate float64) (Redrive, error) {
 
 func (d *Decider) checkRedrive(q *queue, to string, rate float64) (err error) {
 	if to != "" {
-		_, err = d.state.lookup(Queue, to)
+		_, err = d.recipient(to)
 	}
 	switch err = cmp.Or(err, checkRate(rate)); {
 	case err != nil:
@@ -134,7 +134,7 @@ func (d *Decider) redrive(q *queue) {
 		return true
 	})
 	d.seqs = seqs
-	switch destination := d.state.byName[Queue][to]; {
+	switch destination, _ := d.recipient(to); {
 	case len(seqs) == 0:
 		d.endRedrive(q, RedriveCompleted)
 	case destination == nil:
@@ -149,13 +149,15 @@ func (d *Decider) redrive(q *queue) {
 
 func (r *Redrive) left() uint64 { return r.Total - min(r.Moved+r.Skipped, r.Total) }
 
-// skipInRedrive passes over messages whose destination, to, is no queue.
+// skipInRedrive passes over messages whose destination, to, is no queue that takes them.
 func (d *Decider) skipInRedrive(q *queue, to string, seqs []uint64) {
 	task, canRecord := q.Redrives[0], d.state.Format() >= 2
 	if task.Failure == "" {
 		task.Failure = fmt.Sprintf("queue %q does not exist", to)
 		if to == "" {
 			task.Failure = "a message was not dead-lettered, so a redrive has to name a queue for it"
+		} else if closed := d.state.byName[Queue][to]; closed != nil {
+			task.Failure = d.checkConfirmed(closed).Error()
 		} else if canRecord {
 			task.Missing = to
 		}

@@ -34,7 +34,7 @@ func (m *Message) CopyForReplay(id ID) Message {
 var factReplay = queueFact(36, 2, func(_ *State, r *reader, q *queue) { q.Replays = r.withTask(q.Replays) })
 
 func (d *Decider) checkReplay(q *queue, to string, rate float64) error {
-	_, err := d.state.lookup(Queue, cmp.Or(to, q.Name))
+	_, err := d.recipient(cmp.Or(to, q.Name))
 	_, running := q.running(true)
 	switch err = cmp.Or(err, checkRate(rate)); {
 	case err != nil:
@@ -55,7 +55,7 @@ func (d *Decider) AdvanceReplay(task *Task, copies *Prepared, from uint64) error
 		return err
 	}
 	to := cmp.Or(task.To, task.Queue)
-	if _, err := d.state.lookup(Queue, to); err != nil {
+	if _, err := d.recipient(to); err != nil {
 		return d.FailTask(task, err.Error())
 	}
 	if len(copies.items) > 0 {

@@ -95,7 +95,8 @@ func (s *script) run(words []string) (string, error) {
 		n, err := s.Purge(s.kind, s.name, s.options["keys"] != "")
 		return strconv.Itoa(n), err
 	case "subscribe":
-		return "", s.Subscribe(s.name, Subscription{Queue: s.args[0], Wrapped: s.options["wrapped"] != "", Outlives: s.options["outlives"] != ""})
+		sub := Subscription{Queue: s.args[0], Wrapped: s.options["wrapped"] != "", Outlives: s.options["outlives"] != ""}
+		return "", s.AsOwner(func() error { return s.Subscribe(s.name, sub) })
 	case "unsubscribe":
 		return unless(s.Unsubscribe(s.name, s.args[0]))
 	case "send":

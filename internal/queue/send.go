@@ -49,6 +49,9 @@ func (d *Decider) Send(kind Kind, name string, p *Prepared, answers []Sent) ([]S
 }
 
 func (d *Decider) checkSend(q *queue, p *Prepared) error {
+	if err := d.checkConfirmed(q); err != nil {
+		return err
+	}
 	switch limit := q.Settings.MaxMessageSize; {
 	case p.largest > limit:
 		return refuse(ErrTooLarge, "a message of %d bytes is over the limit of %d for %s %q", p.largest, limit, q.Kind, q.Name)

@@ -51,6 +51,9 @@ func (d *Decider) Subscribe(topic string, sub Subscription) error {
 	old, found := d.state.subscriptionTo(t, sub.Queue)
 	if !found {
 		q, err := d.state.lookup(Queue, sub.Queue)
+		if err == nil {
+			err = d.leaveToOwner(q, "so only that URL's confirmation subscribes it")
+		}
 		if err != nil {
 			return err
 		}

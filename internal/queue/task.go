@@ -143,7 +143,7 @@ func (d *Decider) AdvanceRedrive(task *Task, seqs []uint64, from uint64) error {
 			continue
 		}
 		name := cmp.Or(task.To, m.details().source)
-		switch to := d.state.byName[Queue][name]; {
+		switch to, _ := d.recipient(name); {
 		case to == nil:
 			if skipped = append(skipped, seq); len(skipped) == 1 {
 				missing = name
