@@ -130,3 +130,13 @@ func TestQueuesAndTopicsGiveTheirDiagnosis(t *testing.T) {
 		t.Errorf("the topic has %+v, %v", d, err)
 	}
 }
+
+func TestANewHostForPushNeedsTheHeadersAgain(t *testing.T) {
+	stored := vowq.Settings{PushURL: "http://127.0.0.1/", PushHeaders: map[string]string{"X-Token": "sesame"}}
+	withRig(t, stored, func(r *rig) {
+		const other = "http://127.0.0.2/"
+		r.is(r.queue.Configure(r.Context(), func(s *vowq.Settings) { s.PushURL = other }), vowq.ErrInvalid)
+		r.is(r.queue.Apply(r.Context(), vowq.Settings{PushURL: other}), vowq.ErrInvalid)
+		r.must(r.queue.Configure(r.Context(), func(s *vowq.Settings) { s.PushURL, s.PushHeaders["X-Token"] = other, "sesame" }))
+	})
+}

@@ -64,7 +64,8 @@ type Settings struct {
 	// PushURL makes the broker post each message there, with PushHeaders, and
 	// signed with PushSecret ("whsec_…", or several with spaces between). The
 	// broker shows the secret, the headers' values and the URL's user and query
-	// values as "***". Handing that back leaves them as they are.
+	// values as "***". Handing that back leaves them as they are. A PushURL with a
+	// new scheme, host or port needs each header's value again, or its removal.
 	PushURL     string
 	PushHeaders map[string]string
 	PushSecret  string

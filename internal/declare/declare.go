@@ -4,6 +4,8 @@ package declare
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/vowq/vowq/internal/queue"
@@ -82,5 +84,21 @@ func (d *Declaration) Kind() queue.Kind {
 
 // Check refuses what is wrong whatever the broker holds.
 func (d *Declaration) Check() error {
-	return cmp.Or(queue.CheckName(d.Kind(), d.Name), d.Settings.Check(d.Kind().Scope()))
+	err := cmp.Or(queue.CheckName(d.Kind(), d.Name), d.Settings.Check(d.Kind().Scope()))
+	if err == nil && len(d.Settings.PushHeaders) > 0 && d.Settings.PushURL == nil {
+		return errors.New("push_headers needs push_url beside it, or each start would send them to whatever URL the queue has been given")
+	}
+	return err
+}
+
+// Apply is what every start does to the settings. A file has no way to remove one
+// header, so its push_headers are the only ones that a URL of another origin gets.
+func (d *Declaration) Apply(s *queue.Settings) error {
+	if d.Settings.PushHeaders != nil && len(d.Settings.HeadersTakenAlong(s)) > 0 {
+		s.PushHeaders = map[string]string{}
+	}
+	if err := queue.ApplyChange(s, &d.Settings); err != nil {
+		return fmt.Errorf("%w (push_headers = {} removes all)", err)
+	}
+	return nil
 }

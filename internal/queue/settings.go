@@ -3,6 +3,7 @@ package queue
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/vowq/vowq/internal/settings"
@@ -23,6 +24,17 @@ func (k Kind) Scope() settings.Scope {
 		return settings.Topics
 	}
 	return settings.Queues
+}
+
+// ApplyChange makes a user's change to stored settings. Whoever may set the URL
+// must not learn the headers by having them sent to a server of their own.
+func ApplyChange(s *Settings, change *settings.Change) error {
+	if names := change.HeadersTakenAlong(s); len(names) > 0 {
+		return blame("push_url", refuse(ErrInvalid, "push_url gets a new scheme, host or port, and the hidden values of push_headers do not follow it there: "+
+			"in the same change, give these headers again or remove them: %.300s", strings.Join(names, ", ")))
+	}
+	change.Apply(s)
+	return nil
 }
 
 func settingsTextSize(s *Settings) int {

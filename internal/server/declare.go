@@ -6,7 +6,6 @@ import (
 	"github.com/vowq/vowq/internal/broker"
 	"github.com/vowq/vowq/internal/declare"
 	"github.com/vowq/vowq/internal/front/api"
-	"github.com/vowq/vowq/internal/queue"
 )
 
 // declarations are the config file's queues, topics and schedules, as one start or reload read them.
@@ -18,16 +17,12 @@ type declarations struct {
 func newDeclarations(config *Config) (*declarations, error) {
 	var list []broker.Declaration
 	for _, d := range config.Declared {
-		change := func(settings *queue.Settings) error {
-			d.Settings.Apply(settings)
-			return nil
-		}
 		var groups []broker.DeclaredGroup
 		for _, g := range d.Groups {
 			groups = append(groups, broker.DeclaredGroup{Name: g.Name, Change: g.Change()})
 		}
 		list = append(list, broker.Declaration{
-			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: change, Subscribers: d.Subscribers, Groups: groups,
+			Origin: d.Origin, Kind: d.Kind(), Name: d.Name, Change: d.Apply, Subscribers: d.Subscribers, Groups: groups,
 		})
 	}
 	for _, s := range config.Schedules {

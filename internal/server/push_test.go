@@ -13,6 +13,7 @@ import (
 
 	"github.com/vowq/vowq/internal/auth"
 	"github.com/vowq/vowq/internal/declare"
+	"github.com/vowq/vowq/internal/queue"
 	"github.com/vowq/vowq/internal/settings"
 	"github.com/vowq/vowq/internal/vfs"
 )
@@ -78,6 +79,50 @@ func TestPushSecretsAreKeptAndNeverShown(t *testing.T) {
 	}
 }
 
+// No message is sent, so nothing is dialled.
+func TestHiddenValuesDoNotFollowAURLToAnotherOrigin(t *testing.T) {
+	const first, second, refusal = "http://127.0.0.1:1/", "http://127.0.0.1:2/", "give these headers again or remove them: X-Token"
+	file := func(url string, headers map[string]*string) Config {
+		return Config{Declared: declare.Declarations{{Name: "q", Settings: settings.Change{PushURL: &url, PushHeaders: headers}}}}
+	}
+	token := map[string]*string{"X-Token": new("sesame")}
+	s := started(t, file(first, token))
+	patch := func(path, url, more string, wantStatus int, want string) {
+		t.Helper()
+		status, answer := fetch(t, "PATCH", "http://"+s.http.Addr().String()+"/v1/queues/q"+path, fmt.Sprintf(`{"push_url": %q%s}`, url, more))
+		if status != wantStatus || !strings.Contains(answer, want) {
+			t.Errorf("%s with %s%s: %d %s", path, url, more, status, answer)
+		}
+	}
+	wantStored := func(want string) {
+		t.Helper()
+		if v := must(s.fronts.Load().broker.Settings(queue.Queue, "q")); fmt.Sprint(v.PushURL, " ", v.PushHeaders) != want {
+			t.Errorf("the queue has %s %v, want %s", v.PushURL, v.PushHeaders, want)
+		}
+	}
+	patch("", second, "", 400, refusal)
+	patch("?dry_run=true", second, "", 400, `"push_url"`)
+	patch("", second, `, "push_headers": {"X-Token": "***"}`, 400, refusal)
+	if err := reload(s, file(second, nil)); err == nil || !strings.Contains(err.Error(), refusal) {
+		t.Errorf("a reload gives %v", err)
+	}
+	wantStored(first + " map[X-Token:sesame]")
+	patch("", "", "", 200, "")
+	patch("", second, "", 400, refusal)
+	patch("", second, `, "push_headers": {"X-Token": null, "Mine": "1"}`, 200, "")
+	wantStored(second + " map[Mine:1]")
+	for _, url := range []string{first, second} {
+		must(0, reload(s, file(url, token)))
+		wantStored(url + " map[X-Token:sesame]")
+	}
+	for _, path := range []string{"", "/groups/g"} {
+		patch(path, "http://ann:sesame@127.0.0.1:2/?key=sesame", "", 200, "")
+		for _, url := range []string{"http://***@127.0.0.1:1/?key=***", "http://ann:***@127.0.0.1:1/", first + "?key=***"} {
+			patch(path, url, "", 400, "give the whole URL")
+		}
+	}
+}
+
 func TestOnlyAQueuesAdminSetsAPushURL(t *testing.T) {
 	const secret = "a-secret-of-some-length"
 	s := started(t, Config{Keys: []auth.Key{
@@ -93,5 +138,9 @@ func TestOnlyAQueuesAdminSetsAPushURL(t *testing.T) {
 				t.Errorf("%s with %s: %d %s", line, key, status, answer)
 			}
 		}
+	}
+	// Push takes messages out of the queue, which is no more than its admin may do anyway.
+	if status, answer := fetch(t, "POST", "http://"+s.http.Addr().String()+"/v1/queues/q/receive", "", "Authorization", "Bearer admin:"+secret); status/100 != 2 {
+		t.Errorf("the admin's receive: %d %s", status, answer)
 	}
 }

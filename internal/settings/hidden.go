@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -47,7 +49,8 @@ func holdsHidden(u *url.URL) bool {
 			return true
 		}
 	}
-	return u.User.Username() == Hidden
+	password, _ := u.User.Password()
+	return u.User.Username() == Hidden || password == Hidden
 }
 
 func showHeaders(headers map[string]string) map[string]string {
@@ -94,4 +97,30 @@ func mergeHeaders(altered *[]string, setting string, to *map[string]string, chan
 		}
 	}
 	merge(altered, setting, to, plain)
+}
+
+// HeadersTakenAlong names the headers of v whose hidden values the change would
+// have sent to another origin: those that it neither gives again nor removes.
+// Nothing records where they went before a URL was cleared, so any URL is then another.
+func (c *Change) HeadersTakenAlong(v *Values) (names []string) {
+	if c.PushURL == nil || *c.PushURL == "" || CheckURL(*c.PushURL) != nil || originOf(*c.PushURL) == originOf(v.PushURL) {
+		return nil // a URL with hidden parts is either the one that v has, or refused
+	}
+	after := v.PushHeaders
+	mergeHeaders(new([]string), "", &after, c.PushHeaders)
+	for name := range after {
+		if given := c.PushHeaders[name]; given == nil || *given == Hidden {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// originOf leaves the host's letter case alone: beyond ASCII, another case can be another host.
+func originOf(text string) (origin [3]string) {
+	if u, err := url.Parse(text); err == nil {
+		origin = [3]string{u.Scheme, u.Hostname(), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])}
+	}
+	return origin
 }

@@ -19,7 +19,7 @@ func TestABadPushSettingIsNamedAndNotQuoted(t *testing.T) {
 		"without spaces":          {url("http://a/sesame\r\nX: 1"), url("http://a/?sesame HTTP/1.1"), url("http://a/\xffsesame")},
 		"has a #":                 {url("http://a/#sesame")},
 		"1 to 65535":              {url("http://a:0/sesame"), url("http://a:65536/sesame")},
-		"give the whole URL":      {url("http://***@a/sesame"), url("http://a/?b=sesame&c=***")},
+		"give the whole URL":      {url("http://***@a/sesame"), url("http://sesame:***@a/"), url("http://a/?b=sesame&c=***")},
 		"at most 4096":            {url("http://a/" + strings.Repeat("sesame", 700))},
 		"whsec_ and then":         {secret("sesame"), secret("whsec_sesame"), secret(aSecret + "!"), secret(aSecret + " sesame")},
 		"1 to 4 secrets":          {secret(" "), secret(strings.Repeat(aSecret+" ", 5))},
@@ -44,6 +44,34 @@ func TestHeadersMergeWhateverTheirCase(t *testing.T) {
 	(&Change{PushHeaders: map[string]*string{"aa": new("5"), "bb": nil, "cc": new(Hidden)}}).Apply(&v)
 	if got := fmt.Sprint(v.PushHeaders); got != "map[Dd:4 aa:5 cc:3]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhichHeadersANewURLWouldTakeAlong(t *testing.T) {
+	const old, other = "https://u:p@a/hook?k=v", `"push_url": "https://b/", `
+	for _, test := range []struct{ stored, change, want string }{
+		{old, `"push_headers": {"C": "1"}`, ""},
+		{old, `"push_url": ""`, ""},
+		{old, `"push_url": "https://***@a/hook?k=***", "push_headers": {"A": "***"}`, ""},
+		{old, `"push_url": "HTTPS://b@a:443/other"`, ""},
+		{old, `"push_url": "https://a@b/hook"`, "A B"},
+		{old, `"push_url": "https://a.b/hook"`, "A B"},
+		{old, `"push_url": "https://a:444/hook"`, "A B"},
+		{old, `"push_url": "http://a:443/hook"`, "A B"},
+		{"", `"push_url": "https://a/hook"`, "A B"},
+		{old, other + `"push_headers": {"A": "1", "C": "1"}`, "B"},
+		{old, other + `"push_headers": {"A": "***", "b": "***"}`, "A b"},
+		{old, other + `"push_headers": {"A": null, "a": "***", "B": null}`, "a"},
+		{old, other + `"push_headers": {"a": "sesame", "b": null}`, ""},
+	} {
+		var change Change
+		if err := json.Unmarshal([]byte("{"+test.change+"}"), &change); err != nil {
+			t.Fatal(err)
+		}
+		v := Values{PushURL: test.stored, PushHeaders: map[string]string{"A": "sesame", "B": "sesame"}}
+		if got := strings.Join(change.HeadersTakenAlong(&v), " "); got != test.want {
+			t.Errorf("%s on %q takes %q along, want %q", test.change, test.stored, got, test.want)
+		}
 	}
 }
 

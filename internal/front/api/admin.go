@@ -57,7 +57,9 @@ func (f *front) set(c *call) error {
 func (c *call) applying(change *wire.Change) func(*queue.Settings) error {
 	return func(s *queue.Settings) error {
 		before := *s
-		change.Apply(s)
+		if err := queue.ApplyChange(s, change); err != nil {
+			return err
+		}
 		return c.checkChange(&before, s)
 	}
 }
