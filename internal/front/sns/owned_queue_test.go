@@ -104,7 +104,9 @@ func TestWhatWasAimedAtAURLStaysAwayOnceThatHasCancelled(t *testing.T) {
 		sources := []string{"worn", "redriven", "searched", "replayed"}
 		for _, source := range sources {
 			s.Create(source, nil)
-			s.must(s.configure(source, func(v *queue.Settings) { v.History, v.HistoryBodies, v.DeadLetter, v.MaxAttempts = time.Hour, true, name, 1 }))
+			s.must(s.configure(source, func(v *queue.Settings) {
+				v.History, v.HistoryBodies, v.DeadLetter, v.MaxAttempts = time.Hour, true, name, 1
+			}))
 			for range 3 {
 				s.Send(source, "m")
 			}
