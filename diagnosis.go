@@ -36,7 +36,7 @@ type Finding struct {
 type Outlook struct {
 	// Code is for programs, such as "draining", "growing" or "unknown".
 	Code, Text string
-	// EmptyIn is set with the code "draining". It leaves out what is delayed or paused.
+	// EmptyIn is set with the code "draining". It leaves out what is delayed.
 	EmptyIn time.Duration
 	// Window is the time that the rates cover. While it is zero, they are not known.
 	Window time.Duration

@@ -59,3 +59,25 @@ func TestASubscriptionWhoseQueueIsMissingShows(t *testing.T) {
 	p.confirm("Unsubscribe")
 	p.seeNo(".finding", "is missing")
 }
+
+func TestAnOutlookIsNotGreenBesideAFinding(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{})
+	p := open(t, b.URL, "#/queues/mail")
+	p.see(".forecast", "Empty")
+	// The broker's answers are edited on their way, since real outlooks change with time.
+	p.await(`((plain) => window.fetch = async (request) => {
+		const response = await plain(request);
+		const edited = JSON.stringify(await response.json(), (name, value) => (name === "diagnosis" && window.diagnosis) || value);
+		return new Response(edited, response);
+	})(fetch)`)
+	failing := []object{{"code": "push_failing", "level": "warning", "title": "Push is failing"}}
+	for _, c := range []struct {
+		findings   []object
+		code, tone string
+	}{{[]object{}, "draining", "good"}, {failing, "keeping_up", "quiet"}, {failing, "partly_stuck", "warn"}} {
+		p.await(script("window.diagnosis = %v", object{"findings": c.findings, "outlook": object{"code": c.code, "text": c.code}}))
+		p.hurry()
+		p.see(".forecast."+c.tone, c.code)
+	}
+}

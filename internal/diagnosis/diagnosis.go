@@ -51,6 +51,7 @@ var titles = map[string]string{
 	"workers_hang":        "Workers seem to hang",
 	"no_receivers":        "No receivers",
 	"falling_behind":      "Receivers fall behind",
+	"has_grown":           "Backlog has grown",
 	"at_rate":             "Held back by its rate",
 	"at_max_in_flight":    "Held back by its cap",
 	"group_paused":        "Group paused",
@@ -92,7 +93,7 @@ func Of(signs *queue.Signs, reader Reader) wire.Diagnosis {
 		e.timingOut()
 		e.hanging()
 		e.unclaimed()
-		e.outlook = e.butForPush(e.lookAhead())
+		e.outlook = e.lookAhead()
 		e.heldGroups()
 		e.heldBack()
 		e.full()
@@ -105,6 +106,7 @@ func Of(signs *queue.Signs, reader Reader) wire.Diagnosis {
 	}
 	e.refusedSchedules()
 	e.losing()
+	e.qualify(&e.outlook)
 	slices.SortStableFunc(e.findings, func(a, b wire.Finding) int { return cmp.Compare(severity(b.Level), severity(a.Level)) })
 	d := wire.Diagnosis{Level: ok, Summary: "OK", Findings: e.findings, Outlook: e.outlook}
 	if len(d.Findings) > 0 {

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -121,6 +122,7 @@ func (e *exam) project(o *wire.Outlook) {
 	switch {
 	case !capped && (level || gain >= 0) && e.climb() > noise*done.Rate: // the window holds only a lull
 		e.climbs(o)
+	case !capped && (level || gain >= 0) && e.mayStillGrow(done.Rate):
 	case capped, level:
 		o.Code, o.Text = "steady", "Not shrinking"
 	case gain < 0:
@@ -131,18 +133,56 @@ func (e *exam) project(o *wire.Outlook) {
 	e.willExpire(done.Rate)
 }
 
+// mayStillGrow finds a backlog whose rise has paused for no longer than random traffic would explain.
+// Its finding keeps the queue from passing for well meanwhile.
+func (e *exam) mayStillGrow(doneRate float64) bool {
+	rise, window := e.Climb.MayGoOn(e.Now, e.Ready+e.InFlight, 2*doneRate) // about as many come as go
+	if window < minClimb || float64(rise) <= noise*doneRate*window.Seconds() {
+		return false
+	}
+	e.add(wire.Finding{
+		Code: "has_grown", Level: note, Advice: "Look again later. If the rise goes on, add workers.",
+		Text: fmt.Sprintf("The backlog rose by %s in %s. The lull since then may be chance.", number(rise), span(window)),
+	})
+	return true
+}
+
 func (e *exam) drain(o *wire.Outlook, gain float64) {
 	seconds := max(float64(e.Ready+e.InFlight-e.PausedGroups.Ready)/gain, e.GroupsNeed)
 	left := time.Duration(math.Ceil(min(seconds, farOff.Seconds()))) * time.Second
 	o.Code, o.EmptyIn = "draining", wire.Duration(left)
-	when := either(left == farOff, "over a year", span(left))
-	switch {
-	case e.PausedGroups.Count > 0 || e.UngroupedPause > 0:
-		o.Text = "Caught up in " + when + ", but for what is paused"
-	case e.Delayed > 0:
-		o.Text = "Caught up in " + when + ", but for " + number(e.Delayed) + " delayed"
+	if o.Text = "Empty in " + timeLeft(o); e.Delayed > 0 {
+		o.Text = "Caught up in " + timeLeft(o) + ", but for " + number(e.Delayed) + " delayed"
+	}
+}
+
+func timeLeft(o *wire.Outlook) string {
+	return either(time.Duration(o.EmptyIn) == farOff, "over a year", span(time.Duration(o.EmptyIn)))
+}
+
+// As a warning or worse, each of these findings says that some messages get nowhere, however well the others do.
+var (
+	stuckFindings  = []string{"push_failing", "workers_hang", "cannot_dead_letter", "waiting_in_order", "no_subscriptions", "subscriber_full"}
+	pausedFindings = []string{"group_paused", "ungrouped_paused"}
+)
+
+// qualify comes after all findings, and keeps a hopeful outlook from contradicting them.
+func (e *exam) qualify(o *wire.Outlook) {
+	var rest string
+	switch o.Code {
+	case "keeping_up":
+		rest = "; keeping up with the rest"
+	case "draining":
+		rest = "; the rest takes " + timeLeft(o)
+	case "working": // all that is in flight may be stuck
 	default:
-		o.Text = "Empty in " + when
+		return
+	}
+	switch stuck := e.found(warning, stuckFindings...); {
+	case e.backlog() > 0 && (stuck || e.found(warning, pausedFindings...)):
+		o.Code, o.Text, o.EmptyIn = "partly_stuck", either(stuck, "Partly stuck", "Partly paused")+rest, 0
+	case o.Code == "draining" && e.found(warning, "will_expire"):
+		o.Text = "Needs " + timeLeft(o) + ", but some will expire first"
 	}
 }
 

@@ -51,11 +51,3 @@ func (e *exam) pushFailing() {
 	}
 	e.add(f)
 }
-
-// butForPush keeps one endpoint's backlog, which waits out its backoff and so is not ready, from hiding behind the others' work.
-func (e *exam) butForPush(o wire.Outlook) wire.Outlook {
-	if o.Code == "keeping_up" && e.backlog() > 0 && e.found(warning, "push_failing") {
-		o.Text += ", but for " + counted(max(e.FailingEndpoints, 1), "failing endpoint")
-	}
-	return o
-}

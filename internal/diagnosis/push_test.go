@@ -54,11 +54,11 @@ func TestOneTenantsEndpointIsNamed(t *testing.T) {
 			}
 			return queue.PushDone
 		})
-		r.says(r.after(30*second, "draining push_failing! group_paused!").Findings[0].Text, `group "acme" answered 410`)
+		r.says(r.after(30*second, "partly_stuck push_failing! group_paused!").Findings[0].Text, `group "acme" answered 410`)
 	})
 }
 
-func TestKeepingUpLeavesOutATenantWhoseEndpointFails(t *testing.T) {
+func TestOtherTenantsWorkDoesNotHideAFailingEndpoint(t *testing.T) {
 	scenario(t, func(s *queue.Settings) { s.PushURL = "https://shop.example/hook" }, func(r *rig) {
 		must(r.OverrideGroup("q", "acme", queue.GroupOverride{PushURL: "https://acme.example/hook"}))
 		r.send(3, queue.Message{Group: "acme"})
@@ -70,6 +70,12 @@ func TestKeepingUpLeavesOutATenantWhoseEndpointFails(t *testing.T) {
 			return queue.PushDone
 		})
 		time.Sleep(7 * minute)
-		r.says(r.diagnose(queue.Queue, "q", diagnosis.Anyone{}).Outlook.Text, "Keeping up, but for 1 failing endpoint")
+		for range 100 {
+			time.Sleep(1300 * time.Millisecond)
+			// Backoff has jitter, so a retry may be ready for a while. The outlook is then a forecast.
+			if d := r.diagnose(queue.Queue, "q", diagnosis.Anyone{}); d.Summary != "Push is failing" || hopeful(d) {
+				t.Fatalf("%+v", d)
+			}
+		}
 	})
 }

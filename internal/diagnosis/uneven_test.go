@@ -43,6 +43,47 @@ func TestRandomArrivalsDoNotHideAGrowingBacklog(t *testing.T) {
 	})
 }
 
+func TestALullInRandomGrowthIsNotEnoughToTell(t *testing.T) {
+	const job = 20 * second
+	doubts, wrong := 0, 0
+	for seed := range uint64(4) {
+		scenario(t, nil, func(r *rig) {
+			lengths := rand.New(rand.NewPCG(seed, 7))
+			r.sendAtRandom(job * 10 / 13)
+			r.workers(1, func() (time.Duration, queue.Settlement) {
+				return time.Duration(lengths.ExpFloat64() * float64(job)), queue.Settlement{}
+			})
+			time.Sleep(200 * job)
+			for range 200 {
+				time.Sleep(3*job + time.Millisecond)
+				d := r.diagnose(queue.Queue, "q", diagnosis.Anyone{})
+				if d.Level == "ok" || d.Outlook.Code == "steady" || hopeful(d) {
+					wrong++
+				}
+				if brief(d) == "unknown has_grown" {
+					doubts++
+				}
+			}
+		})
+	}
+	// Now and then, chance makes a lull that nothing can tell from a recovery.
+	if wrong > 8 || doubts > 120 {
+		t.Errorf("of 800 looks, %d are wrong and %d in doubt", wrong, doubts)
+	}
+}
+
+func TestABacklogThatHasStoppedGrowingIsSteadyInTheEnd(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		stop := r.sendEvery(second, 2, plain)
+		r.workers(1, taking(second))
+		r.after(2*minute+second/2, "growing falling_behind!")
+		stop()
+		r.sendEvery(second, 1, plain)
+		r.says(r.after(50*second, "unknown has_grown").Findings[0].Text, "The backlog rose by")
+		r.after(2*minute, "steady")
+	})
+}
+
 func TestRandomArrivalsDoNotHideAShrinkingBacklog(t *testing.T) {
 	scenario(t, nil, func(r *rig) {
 		r.send(400, plain)
@@ -97,7 +138,9 @@ func TestABacklogThatOutlastsTheRetentionIsNotOK(t *testing.T) {
 	scenario(t, func(s *queue.Settings) { s.Retention = 10 * minute }, func(r *rig) {
 		r.send(1000, plain)
 		r.workers(1, taking(second))
-		r.says(r.after(minute, "draining will_expire!").Findings[0].Text, "the retention is 10m")
+		d := r.after(minute, "draining will_expire!")
+		r.says(d.Findings[0].Text, "the retention is 10m")
+		r.says(d.Outlook.Text, "some will expire first")
 		r.set("q", func(s *queue.Settings) { s.Retention = time.Hour })
 		r.after(0, "draining")
 	})

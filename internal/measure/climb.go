@@ -1,6 +1,9 @@
 package measure
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// A climb is over once a dip is this much longer or deeper than those that recur in it.
@@ -9,6 +12,8 @@ const (
 	maxDip = time.Hour
 	// minRise is the fewest by which a level has to rise for that to be more than chance.
 	minRise = 10
+	// Chance explains up to this many standard deviations.
+	deviations = 3.5
 )
 
 // A Climb follows a level, such as a backlog, from one record high to the next.
@@ -61,4 +66,22 @@ func (c *Climb) Rate(now time.Duration) (rate float64, window time.Duration) {
 		return 0, 0
 	}
 	return float64(rise) / window.Seconds(), window
+}
+
+// MayGoOn returns the latest rise and the time that it took, if chance alone could
+// explain the dip since. Otherwise both are zero. It is far more patient than [Climb.Rate].
+// changes is how often the level goes up or down in a second.
+func (c *Climb) MayGoOn(now time.Duration, level int, changes float64) (rise int, window time.Duration) {
+	rise, window = c.high.level-c.base.level, c.high.at-c.base.at
+	dip := now - c.high.at
+	if rise < minRise/2 || window <= c.lengths.first || dip > maxDip {
+		return 0, 0
+	}
+	// After n random steps, a level is about the root of n away from where its trend leads.
+	// A rise that ends in a record overstates the trend, so half of it counts.
+	shortfall := float64(c.high.level-level) + float64(rise)/2*dip.Seconds()/window.Seconds()
+	if shortfall > deviations*math.Sqrt(max(1, changes*dip.Seconds())) {
+		return 0, 0
+	}
+	return rise, window
 }

@@ -1339,7 +1339,8 @@ components:
           type: string
           description: Stable, unlike the texts. A later release may add codes.
           enum: [disk_full, paused, ungrouped_paused, push_failing, work_failing, waiting_to_retry, timeout_too_short, timing_out, workers_hang,
-            no_receivers, falling_behind, at_rate, at_max_in_flight, group_paused, group_at_limit, waiting_in_order, full, group_full, subscriber_full,
+            no_receivers, falling_behind, has_grown,
+            at_rate, at_max_in_flight, group_paused, group_at_limit, waiting_in_order, full, group_full, subscriber_full,
             schedule_refused, cannot_dead_letter, dead_letter_missing, giving_up, holds_dead_letters, will_expire,
             losing_messages, redrive_running,
             redrive_incomplete, no_subscriptions, missing_queue]
@@ -1356,7 +1357,7 @@ components:
       type: object
       required: [code, text, window]
       properties:
-        code: {type: string, enum: [empty, keeping_up, working, draining, steady, growing, stalled, paused, delayed, unknown]}
+        code: {type: string, enum: [empty, keeping_up, working, draining, partly_stuck, steady, growing, stalled, paused, delayed, unknown]}
         text: {type: string, example: Empty in 4m}
         window: {$ref: '#/components/schemas/Seconds'}
         rates:
@@ -1433,7 +1434,7 @@ components:
       required: [matched]
       properties:
         matched: {$ref: '#/components/schemas/Count'}
-        until: {type: string, format: date-time, description: 'As the filter''s until, it keeps the real call to what was counted.'}
+        until: {type: string, format: date-time, description: 'As the filter''s until, it keeps the real call to what was counted. Absent in data format 1.'}
     Reasons:
       type: object
       required: [reasons]

@@ -23,6 +23,7 @@ const outlookTones = {
   keeping_up: "good",
   working: "good",
   draining: "good",
+  partly_stuck: "warn",
   steady: "warn",
   stalled: "warn",
   growing: "bad",
@@ -41,11 +42,12 @@ export const findingsOf = (track) =>
     ({ code }) => code !== "redrive_incomplete" || !sessionStorage.getItem(dismissal(track)),
   );
 
-/** @param {Track} track */
-export function outlook({ info }) {
-  const { code = "", text = "–", window = 0 } = info.diagnosis?.outlook ?? {};
+/** Green says that all is well, so any finding takes it away. @param {Track} track */
+export function outlook(track) {
+  const { code = "", text = "–", window = 0 } = track.info.diagnosis?.outlook ?? {};
+  const tone = outlookTones[code] === "good" && findingsOf(track).length > 0 ? undefined : outlookTones[code];
   const title = window > 0 ? `${text}, judged by the last ${span(window)}` : text;
-  return h("span", { class: `forecast ${outlookTones[code] ?? "quiet"}`, title }, text);
+  return h("span", { class: `forecast ${tone ?? "quiet"}`, title }, text);
 }
 
 /** Peeks at a few of the messages that a finding is about. @param {Track} track @param {State} state */
