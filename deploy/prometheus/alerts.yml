@@ -109,6 +109,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.topic }} has a subscription whose queue is missing"
+      - alert: VowqMessagesWillExpire
+        expr: max by (job, queue) (vowq_queue_finding{code="will_expire"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "At its pace, {{ $labels.queue }} will lose messages to its retention"
       - alert: VowqMessagesExpire
         expr: increase(vowq_queue_exits_total{exit="expired"}[15m]) > 0
         labels: {severity: warning}

@@ -101,6 +101,20 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, topic: t}
             exp_annotations: {summary: "t refuses sends, because it or a subscriber is full"}
+  # A loss that is foreseen alerts through an election, and ends with its finding. A brief one does not alert.
+  - interval: 1m
+    input_series:
+      - {series: 'vowq_queue_finding{queue="slow",code="will_expire",level="warning",instance="old"}', values: 1x3 stale}
+      - {series: 'vowq_queue_finding{queue="slow",code="will_expire",level="warning",instance="new"}', values: _x4 1x6 stale}
+      - {series: 'vowq_queue_finding{queue="brief",code="will_expire",level="warning",instance="new"}', values: _x4 1x3 stale}
+      - {series: 'vowq_queue_finding{queue="other",code="falling_behind",level="warning",instance="new"}', values: 1x20}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: VowqMessagesWillExpire
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: slow}
+            exp_annotations: {summary: "At its pace, slow will lose messages to its retention"}
+      - {eval_time: 12m, alertname: VowqMessagesWillExpire, exp_alerts: []}
   # A counter alerts while it rises, and not for its past.
   - interval: 1m
     input_series:
