@@ -3,8 +3,10 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/vowq/vowq/internal/filter"
 	"github.com/vowq/vowq/internal/queue"
@@ -53,6 +55,7 @@ func (s *queueSearch) page(ctx context.Context, visit func(*queue.Delivery) bool
 		if err = cmp.Or(err, s.awaitErrors()); err != nil {
 			return err
 		}
+		latest := s.broker.wall(time.Now()).Add(time.Millisecond) // arrivals are rounded up
 		for i := range s.step {
 			d := &s.step[i]
 			if scanned++; scanned > maxPageScan || read > maxPageRead {
@@ -60,6 +63,14 @@ func (s *queueSearch) page(ctx context.Context, visit func(*queue.Delivery) bool
 			}
 			read += int(d.Unread.Last.Size)
 			s.broker.readErrors(d)
+			// Format 1 kept when a delayed message is due in place of when it came, so only its record can tell.
+			if !s.search.Until.IsZero() && d.ArrivedAt.After(latest) {
+				read += int(d.Size)
+				if _, err = s.matchesRecord(d); err != nil {
+					return err
+				}
+				d.ArrivedAt = d.SentAt
+			}
 			matches := s.search.MatchesPending(d)
 			if matches && (s.withRecords || s.search.NeedsRecord()) {
 				read += int(d.Size)
@@ -191,6 +202,11 @@ func (b *Broker) Count(ctx context.Context, kind queue.Kind, name string, search
 		return 0, err
 	}
 	return s.count(ctx)
+}
+
+// TakesFilters is false while the data's format allows no purge or redrive with a filter.
+func (b *Broker) TakesFilters() bool {
+	return !errors.Is(b.post(anyRoom, (*queue.Decider).CheckFilteredPurge), queue.ErrOldFormat)
 }
 
 // PurgeMatching removes the messages that match, of those that are there at its

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -56,6 +57,20 @@ func confirmRemoval(cmd *cobra.Command, action string, count func() (int, error)
 	case <-cmd.Context().Done():
 	}
 	return errDeclined
+}
+
+// confirmCounted is confirmRemoval for a call that takes a filter, which may be nil.
+// If it counts, it narrows the call so that it spares what arrives while the question is open.
+func confirmCounted(cmd *cobra.Command, action string, count func() (wire.Matched, error), call *apiclient.Call, filter *wire.Filter) error {
+	return confirmRemoval(cmd, action, func() (int, error) {
+		found, err := count()
+		if !found.Until.IsZero() {
+			narrowed := *cmp.Or(filter, new(wire.Filter))
+			narrowed.Until = wire.MomentOf(found.Until.Time)
+			call.In, call.Wait = wire.Selection{Filter: &narrowed}, longestSearch
+		}
+		return found.Matched, err
+	})
 }
 
 // confirmEmptying is confirmRemoval for all that a queue or topic holds.

@@ -153,20 +153,19 @@ func (f selectionFlags) filterOrAll(r *remote, all bool) (*wire.Filter, error) {
 }
 
 // countMatches makes a call whose body asks for a dry run.
-func (r *remote) countMatches(cmd *cobra.Command, method, path string, body any) (int, error) {
-	var found wire.Matched
-	err := r.call(cmd.Context(), apiclient.Call{Method: method, Path: path, In: body, Out: &found, Wait: longestSearch})
-	return found.Matched, err
+func (r *remote) countMatches(cmd *cobra.Command, method, path string, body any) (found wire.Matched, err error) {
+	err = r.call(cmd.Context(), apiclient.Call{Method: method, Path: path, In: body, Out: &found, Wait: longestSearch})
+	return found, err
 }
 
 // longestSearch is how long a call may take that looks through a whole queue or history.
 const longestSearch = time.Hour
 
 // printDryRun's verb says what would have happened, as in "purge".
-func printDryRun(cmd *cobra.Command, verb string, count func() (int, error)) error {
-	n, err := count()
+func printDryRun(cmd *cobra.Command, verb string, count func() (wire.Matched, error)) error {
+	found, err := count()
 	if err != nil {
 		return err
 	}
-	return printResult(cmd, wire.Matched{Matched: n}, "would %s %s", verb, counted(n, "message"))
+	return printResult(cmd, wire.Matched{Matched: found.Matched}, "would %s %s", verb, counted(found.Matched, "message"))
 }

@@ -78,13 +78,13 @@ func newHistoryEraseCommand() *cobra.Command {
 		call := apiclient.Call{
 			Method: http.MethodDelete, Path: queues.path(args[0], "history"), In: wire.Selection{Filter: filter}, Out: &erased, Once: true, Wait: longestSearch,
 		}
-		count := func() (int, error) {
+		count := func() (wire.Matched, error) {
 			return r.countMatches(cmd, call.Method, call.Path, wire.Selection{Filter: filter, DryRun: true})
 		}
 		if *selection.dryRun {
 			return printDryRun(cmd, "erase", count)
 		}
-		if err := confirmRemoval(cmd, "Erasing from the history of queue "+args[0], count); err != nil {
+		if err := confirmCounted(cmd, "Erasing from the history of queue "+args[0], count, &call, filter); err != nil {
 			return err
 		}
 		if err := r.call(cmd.Context(), call); err != nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,7 @@ func (c collection) purgeCommand() *cobra.Command {
 		}
 		var purged wire.Purged
 		call := apiclient.Call{Method: http.MethodPost, Path: c.path(args[0], "purge"), Out: &purged, Once: true}
-		count := func() (int, error) {
+		count := func() (wire.Matched, error) {
 			return r.countMatches(cmd, call.Method, call.Path, wire.Selection{Filter: filter, DryRun: true})
 		}
 		switch {
@@ -33,10 +32,12 @@ func (c collection) purgeCommand() *cobra.Command {
 			return printDryRun(cmd, "purge", count)
 		case filter != nil:
 			call.In, call.Wait = wire.Selection{Filter: filter}, longestSearch
-			err = confirmRemoval(cmd, "Purging what matches from "+c.noun+" "+args[0], count)
-		default:
-			call.Query = url.Values{"forget_keys": {strconv.FormatBool(*forgetKeys)}}
+			err = confirmCounted(cmd, "Purging what matches from "+c.noun+" "+args[0], count, &call, filter)
+		case *forgetKeys: // of later messages too, so it cannot spare those
+			call.Query = url.Values{"forget_keys": {"true"}}
 			err = r.confirmEmptying(cmd, "Purging", c, args[0])
+		default:
+			err = confirmCounted(cmd, "Purging "+c.noun+" "+args[0], count, &call, nil)
 		}
 		if err == nil {
 			err = r.call(cmd.Context(), call)

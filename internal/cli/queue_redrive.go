@@ -82,7 +82,7 @@ func (k taskKind) command(cmd *cobra.Command, toUsage string, selection selectio
 			call.Method, call.In, call.Wait = http.MethodPost, order, longestSearch
 		}
 		if order.DryRun {
-			return printDryRun(cmd, k.name, func() (int, error) { return r.countMatches(cmd, call.Method, call.Path, order) })
+			return printDryRun(cmd, k.name, func() (wire.Matched, error) { return r.countMatches(cmd, call.Method, call.Path, order) })
 		}
 		if err = r.call(cmd.Context(), call); err == nil && !*detach {
 			err = k.follow(cmd.Context(), r, args[0], &task)

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"regexp"
@@ -26,7 +28,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"broker": scriptBroker, "capture": scriptCapture, "aws": scriptAWS},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"broker": scriptBroker, "capture": scriptCapture, "aws": scriptAWS, "latecomers": scriptLatecomers,
+		},
 	})
 }
 
@@ -43,6 +47,26 @@ func scriptBroker(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	ts.Defer(func() { ts.Check(s.Stop()) })
 	ts.Setenv("VOWQ_URL", s.URL())
+}
+
+// latecomers QUEUE has the message "late" sent between each purge call and its answer.
+func scriptLatecomers(ts *testscript.TestScript, _ bool, args []string) {
+	broker, err := url.Parse(ts.Getenv("VOWQ_URL"))
+	ts.Check(err)
+	proxy := httputil.NewSingleHostReverseProxy(broker)
+	proxy.ModifyResponse = func(answer *http.Response) error {
+		if !strings.HasSuffix(answer.Request.URL.Path, "/purge") {
+			return nil
+		}
+		sent, err := http.Post(broker.JoinPath("v1/queues", args[0], "messages").String(), "text/plain", strings.NewReader("late"))
+		if err != nil {
+			return err
+		}
+		return sent.Body.Close()
+	}
+	front := httptest.NewServer(proxy)
+	ts.Defer(front.Close)
+	ts.Setenv("VOWQ_URL", front.URL)
 }
 
 // capture NAME PATTERN sets a variable to what the pattern's group matches in stdout.

@@ -77,7 +77,7 @@ type Purged struct {
 // Matched answers a dry run.
 type Matched struct {
 	Matched int `json:"matched"` // the messages that the call would remove, move or copy
-	// Until, as the filter's until, keeps the real call to what was counted.
+	// Until, as the filter's until, keeps the real call to what was counted. It is zero in data format 1.
 	Until Time `json:"until,omitzero"`
 }
 

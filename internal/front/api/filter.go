@@ -37,13 +37,22 @@ func (c *call) selection(body wire.Selection, where place) (search *filter.Searc
 	return search, dryRun, err
 }
 
-// countedUntil is the until that goes with a count that starts now.
-func countedUntil(search *filter.Search) wire.Time {
-	now := time.Now()
-	if search != nil && !search.Until.IsZero() && search.Until.Before(now) {
-		return wire.UTC(search.Until)
+// beginCount narrows a dry run's search, if it has one, to what has arrived so far. It
+// returns the until that does the same for the real call, or zero if that could take no filter.
+func (f *front) beginCount(search *filter.Search) wire.Time {
+	if !f.broker.TakesFilters() {
+		return wire.Time{}
 	}
-	return wire.UTC(now)
+	// Arrivals are rounded up to a millisecond. Once that has passed, no new one can be before until.
+	until := time.Now().Add(time.Millisecond).UTC()
+	time.Sleep(time.Millisecond)
+	if search != nil {
+		if !search.Until.IsZero() && search.Until.Before(until) {
+			until = search.Until
+		}
+		search.Until = until
+	}
+	return wire.UTC(until)
 }
 
 func searchOf(f *wire.Filter, where place, now time.Time) (*filter.Search, error) {

@@ -64,7 +64,10 @@ func (f *front) eraseHistory(c *call) error {
 	if err != nil {
 		return err
 	}
-	until := countedUntil(search)
+	var until wire.Time
+	if dryRun {
+		until = f.beginCount(search)
+	}
 	switch n, err := f.broker.EraseMatching(c.r.Context(), c.name, search, dryRun); {
 	case err != nil:
 		return err

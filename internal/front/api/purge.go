@@ -31,7 +31,7 @@ func (f *front) purge(c *call) error {
 }
 
 func (f *front) previewPurge(c *call, search *filter.Search) error {
-	until := countedUntil(search)
+	until := f.beginCount(search)
 	info, err := f.broker.Info(c.kind, c.name)
 	n := info.Ready + info.InFlight + info.Delayed
 	if err == nil && search != nil {

@@ -76,6 +76,20 @@ func TestADryRunsUntilSparesWhatCameAfterIt(t *testing.T) {
 	})
 }
 
+func TestACountAndItsUntilAgreeWithinAMillisecond(t *testing.T) {
+	for _, query := range []string{"", "text=o&"} {
+		withOrders(t, func(c *caller, _ *vfs.Mem) {
+			time.Sleep(300 * time.Microsecond)
+			c.ok("POST "+orders+"/messages", "old")
+			c.ok("POST "+orders+"/messages?delay=1h", "old and delayed")
+			counted := get[wire.Matched](c, "POST "+orders+"/purge?"+query+"dry_run=true", "")
+			c.ok("POST "+orders+"/messages", "too late")
+			purged := get[wire.Purged](c, "POST "+orders+"/purge?"+query+"until="+counted.Until.Format(time.RFC3339Nano), "")
+			equal(t, query, fmt.Sprint(counted.Matched, purged.Purged, c.bodies(orders+"/messages?")), "2 2too late")
+		})
+	}
+}
+
 func TestARefusedSettingIsNamed(t *testing.T) {
 	withOrders(t, func(c *caller, _ *vfs.Mem) {
 		for body, want := range map[string]string{`{"visibility": "13h"}`: "visibility", `{"rate": -1}`: "rate", `{"dead_letter": "gone"}`: "dead_letter"} {

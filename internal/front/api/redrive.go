@@ -45,7 +45,10 @@ func (f *front) startReplay(c *call) error {
 
 func (f *front) startTask(c *call, order broker.TaskOrder) error {
 	order.Search = cmp.Or(order.Search, new(filter.Search))
-	until := countedUntil(order.Search)
+	var until wire.Time
+	if order.DryRun {
+		until = f.beginCount(order.Search)
+	}
 	task, err := f.broker.StartTask(c.r.Context(), c.name, order)
 	if err == nil && order.DryRun {
 		return c.reply(wire.Matched{Matched: int(task.Total), Until: until})

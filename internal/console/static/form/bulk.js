@@ -15,7 +15,7 @@ import { notify, perform, warning } from "./notice.js";
 /** @import { Filter } from "../core/search.js" */
 /** @import { Outcome } from "./notice.js" */
 /** @typedef {"redrive" | "replay"} TaskKind */
-/** A dry run's answer. Its signal ends when the form closes. @typedef {{matched: number, until: string, signal: AbortSignal}} Count */
+/** A dry run's answer. Its signal ends when the form closes. @typedef {{matched: number, until?: string, signal: AbortSignal}} Count */
 
 const conditionLength = 200;
 
@@ -37,13 +37,14 @@ function selection(filter) {
 /**
  * A form that opens at once, and can be submitted when a dry run has found something.
  * @param {Parameters<typeof ask>[0]} heading
- * @param {{method: string, path: string[], filter: Filter, tell: (messages: string) => string, evenIfNone?: boolean}} dryRun
+ * @param {{method: string, path: string[], filter: Filter, tell: (messages: string, until?: string) => string, evenIfNone?: boolean}} dryRun
  * @param {Child[]} content
  * @param {(count: Count) => Promise<Outcome | undefined>} submit
  */
 export async function askWithCount(heading, { method, path, filter, tell, evenIfNone }, content, submit) {
   const line = h("p", { class: "tally", role: "status" }, "Counting…");
-  let found = { matched: 0, until: "" };
+  /** @type {Omit<Count, "signal">} */
+  let found = { matched: 0 };
   const stop = new AbortController();
   const { dialog, confirm } = ask(heading, [line, ...content], () => submit({ ...found, signal: stop.signal }));
   dialog.addEventListener("close", () => stop.abort());
@@ -54,14 +55,23 @@ export async function askWithCount(heading, { method, path, filter, tell, evenIf
     confirm.disabled = found.matched === 0 && !evenIfNone;
     line.textContent = confirm.disabled
       ? "No message matches, so there is nothing to do."
-      : tell(counted(found.matched, "message"));
+      : tell(counted(found.matched, "message"), found.until);
   } catch (error) {
     line.textContent = `The messages could not be counted: ${reasonOf(error)}`;
   }
 }
 
-/** With no condition the call is for everything, which the broker does at once. @param {Filter} filter @param {string} until */
-const asCounted = (filter, until) => (Object.keys(filter).length > 0 ? selection({ ...filter, until }) : {});
+/** A cluster gives no until while its upgrade is unfinished. @param {Filter} filter @param {string} [until] */
+const asCounted = (filter, until) => selection(until ? { ...filter, until } : filter);
+
+/** @param {string} did @param {number} n @param {number} matched @returns {Outcome} */
+function describeRemoval(did, n, matched) {
+  if (n === 0) return warning(`Nothing was ${did.toLowerCase()}: the messages had left, or had ceased to match.`);
+  const text = `${did} ${counted(n, "message")}`;
+  if (n === matched) return `${text}.`;
+  const why = n < matched ? "The rest had left, or had ceased to match." : "More had come to match.";
+  return warning(`${text}, where ${count(matched)} had been counted. ${why}`);
+}
 
 /** Has the name typed, so that a slip of the hand loses nothing. @param {string} name */
 export function nameCheck(name) {
@@ -77,34 +87,40 @@ export function nameCheck(name) {
 /** A message that was there at the count can meet these later, by failing or by changing its state. */
 const changing = ["state", "failed", "error", "reason", "any"];
 
-/** Counts again, and asks again if a purge would take more than it said. @param {string[]} route @param {Filter} filter @param {Count} before */
-async function agreeToMore(route, filter, { matched, until, signal }) {
-  if (!changing.some((name) => name in filter)) return;
+/**
+ * Counts again, and asks again if the action would take more than it said. Gives the number that was agreed to.
+ * @param {string} verb @param {{path: string[], filter: Filter}} dryRun @param {Count} before
+ */
+async function agreeToMore(verb, { path, filter }, { matched, until, signal }) {
+  if (!changing.some((name) => name in filter)) return matched;
   const options = { query: { dry_run: "true" }, body: asCounted(filter, until), signal, searches: true };
-  const found = await call("POST", route, options).catch((error) => {
-    throw new Error(`Nothing was purged.${signal.aborted ? "" : ` ${reasonOf(error)}`}`);
+  /** @type {Count} */
+  const found = await call("POST", path, options).catch((error) => {
+    throw new Error(`Nothing was changed.${signal.aborted ? "" : ` ${reasonOf(error)}`}`);
   });
-  if (found.matched <= matched) return;
+  if (found.matched <= matched) return matched;
   await agree(
-    { title: `Purge ${counted(found.matched, "message")}?`, verb: "Purge them all" },
-    `${count(found.matched - matched)} more have come to match since the count, and whatever matches when you confirm goes too. Pausing ${route[1]} first keeps them from being tried meanwhile.`,
+    { title: `${verb} ${counted(found.matched, "message")}?`, verb: `${verb} them all` },
+    `${count(found.matched - matched)} more have come to match since the count, and whatever matches when you confirm goes too. Pausing ${path[1]} first keeps them from being tried meanwhile.`,
   );
+  return found.matched;
 }
 
 /** @param {string[]} path of a queue or topic @param {Filter} filter */
 export function purge(path, filter = {}) {
   const [name, route] = [path[1], [...path, "purge"]];
   const { element, check } = nameCheck(name);
-  const tell = (/** @type {string} */ messages) =>
+  const tell = (/** @type {string} */ messages, /** @type {string=} */ until) =>
     describe(filter)
       ? `Removes ${messages} from ${name}. This cannot be undone.`
-      : `Every message in it is lost: ${messages} now. This cannot be undone.`;
+      : `Removes all that it holds: ${messages} now. What arrives from now on ${until ? "stays" : "goes too"}. This cannot be undone.`;
   const heading = { title: `Purge ${describe(filter) ? "from " : ""}${name}?`, verb: "Purge", danger: true };
-  askWithCount(heading, { method: "POST", path: route, filter, tell }, [describe(filter), element], async (found) => {
+  const dryRun = { method: "POST", path: route, filter, tell };
+  askWithCount(heading, dryRun, [describe(filter), element], async (found) => {
     check();
-    await agreeToMore(route, filter, found);
+    const matched = await agreeToMore("Purge", dryRun, found);
     const { purged } = await call("POST", route, { body: asCounted(filter, found.until), searches: true });
-    return purged > 0 ? `Purged ${counted(purged, "message")}.` : warning("Nothing was purged: the messages had left.");
+    return describeRemoval("Purged", purged, matched);
   });
 }
 
@@ -118,12 +134,10 @@ export function erase(path, filter) {
     heading,
     { method: "DELETE", path: route, filter, tell },
     [describe(filter), element],
-    async ({ until }) => {
+    async ({ matched, until }) => {
       check();
       const { erased } = await call("DELETE", route, { body: asCounted(filter, until), searches: true });
-      return erased > 0
-        ? `Erased ${counted(erased, "message")}.`
-        : warning("Nothing was erased: the messages had gone.");
+      return describeRemoval("Erased", erased, matched);
     },
   );
 }
@@ -159,22 +173,28 @@ function startTask(kind, path, filter, dryRun, to, hint) {
     fields(field("To", to, hint), field("Rate", rate, "Messages a second. Empty: as fast as possible.")),
   ];
   const verb = kind === "redrive" ? "Redrive" : "Replay";
-  askWithCount({ title: `${verb} from ${path[1]}`, verb }, dryRun, content, async ({ until }) => {
+  askWithCount({ title: `${verb} from ${path[1]}`, verb }, dryRun, content, async (found) => {
     const order = { to: isBlank(to) ? "" : nameIn(to), rate: isBlank(rate) ? 0 : rateIn(rate) };
     if (order.to && !may("send", order.to)) throw refusal(to, "names a queue that this key may not send to.");
-    const options = { body: { ...order, ...asCounted(filter, until) }, searches: true };
+    // What a history holds never changes.
+    const matched = kind === "redrive" ? await agreeToMore(verb, dryRun, found) : found.matched;
+    const options = { body: { ...order, ...asCounted(filter, found.until) }, searches: true };
     const started = call("POST", [...path, kind], options);
     follow(
       kind,
       path,
       await (order.to || kind === "redrive" ? started.catch(blame(to, "not_found", "denied", "invalid")) : started),
+      matched,
     );
     return undefined;
   });
 }
 
-/** The broker only says that a task has begun. This waits for its end, and says what it did. @param {TaskKind} kind @param {string[]} path @param {Task} begun */
-async function follow(kind, path, begun) {
+/**
+ * The broker only says that a task has begun. This waits for its end, and says what it did.
+ * @param {TaskKind} kind @param {string[]} path @param {Task} begun @param {number} matched as the user was told
+ */
+async function follow(kind, path, begun, matched) {
   const notice = notify({
     tone: "note",
     text: `The ${kind} of ${counted(begun.total, "message")} from ${path[1]} has begun.`,
@@ -193,7 +213,11 @@ async function follow(kind, path, begun) {
     }
   }
   notice.remove();
-  notify(task ? describeEnd(kind, task) : warning(`The broker no longer says how the ${kind} from ${path[1]} ended.`));
+  notify(
+    task
+      ? describeEnd(kind, { ...task, total: matched })
+      : warning(`The broker no longer says how the ${kind} from ${path[1]} ended.`),
+  );
   readAgain();
 }
 
@@ -206,6 +230,8 @@ function describeEnd(kind, { status, total, moved, skipped, failure }) {
   if (skipped > 0)
     return { tone: moved > 0 ? "warn" : "bad", text: `The ${kind} ${did} and skipped ${count(skipped)}${why}.` };
   if (moved === 0 || moved < total) return warning(`The ${kind} ${did}. The rest had left or were taken meanwhile.`);
+  if (moved > total)
+    return warning(`The ${kind} ${did}, where ${count(total)} had been counted. More had come to match.`);
   return `The ${kind} ${did}.`;
 }
 
