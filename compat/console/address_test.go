@@ -71,11 +71,13 @@ func TestAQueueKeepsItsTabPageAndOpenMessage(t *testing.T) {
 func TestEachOfATopicsManySubscriptionsCanBeReached(t *testing.T) {
 	b := start(t, "")
 	b.call(http.MethodPut, "topics/orders", nil, nil)
-	b.createAll(130, "shop-%03d", "orders")
+	b.createAll(129, "shop-%03d", "orders")
+	b.createAll(1, "audit-%d", "orders") // the last to subscribe is the first by name
 	p := open(t, b.URL, "#/topics/orders?subscriber_page=13")
-	p.see(".links", "shop-129")
+	p.see(".links", "shop-128")
+	p.seeNo(".links", "audit")
 	p.fill("subscriber", "117")
-	p.seeNo(".links", "shop-129")
+	p.seeNo(".links", "shop-128")
 	p.press("button", "Unsubscribe…")
 	p.confirm("Unsubscribe")
 	if topics := b.info("shop-117").Topics; len(topics) != 0 {

@@ -98,6 +98,8 @@ func open(t *testing.T, url, hash string) *tab {
 		idle <- window
 	})
 	p.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(url+"/console"+hash))
+	p.await(`(window.notices = [], new MutationObserver((changes) => notices.push(...changes.flatMap((c) => [...c.addedNodes])))
+		.observe(document.getElementById("notice"), { childList: true }), true)`)
 	return p
 }
 
@@ -156,6 +158,12 @@ func (p *tab) see(selector string, texts ...string) {
 	for _, text := range texts {
 		p.await(holding(selector, text))
 	}
+}
+
+// told waits for a notice of success. That goes by itself, so one that has gone counts too.
+func (p *tab) told(text string) {
+	p.t.Helper()
+	p.await(script(`notices.some((e) => e.matches(".good") && e.textContent.includes(%v))`, text))
 }
 
 func (p *tab) seeNo(selector, text string) {

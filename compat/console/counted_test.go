@@ -38,7 +38,7 @@ func TestARedriveOfEverythingTakesOnlyWhatWasAgreedTo(t *testing.T) {
 	p.see("dialog h2", "Redrive 2 messages?")
 	b.holds("mail")
 	p.confirm("Redrive them all")
-	p.see("#notice .good", "The redrive moved 2 messages.")
+	p.told("The redrive moved 2 messages.")
 	b.holds("mail", "held", "ready")
 	b.holds("dead", "late")
 }
@@ -53,7 +53,7 @@ func TestAReplayAndAnErasureTakeOnlyWhatWasCounted(t *testing.T) {
 	b.finish("mail", object{"body": "late", "group": "acme"})
 	p.fill("to", "bills")
 	p.confirm("Replay")
-	p.see("#notice .good", "The replay sent 1 message.")
+	p.told("The replay sent 1 message.")
 	b.holds("bills", "early")
 
 	p.search("group:acme")
@@ -62,6 +62,6 @@ func TestAReplayAndAnErasureTakeOnlyWhatWasCounted(t *testing.T) {
 	b.finish("mail", object{"body": "latest", "group": "acme"})
 	p.fill("confirm", "mail")
 	p.confirm("Erase")
-	p.see("#notice .good", "Erased 2 messages.")
+	p.told("Erased 2 messages.")
 	p.see(inHistory+".summary", "latest")
 }

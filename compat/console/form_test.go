@@ -104,13 +104,13 @@ func TestASendHasEveryFieldAndDropsNoAttribute(t *testing.T) {
 	p.fill("attribute-name", "size")
 	p.fill("attribute-type", "Number")
 	p.confirm("Send")
-	p.see("#notice", "in place of the pending one")
+	p.told("in place of the pending one")
 
 	sent := b.peek("mail")
 	sent[0].SentAt = wire.Time{}
 	got, err := json.Marshal(sent[0].Content)
 	const want = `{"body_base64":"/wAB","key":"k-1","group":"acme","priority":-1,"unique":"doc-7","attributes":{"lang":"en","size":{"type":"Number","value":"7"}}}`
-	if err != nil || len(sent) != 1 || string(got) != want || sent[0].ReadyAt.Sub(at).Abs() > time.Second {
+	if err != nil || len(sent) != 1 || string(got) != want || sent[0].ReadyAt.Sub(at).Abs() >= time.Minute { // the field's own step
 		t.Fatalf("%d messages, the first ready at %s: %s", len(sent), sent[0].ReadyAt, got)
 	}
 	p.press(".summary", "(binary)")

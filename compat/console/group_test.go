@@ -66,6 +66,6 @@ func TestResumeEndsAWorkersPause(t *testing.T) {
 	p.press(".finding a", "See the group")
 	p.see(".groups td", "Resumes in ")
 	p.press(".finding button", "Resume the group")
-	p.see("#notice", "Resumed group acme.")
+	p.told("Resumed group acme.")
 	p.see(".groups td", "A worker")
 }

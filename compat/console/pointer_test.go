@@ -79,7 +79,7 @@ func TestADoubleClickIsOneAction(t *testing.T) {
 	at = p.point("dialog footer button", "Send")
 	p.click(at, 1)
 	p.click(at, 2)
-	p.see("#notice", "Sent message")
+	p.told("Sent message")
 	p.madeChanges(3)
 	if !b.info("a").Settings.Paused || !b.info("b").Settings.Paused {
 		t.Error("a second click has resumed a queue")

@@ -44,7 +44,7 @@ func TestAQueueFromCreationToDeletion(t *testing.T) {
 	}
 	p.fill("confirm", "orders:mail#eu")
 	p.confirm("Purge")
-	p.see("#notice", "Purged 1 message.")
+	p.told("Purged 1 message.")
 
 	p.press("button", "Delete…")
 	p.fill("confirm", "orders:mail#eu")

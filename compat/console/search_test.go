@@ -74,7 +74,7 @@ func TestAMessagesTriesAreATimeline(t *testing.T) {
 	p.see(".step:nth-child(13)", "Dead-lettered from mail")
 	p.press("button", "Redrive this message")
 	p.confirm("Redrive")
-	p.see("#notice .good", "The redrive moved 1 message.")
+	p.told("The redrive moved 1 message.")
 	b.holds("mail", "order 1")
 }
 
@@ -94,13 +94,13 @@ func TestDeadLettersAreRedrivenAndPurgedByErrorAsTheyWereCounted(t *testing.T) {
 	b.reject("mail", "late", "order 5: no mailbox today")
 	p.fill("confirm", "dead")
 	p.confirm("Purge")
-	p.see("#notice .good", "Purged 1 message.")
+	p.told("Purged 1 message.")
 
 	p.press(`[aria-label="Redrive order #: no mailbox"]`, "")
 	p.see("dialog", "Moves 2 messages")
 	b.reject("mail", "later", "order 6: no mailbox")
 	p.confirm("Redrive")
-	p.see("#notice .good", "The redrive moved 2 messages.")
+	p.told("The redrive moved 2 messages.")
 	b.holds("mail", "m1", "m2")
 	b.holds("dead", "b1", "late", "later")
 }
@@ -116,7 +116,7 @@ func TestWhatIsFoundInTheHistoryIsReplayedOrErased(t *testing.T) {
 	p.press("button", "Replay these")
 	p.see("dialog", "Sends a copy of 1 message")
 	p.confirm("Replay")
-	p.see("#notice .good", "The replay sent 1 message.")
+	p.told("The replay sent 1 message.")
 	b.holds("mail", "a1")
 
 	p.press("button", "Erase these")
@@ -141,6 +141,6 @@ func TestAPurgeAsksAgainIfOlderMessagesHaveComeToMatch(t *testing.T) {
 	p.see("dialog h2", "Purge 2 messages?")
 	b.holds("mail", "1", "2", "3")
 	p.confirm("Purge them all")
-	p.see("#notice .good", "Purged 2 messages.")
+	p.told("Purged 2 messages.")
 	b.holds("mail", "3")
 }

@@ -66,7 +66,7 @@ export function subscriptionsPanel(topic) {
     ];
   };
   const tool = manages && maySomewhere("admin") && button("Subscribe a queue…", () => subscribe(topic));
-  return namesPanel("Subscriptions", "subscriber", [...new Set([...subscriptions, ...urls.keys()])], item, tool);
+  return namesPanel("Subscriptions", "subscriber", [...new Set([...subscriptions, ...urls.keys()])].sort(), item, tool);
 }
 
 /** @param {Track} track */
