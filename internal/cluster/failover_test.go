@@ -45,10 +45,10 @@ func TestPausesWhenTheLeaderGoes(t *testing.T) {
 			time.Sleep(4 * time.Second)
 			resigned = append(resigned, r.pauseAfter(func(h *host) { h.node.Resign(context.Background()) }))
 		}
-		// The quickest, since chance can only add to a pause: a vote may be split any number of times.
-		// No hand-over waits for an election's timeout.
-		if max(slices.Min(killed), slices.Min(frozen)) > time.Second ||
-			slices.Min(resigned) > 200*time.Millisecond || slices.Max(resigned) >= peerTimeout {
+		// The middle one, since a vote may be split any number of times. No hand-over waits for an election's timeout.
+		median := func(pauses []time.Duration) time.Duration { return slices.Sorted(slices.Values(pauses))[len(pauses)/2] }
+		if max(median(killed), median(frozen)) > 1400*time.Millisecond ||
+			median(resigned) > 200*time.Millisecond || slices.Max(resigned) >= peerTimeout {
 			t.Fatalf("sends paused for %v after a kill, %v after a freeze and %v after a stop", killed, frozen, resigned)
 		}
 	})
