@@ -15,6 +15,10 @@ import (
 // that handshake. Only its owner sets its URL or subscribes it, and while it has no
 // subscription it takes only its owner's notices.
 
+// PublishedTopicAttribute is the system attribute of a message that SNS took. It names the
+// topic for which the broker signs the message's envelope.
+const PublishedTopicAttribute = "sns.Topic"
+
 // OwnerNote is the note of an owned queue that names its topic.
 const OwnerNote = "owner"
 

@@ -118,6 +118,18 @@ func TestSettingsReachNoQueueThatTheKeyMayNot(t *testing.T) {
 	as("send=q").refused("POST /v1/queues/q/batch", `{"messages": [{"body": "", "attempts": 9}]}`, wire.Denied, "attempts")
 }
 
+func TestAnEnvelopeIsSignedOnlyForATopicThatTheKeyMaySendTo(t *testing.T) {
+	_, as := guarded(t, "admin=my*", "admin=my*+send=payments")
+	mine := as("admin=my*")
+	mine.ok("PUT /v1/queues/myqueue", "")
+	mine.ok("PUT /v1/topics/mytopic", "")
+
+	const published = `{"messages": [{"body": "x", "system_attributes": {"sns.Topic": "payments"}}]}`
+	mine.refused("POST /v1/topics/mytopic/batch", published, wire.Denied, `send right on "payments"`)
+	as("admin=my*+send=payments").ok("POST /v1/topics/mytopic/batch", published)
+	mine.ok("POST /v1/queues/myqueue/batch", published) // as when a subscriber's export is imported
+}
+
 func TestListingsShowOnlyWhatTheKeyMaySee(t *testing.T) {
 	_, as := guarded(t, "send=*-mine")
 	root, mine := as("admin=*"), as("send=*-mine")

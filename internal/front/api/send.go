@@ -39,12 +39,10 @@ func (f *front) sendBatch(c *call) error {
 	messages, requestKey := make([]queue.Message, len(batch.Messages)), c.r.Header.Get(wire.RequestKeyHeader)
 	for i := range batch.Messages {
 		m := &batch.Messages[i]
-		if len(m.System) > 0 || !m.SentAt.IsZero() || m.Attempts > 0 {
-			if err := c.key.Check(auth.Admin, c.name); err != nil {
-				return fmt.Errorf("%w, which sent_at, attempts and system_attributes need", err)
-			}
+		err := c.checkImport(m)
+		if err != nil {
+			return err
 		}
-		var err error
 		if messages[i], err = messageOf(m); err != nil {
 			return wire.Errorf(wire.Invalid, "messages[%d]: %v", i, err)
 		}
@@ -59,6 +57,23 @@ func (f *front) sendBatch(c *call) error {
 		results[i] = wire.Sent{ID: s.ID.String(), Repeat: s.Repeat, Outcome: s.Effect.String()}
 	}
 	return c.replyAsAccepted(wire.BatchSent{Results: results})
+}
+
+// checkImport guards the fields that say where a message has been before.
+func (c *call) checkImport(m *wire.Message) error {
+	if len(m.System) == 0 && m.SentAt.IsZero() && m.Attempts == 0 {
+		return nil
+	}
+	if err := c.key.Check(auth.Admin, c.name); err != nil {
+		return fmt.Errorf("%w, which sent_at, attempts and system_attributes need", err)
+	}
+	// Only a topic's copies get an envelope.
+	if named, found := m.System[queue.PublishedTopicAttribute]; found && c.kind == queue.Topic {
+		if err := c.key.Check(auth.Send, string(named.Value)); err != nil {
+			return fmt.Errorf("%w, for which the system attribute %s would have an envelope signed", err, queue.PublishedTopicAttribute)
+		}
+	}
+	return nil
 }
 
 func checkBatch(field string, n int) error {

@@ -14,7 +14,7 @@ const (
 	SenderID    = "SenderId" // absent if the broker had no keys
 	TraceHeader = "AWSTraceHeader"
 
-	PublishedTopic   = "sns.Topic"
+	PublishedTopic   = queue.PublishedTopicAttribute
 	PublishedSubject = "sns.Subject"
 	// PublishedSignatureVersion is the topic's attribute as it was at the publish, if it was set.
 	PublishedSignatureVersion = "sns.SignatureVersion"
