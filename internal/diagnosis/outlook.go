@@ -23,6 +23,8 @@ const (
 	minSilence = 5 * time.Second
 	// noise is the share by which two rates may differ and count as the same.
 	noise = 0.03
+	// Under uneven traffic, up to this many messages wait by chance even for receivers with time to spare.
+	chanceBacklog = 10
 	// A climb counts once it has been measured over minClimb.
 	minClimb = 20 * time.Second
 	// farOff is the longest time to empty that is given.
@@ -125,6 +127,8 @@ func (e *exam) project(o *wire.Outlook) {
 	case !capped && (level || gain >= 0) && e.mayStillGrow(done.Rate):
 	case capped, level:
 		o.Code, o.Text = "steady", "Not shrinking"
+	case gain < 0 && e.Ready <= chanceBacklog && done.Spread+due.Spread > noise*done.Rate:
+		return
 	case gain < 0:
 		o.Code, o.Text = "growing", either(o.Rates != nil && o.Rates.Lost > 0, "Falling behind by ", "Growing by ")+pace(-gain)
 	default:

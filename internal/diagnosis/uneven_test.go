@@ -145,3 +145,21 @@ func TestABacklogThatOutlastsTheRetentionIsNotOK(t *testing.T) {
 		r.after(0, "draining")
 	})
 }
+
+func TestAFewMessagesThatWaitByChanceAreNoGrowth(t *testing.T) {
+	const job = 20 * second
+	alarms := 0.0
+	for seed := range uint64(4) {
+		scenario(t, nil, func(r *rig) {
+			lengths := rand.New(rand.NewPCG(seed, 7))
+			r.sendAtRandom(job * 10 / 7)
+			r.workers(1, func() (time.Duration, queue.Settlement) {
+				return time.Duration(lengths.ExpFloat64() * float64(job)), queue.Settlement{}
+			})
+			alarms += r.shareOf(600*job, "growing falling_behind!") / 4
+		})
+	}
+	if alarms > 0.05 {
+		t.Errorf("with time to spare, it is said to fall behind %.3f of the time", alarms)
+	}
+}
