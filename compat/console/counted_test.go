@@ -7,19 +7,33 @@ import (
 	"github.com/vowq/vowq/internal/wire"
 )
 
-func TestAPurgeOfEverythingTakesOnlyWhatWasCounted(t *testing.T) {
+func TestAPurgeOfEverythingEmptiesTheQueueAndSaysSo(t *testing.T) {
 	b := start(t, "")
 	b.create("mail", object{}, "1", "2")
 	b.send("queues/mail", object{"body": "3", "delay": "1h"})
 	p := open(t, b.URL, "#/queues/mail")
 	p.press("button", "Purge…")
-	p.see("dialog", "3 messages now. What arrives from now on stays.")
-	b.call(http.MethodPost, "queues/mail/delete", object{"receipts": b.receive("mail")}, nil)
+	p.see("dialog", "3 messages now, and what arrives before you confirm.")
 	b.send("queues/mail", object{"body": "late"})
 	p.fill("confirm", "mail")
 	p.confirm("Purge")
+	p.see("#notice .good", "Purged 4 messages.")
+	b.holds("mail")
+}
+
+func TestAPurgeOfWhatWasFoundTakesOnlyWhatWasCounted(t *testing.T) {
+	b := start(t, "")
+	b.create("mail", object{}, "order 1", "order 2", "order 3")
+	p := open(t, b.URL, "#/queues/mail")
+	p.search("order")
+	p.press("button:enabled", "Purge these")
+	p.see("dialog", "Removes 3 messages")
+	b.call(http.MethodPost, "queues/mail/delete", object{"receipts": b.receive("mail")}, nil)
+	b.send("queues/mail", object{"body": "order 4"})
+	p.fill("confirm", "mail")
+	p.confirm("Purge")
 	p.see("#notice .warn", "Purged 2 messages, where 3 had been counted.")
-	b.holds("mail", "late")
+	b.holds("mail", "order 4")
 }
 
 func TestARedriveOfEverythingTakesOnlyWhatWasAgreedTo(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -33,11 +34,9 @@ func (c collection) purgeCommand() *cobra.Command {
 		case filter != nil:
 			call.In, call.Wait = wire.Selection{Filter: filter}, longestSearch
 			err = confirmCounted(cmd, "Purging what matches from "+c.noun+" "+args[0], count, &call, filter)
-		case *forgetKeys: // of later messages too, so it cannot spare those
-			call.Query = url.Values{"forget_keys": {"true"}}
+		default: // a filter would make it go message by message
+			call.Query = url.Values{"forget_keys": {strconv.FormatBool(*forgetKeys)}}
 			err = r.confirmEmptying(cmd, "Purging", c, args[0])
-		default:
-			err = confirmCounted(cmd, "Purging "+c.noun+" "+args[0], count, &call, nil)
 		}
 		if err == nil {
 			err = r.call(cmd.Context(), call)

@@ -37,7 +37,7 @@ function selection(filter) {
 /**
  * A form that opens at once, and can be submitted when a dry run has found something.
  * @param {Parameters<typeof ask>[0]} heading
- * @param {{method: string, path: string[], filter: Filter, tell: (messages: string, until?: string) => string, evenIfNone?: boolean}} dryRun
+ * @param {{method: string, path: string[], filter: Filter, tell: (messages: string) => string, evenIfNone?: boolean}} dryRun
  * @param {Child[]} content
  * @param {(count: Count) => Promise<Outcome | undefined>} submit
  */
@@ -55,7 +55,7 @@ export async function askWithCount(heading, { method, path, filter, tell, evenIf
     confirm.disabled = found.matched === 0 && !evenIfNone;
     line.textContent = confirm.disabled
       ? "No message matches, so there is nothing to do."
-      : tell(counted(found.matched, "message"), found.until);
+      : tell(counted(found.matched, "message"));
   } catch (error) {
     line.textContent = `The messages could not be counted: ${reasonOf(error)}`;
   }
@@ -110,16 +110,19 @@ async function agreeToMore(verb, { path, filter }, { matched, until, signal }) {
 export function purge(path, filter = {}) {
   const [name, route] = [path[1], [...path, "purge"]];
   const { element, check } = nameCheck(name);
-  const tell = (/** @type {string} */ messages, /** @type {string=} */ until) =>
+  const tell = (/** @type {string} */ messages) =>
     describe(filter)
       ? `Removes ${messages} from ${name}. This cannot be undone.`
-      : `Removes all that it holds: ${messages} now. What arrives from now on ${until ? "stays" : "goes too"}. This cannot be undone.`;
+      : `Every message in it is lost: ${messages} now, and what arrives before you confirm. This cannot be undone.`;
   const heading = { title: `Purge ${describe(filter) ? "from " : ""}${name}?`, verb: "Purge", danger: true };
   const dryRun = { method: "POST", path: route, filter, tell };
   askWithCount(heading, dryRun, [describe(filter), element], async (found) => {
     check();
     const matched = await agreeToMore("Purge", dryRun, found);
-    const { purged } = await call("POST", route, { body: asCounted(filter, found.until), searches: true });
+    // With no condition the broker empties it at once, however much it holds.
+    const body = describe(filter) ? asCounted(filter, found.until) : {};
+    const { purged } = await call("POST", route, { body, searches: true });
+    if (!describe(filter) && purged > 0) return `Purged ${counted(purged, "message")}.`;
     return describeRemoval("Purged", purged, matched);
   });
 }
