@@ -24,8 +24,7 @@ func TestAPurgeOfEverythingEmptiesTheQueueAndSaysSo(t *testing.T) {
 func TestAPurgeOfWhatWasFoundTakesOnlyWhatWasCounted(t *testing.T) {
 	b := start(t, "")
 	b.create("mail", object{}, "order 1", "order 2", "order 3")
-	p := open(t, b.URL, "#/queues/mail")
-	p.search("order")
+	p := open(t, b.URL, "#/queues/mail?q=order")
 	p.press("button:enabled", "Purge these")
 	p.see("dialog", "Removes 3 messages")
 	b.call(http.MethodPost, "queues/mail/delete", object{"receipts": b.receive("mail")}, nil)
