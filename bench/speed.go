@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 )
@@ -44,8 +45,9 @@ func (b *bench) compare(s shape, size int, contenders ...contender) {
 	contenders = slices.DeleteFunc(slices.Clone(contenders), func(c contender) bool { return c.idle && s.consumers > 0 })
 	results := make([][]result, len(contenders))
 	for range *rounds {
-		for i, c := range contenders {
-			results[i] = append(results[i], b.measure(c, load{shape: s, size: size}))
+		// A run inherits the disk from the one before. In a fixed order, that can favour one of two equals by a fifth.
+		for _, i := range rand.Perm(len(contenders)) {
+			results[i] = append(results[i], b.measure(contenders[i], load{shape: s, size: size}))
 		}
 	}
 	t := newTable(title, "\tmessages/s\tleast to most\tp50\tp99\tratio\tan OK means")

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -56,7 +57,8 @@ func (b *bench) vowq(name, commit string, flags ...string) contender {
 func compare(title string, contenders ...contender) error {
 	results := make([][]result, len(contenders))
 	for range *rounds {
-		for i, c := range contenders {
+		for _, i := range rand.Perm(len(contenders)) { // a fixed order would favour some
+			c := contenders[i]
 			r, err := c.run()
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
